@@ -1,0 +1,1 @@
+"""Timings, as ratios. Run each with `python -m benchmarks.NAME`."""

@@ -1,0 +1,24 @@
+"""What was dropped, changed or decided on the way from files to scores."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pathtracer_core.errors import examples
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that happened to some samples, genes or pathways, or to a file as a whole."""
+
+    kind: Literal["sample", "gene", "pathway", "file"]
+    #: Reads on from a count: "not in the phenotype table".
+    reason: str
+    names: tuple[str, ...] = ()
+    #: False where the names stay in the analysis: renamed, imputed, merged.
+    left_out: bool = True
+
+    def __str__(self) -> str:
+        if self.kind == "file" or not self.names:
+            return self.reason + (f": {examples(self.names)}" if self.names else "")
+        counted = f"{len(self.names):,} {self.kind}{'' if len(self.names) == 1 else 's'}"
+        return f"{counted}{' left out,' if self.left_out else ''} {self.reason}: {examples(self.names, 3)}"

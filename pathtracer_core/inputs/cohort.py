@@ -1,0 +1,36 @@
+"""The analysed form of a user's three files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.findings import Finding
+
+
+@dataclass(frozen=True)
+class GeneSet:
+    """A pathway's genes, each once, and the description from its file."""
+
+    genes: tuple[str, ...]
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Matched, transformed and complete: what every method starts from."""
+
+    #: Genes by samples, in the matrix's column order. float32, C-ordered, finite; no gene is constant.
+    expression: pd.DataFrame
+    #: One row per column of `expression`. A column is float64, or text (object) with NaN for missing.
+    phenotype: pd.DataFrame
+    #: Every set of the file, in its order, cut to the rows of `expression`; genes sorted by name.
+    gene_sets: Mapping[str, GeneSet]
+    #: Flat positions in `expression` of the values that were imputed, ascending.
+    imputed: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    #: What was decided while reading, by name: the transform applied, the orientation, the ID type.
+    reading: Mapping[str, str] = field(default_factory=dict)
+    #: For each input that was a file: its "name" (no folder) and "sha256".
+    sources: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()

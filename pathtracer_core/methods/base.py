@@ -1,0 +1,142 @@
+"""What a method gives the runner, and what it gets from it.
+
+A *block* is one pathway's scaled expression: genes by samples, float32, C-ordered, genes sorted by name.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pathtracer_core.settings import Settings
+from pathtracer_core.stats.design import Design
+
+#: What a method learned about one pathway: plain numeric arrays, each key of one dtype and rank.
+#: "loadings", genes by components, is always there.
+Model = Mapping[str, np.ndarray]
+
+
+class Skip(Exception):
+    """A pathway cannot be scored. The message reads on from a count: "with fewer than 3 components"."""
+
+
+@dataclass(frozen=True)
+class Study:
+    """What a method may know about the samples."""
+
+    #: With `components` and `min_genes` filled in.
+    settings: Settings
+    n_samples: int
+    #: Masks of the reference samples and of those compared with them; None without a reference group.
+    references: np.ndarray | None = None
+    others: np.ndarray | None = None
+    #: (reference, other) sample positions of each patient who has both; None if too few do.
+    pairs: np.ndarray | None = None
+    design: Design | None = None
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Per gene: scaled = (max(value, floor) - centre) / spread. A spread of 0 marks a gene to leave out."""
+
+    centre: np.ndarray
+    spread: np.ndarray
+    floor: float | None = None
+
+    def apply(self, values: np.ndarray, genes: np.ndarray) -> np.ndarray:
+        """The block for these rows of a genes-by-samples matrix."""
+        block = np.ascontiguousarray(values[genes], np.float32)
+        if self.floor is not None:
+            np.maximum(block, np.float32(self.floor), out=block)
+        block -= self.centre[genes, None].astype(np.float32)
+        block /= self.spread[genes, None].astype(np.float32)
+        return block
+
+
+def standardise(values: np.ndarray, study: Study) -> Scaling:
+    """Each gene's mean and SD over all samples."""
+    parts = np.array_split(values, 1 + values.size // 200_000)  # keeps the float64 temporaries in cache
+    return Scaling(
+        np.concatenate([part.mean(axis=1, dtype=np.float64) for part in parts]),
+        np.concatenate([part.std(axis=1, ddof=1, dtype=np.float64) for part in parts]),
+    )
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One scored pathway."""
+
+    #: One value per sample for each of the method's layers; "scores" is always there.
+    layers: Mapping[str, np.ndarray]
+    #: Its cells in the pathway table.
+    columns: Mapping[str, float | int | str]
+    model: Model
+    #: Small arrays for `Method.finish`, such as draws from the null. Not stored.
+    evidence: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class CurveTrace:
+    """Samples on one curve, which is oriented as it is scored."""
+
+    #: Vertices by components, and the distance along the curve at each vertex.
+    vertices: np.ndarray
+    vertex_positions: np.ndarray
+    #: Per sample: its nearest point on the curve, and the distance along the curve to that point.
+    projections: np.ndarray
+    positions: np.ndarray
+    reference_point: np.ndarray
+    reference_position: float
+    #: Per sample: the score by this curve alone.
+    scores: np.ndarray
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A pathway's geometry, for drawing."""
+
+    #: Samples by components.
+    points: np.ndarray
+    #: The share of the pathway's variance in each component, and the components' own numbers (from 1).
+    variance: np.ndarray
+    component_numbers: np.ndarray
+    #: The lead curve first.
+    curves: tuple[CurveTrace, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """One method. Menus, checks and the runner read this record, never the method's name."""
+
+    title: str
+    #: One plain line that helps a biologist choose.
+    summary: str
+    citation: str
+    #: The methods paragraph's sentence on how scores came about.
+    describe: Callable[[Settings], str]
+    #: Short labels of the layers it can produce; "scores" is the main one.
+    layers: Mapping[str, str]
+    #: The fields of Settings in the group "method" that it reads, besides min_genes and seed.
+    options: tuple[str, ...]
+    min_genes: int
+    components: int | None = None
+    needs_reference: bool = False
+    #: Its scores have seen the outcome: it needs one, and gives the layer "scores_cv" and the column "p".
+    supervised: bool = False
+
+    scale: Callable[[np.ndarray, Study], Scaling] = standardise
+    #: Once per run: checks the study (InputError) and returns what `fit` and `finish` share. Picklable.
+    prepare: Callable[[Study], Any] = lambda study: study
+    #: (block, shared). Runs on many threads at once; may raise Skip.
+    fit: Callable[[np.ndarray, Any], Fit]
+    #: (fits, shared) -> table columns that need all pathways at once, such as p from a pooled null.
+    finish: Callable[[Sequence[Fit], Any], Mapping[str, np.ndarray]] = lambda fits, shared: {}
+    #: (block, model) -> layers for any samples. Curve methods add "distance", from the lead curve.
+    place: Callable[[np.ndarray, Model], Mapping[str, np.ndarray]]
+    #: (block, model) -> geometry; None for a method without curves.
+    trace: Callable[[np.ndarray, Model], Trace] | None = None
+    #: Whether, with these settings, `rescore` can serve another reference group.
+    can_rescore: Callable[[Settings], bool] = lambda settings: False
+    #: (block, model, shared) -> the fit under another reference group, with the curves kept.
+    rescore: Callable[[np.ndarray, Model, Any], Fit] | None = None

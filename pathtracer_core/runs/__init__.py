@@ -1,0 +1,1 @@
+"""A run: how it is computed, stored, queued and kept."""

@@ -1,0 +1,170 @@
+"""Every setting, declared once. The command line, the form and run.json derive from this."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+from pathtracer_core.errors import InputError, suggestion
+
+Group = Literal["reading", "samples", "method", "outcome"]
+
+METHOD_NAMES = ("pathtracer", "pathifier", "aespca", "superpca")
+ADJUSTMENTS = {
+    "bh": "Benjamini-Hochberg",
+    "by": "Benjamini-Yekutieli",
+    "bonferroni": "Bonferroni",
+    "holm": "Holm",
+    "hochberg": "Hochberg",
+    "sidak": "Sidak, single-step",
+    "sidak-step-down": "Sidak, step-down",
+    "adaptive-bh": "Adaptive Benjamini-Hochberg",
+    "two-stage-bh": "Two-stage Benjamini-Hochberg",
+}
+
+
+@dataclass(frozen=True)
+class Option:
+    """How one setting is shown and checked."""
+
+    group: Group
+    label: str
+    help: str
+    kind: type = str
+    choices: tuple[str, ...] = ()
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    metavar: str | None = None
+    #: The command-line spelling, where it is not the field's name.
+    flag: str | None = None
+
+    def check(self, name: str, value: Any) -> Any:
+        """The value in its stored type, or an InputError."""
+        if self.kind is tuple:
+            return (value,) if isinstance(value, str) else tuple(map(str, value))
+        if self.choices and value not in self.choices:
+            hint = suggestion(str(value), self.choices)
+            raise InputError(f"{self.label}: '{value}' is not a choice. {hint}", setting=name)
+        if self.kind in (int, float):
+            return self._number(name, value)
+        if not isinstance(value, self.kind):
+            wanted = "true or false" if self.kind is bool else f"text of the form {self.metavar}"
+            raise InputError(f"{self.label} must be {wanted}, not {value!r}.", setting=name)
+        return value
+
+    def _number(self, name: str, value: Any) -> float:
+        low, high = self.bounds
+        try:
+            number = float(value)
+        except (TypeError, ValueError):
+            number = math.nan
+        if not (math.isfinite(number) and low <= number <= high and self.kind(number) == number):
+            wanted = "a whole number" if self.kind is int else "a number"
+            span = f" from {low:,} to {high:,}" if math.isfinite(high) else ""
+            raise InputError(f"{self.label} must be {wanted}{span}, not '{value}'.", setting=name)
+        return self.kind(number)
+
+
+def _setting(default: Any, group: Group, label: str, help: str, **details: Any) -> Any:
+    return field(default=default, metadata={"option": Option(group, label, help, **details)})
+
+
+# fmt: off
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """All that decides a run's numbers, besides its inputs. None means the method's own default."""
+
+    method: str = _setting("pathtracer", "method", "Method", "How samples are scored.", choices=METHOD_NAMES)
+
+    orientation: str = _setting(
+        "auto", "reading", "Orientation", "Whether the matrix has its genes in rows or in columns.",
+        choices=("auto", "genes-in-rows", "genes-in-columns"))
+    transform: str = _setting(
+        "auto", "reading", "Transform",
+        "auto takes log-CPM of counts and log2 of other unlogged values, and leaves the rest alone.",
+        choices=("auto", "none", "log2", "log-cpm"))
+    gene_ids: str = _setting(
+        "auto", "reading", "Gene IDs",
+        "auto maps Ensembl, Entrez, UniProt, outdated and mouse IDs to symbols; exact matches literally.",
+        choices=("auto", "exact"))
+
+    reference: str | None = _setting(
+        None, "samples", "Reference group", "The samples that scores are measured from, as in tissue=normal.",
+        metavar="COLUMN=VALUE")
+    subset: tuple[str, ...] = _setting(
+        (), "samples", "Use only", "Keep only these samples. Values of one column add up; columns narrow.",
+        kind=tuple, metavar="COLUMN=VALUE")
+    exclude: tuple[str, ...] = _setting(
+        (), "samples", "Leave out", "A sample to leave out.", kind=tuple, metavar="SAMPLE")
+    batch: str | None = _setting(
+        None, "samples", "Batch column", "A column to check for confounding with the reference group.",
+        metavar="COLUMN")
+    patient: str | None = _setting(
+        None, "samples", "Patient column",
+        "Makes each patient count once. By default a column named like 'patient', else the TCGA barcode; "
+        "'none' counts every row.", metavar="COLUMN|none")
+
+    fit: str = _setting(
+        "consensus", "method", "Fit",
+        "consensus averages several curves and ignores sample order. published repeats the authors' R code, "
+        "whose scores change when the columns are reordered.", choices=("consensus", "published"))
+    components: int | None = _setting(
+        None, "method", "Components", "Principal components kept: 4 for PathTracer, 1 for AES-PCA.",
+        kind=int, bounds=(1, 10))
+    min_genes: int | None = _setting(
+        None, "method", "Fewest genes",
+        "Pathways with fewer measured genes are skipped: 10 for curves, 5 for AES-PCA and SuperPCA.",
+        kind=int, bounds=(2, 10_000))
+    degrees_of_freedom: float = _setting(
+        5.0, "method", "Curve flexibility", "Degrees of freedom of the curve's smoothing spline.",
+        kind=float, bounds=(2.5, 15))
+    min_expression: float | None = _setting(
+        None, "method", "Expression floor", "Pathifier raises lower values to this. No floor by default.",
+        kind=float)
+    min_sd: float = _setting(
+        0.4, "method", "Least SD", "Pathifier raises a gene's SD among the references to this.",
+        kind=float, bounds=(0.001, 1_000_000))
+    stabilise: bool = _setting(
+        False, "method", "Stabilise", "Pathifier drops components that make a curve unstable. Much slower.",
+        kind=bool)
+    plain_pca: bool = _setting(
+        False, "method", "Plain PCA", "AES-PCA keeps every gene, with no selection.", kind=bool)
+    seed: int = _setting(
+        0, "method", "Seed", "Fixes every shuffle and resample.", kind=int, bounds=(0, 2**32 - 1))
+
+    survival: str | None = _setting(
+        None, "outcome", "Survival", "The columns of follow-up time and event.", metavar="TIME,EVENT")
+    event_value: str | None = _setting(
+        None, "outcome", "Event value",
+        "The value that marks an event, or a case of a binary outcome. Read from the column by default.",
+        metavar="VALUE")
+    outcome: str | None = _setting(
+        None, "outcome", "Outcome", "A numeric or two-level column to test scores against.", metavar="COLUMN")
+    covariates: tuple[str, ...] = _setting(
+        (), "outcome", "Covariates", "A column to adjust for.", kind=tuple, metavar="COLUMN", flag="covariate")
+    interaction: str | None = _setting(
+        None, "outcome", "Interaction", "Test whether the score's effect differs by this column.",
+        metavar="COLUMN")
+    permutations: int = _setting(
+        0, "outcome", "Permutations", "Take each pathway's p from this many shuffles; 0 uses the model's own.",
+        kind=int, bounds=(0, 1_000_000))
+    adjustment: str = _setting(
+        "bh", "outcome", "Adjustment", "The correction for testing many pathways.", choices=tuple(ADJUSTMENTS))
+    # fmt: on
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            value = getattr(self, declared.name)
+            checked = declared.default if value is None else OPTIONS[declared.name].check(declared.name, value)
+            object.__setattr__(self, declared.name, checked)
+        if self.survival and self.outcome:
+            raise InputError("Choose either survival or another outcome, not both.", setting="outcome")
+
+    @classmethod
+    def from_mapping(cls, values: Mapping[str, Any]) -> "Settings":
+        """Settings from run.json, a form or keyword arguments. Empty values take their defaults."""
+        for name in values.keys() - OPTIONS.keys():
+            raise InputError(f"There is no setting '{name}'. {suggestion(name, OPTIONS)}")
+        return cls(**{name: value for name, value in values.items() if not (isinstance(value, str) and not value)})
+
+
+OPTIONS: dict[str, Option] = {declared.name: declared.metadata["option"] for declared in fields(Settings)}

@@ -1,0 +1,1 @@
+"""Outcome models, survival, clustering and multiple testing."""
