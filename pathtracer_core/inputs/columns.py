@@ -25,9 +25,7 @@ def column(phenotype: pd.DataFrame, name: str, *, setting: str | None = None) ->
     alike = [known for known in phenotype.columns if _folded(known) == _folded(name)]
     if len(alike) != 1:
         hint = suggestion(name, map(str, phenotype.columns))
-        raise InputError(
-            f"The phenotype table has no column '{name}'. {hint}", source="phenotype", setting=setting
-        )
+        raise InputError(f"The phenotype table has no column '{name}'. {hint}", source="phenotype", setting=setting)
     return phenotype[alike[0]]
 
 
