@@ -1,0 +1,98 @@
+"""Scores of the reference samples against those of the others. `scores` is pathways by samples throughout."""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+#: As in R, p is exact for groups smaller than this that have no ties, and from the normal approximation otherwise.
+_EXACT_BELOW = 50
+
+
+def auc(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The chance that another sample outscores a reference, ties counting half. Never flipped."""
+    wins, _ = _rank_sums(scores, references, others)
+    return wins / (np.count_nonzero(references) * np.count_nonzero(others))
+
+
+def rank_sum_p(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The two-sided Wilcoxon rank-sum test, as R's wilcox.test gives it."""
+    m, n = int(np.count_nonzero(references)), int(np.count_nonzero(others))
+    wins, ties = _rank_sums(scores, references, others)
+    p = _normal_p(wins - m * n / 2, m * n / 12 * (m + n + 1 - ties / ((m + n) * (m + n - 1))))
+    if max(m, n) < _EXACT_BELOW:
+        p[ties == 0] = _exact_p(wins[ties == 0], _rank_sum_counts(m, n))
+    return p
+
+
+def signed_rank_p(scores: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """The two-sided Wilcoxon signed-rank test on rows of (reference, other) positions, as R gives it."""
+    positive, ties, n = np.empty((3, len(scores)))
+    for row, values in enumerate(np.asarray(scores)):
+        differences = values[pairs[:, 1]].astype(np.float64) - values[pairs[:, 0]]
+        differences = differences[differences != 0]
+        ranks, ties[row] = midranks(np.abs(differences))
+        positive[row], n[row] = ranks[differences > 0].sum(), len(differences)
+    p = _normal_p(positive - n * (n + 1) / 4, n * (n + 1) * (2 * n + 1) / 24 - ties / 48)
+    if len(pairs) < _EXACT_BELOW:
+        exact = (ties == 0) & (n == len(pairs))
+        p[exact] = _exact_p(positive[exact], _signed_rank_counts(len(pairs)))
+    return p
+
+
+def midranks(values: np.ndarray) -> tuple[np.ndarray, float]:
+    """Ranks from 1, shared among equal values, and the sum of t^3 - t over the groups of t equal values."""
+    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(sizes) - (sizes - 1) / 2)[group], float((sizes.astype(np.float64) ** 3 - sizes).sum())
+
+
+def normal_tail(z: np.ndarray) -> np.ndarray:
+    """The standard normal's upper tail, accurate far out."""
+    return np.array([math.erfc(value / math.sqrt(2)) / 2 for value in z])
+
+
+def _rank_sums(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Per pathway: the Mann-Whitney count of pairs that the others win, and the tie term."""
+    tested = references | others
+    is_other, n = others[tested], np.count_nonzero(others)
+
+    def rows() -> Iterator[tuple[float, float]]:
+        for values in np.asarray(scores):
+            ranks, ties = midranks(values[tested])
+            yield ranks[is_other].sum() - n * (n + 1) / 2, ties
+
+    wins, ties = np.fromiter(rows(), (np.float64, 2), len(scores)).T
+    return wins, ties
+
+
+def _normal_p(excess: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """With a continuity correction. Scores that are all equal give 1."""
+    return 2 * normal_tail(np.maximum(np.abs(excess) - 0.5, 0) / np.sqrt(np.maximum(variance, 1e-12)))
+
+
+def _exact_p(statistics: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Twice the nearer tail of a symmetric null, given the number of ways to reach each whole value."""
+    nearer = np.minimum(statistics, len(counts) - 1 - statistics).round().astype(int)
+    return np.minimum(2 * np.cumsum(counts)[nearer] / counts.sum(), 1)
+
+
+@cache
+def _rank_sum_counts(m: int, n: int) -> np.ndarray:
+    """Partitions of each total into at most m parts of at most n."""
+    counts = np.zeros((m + 1, m * n + 1))
+    counts[0, 0] = 1
+    for part in range(1, n + 1):
+        for used in range(1, m + 1):
+            counts[used, part:] += counts[used - 1, :-part]
+    return counts.sum(axis=0)
+
+
+@cache
+def _signed_rank_counts(n: int) -> np.ndarray:
+    """Subsets of the ranks 1 to n with each total."""
+    counts = np.zeros(n * (n + 1) // 2 + 1)
+    counts[0] = 1
+    for rank in range(1, n + 1):
+        counts[rank:] = counts[rank:] + counts[:-rank]
+    return counts
