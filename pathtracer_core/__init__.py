@@ -1,1 +1,35 @@
-"""Per-sample pathway analysis."""
+"""Per-sample pathway analysis: PathTracer, Pathifier, AES-PCA and SuperPCA.
+
+Names are imported on first use, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "api": ("pathtracer", "pathifier", "aespca", "superpca", "associate"),
+    "data.simulated": ("simulate_cohort",),
+    "errors": ("InputError",),
+    "estimators": ("PathTracer", "Pathifier", "AESPCA", "SuperPCA"),
+    "inputs.cohort": ("GeneSet",),
+    "inputs.loading": ("read_expression", "read_phenotype", "read_gene_sets"),
+    "runs.analysis": ("change_reference",),
+    "runs.projection": ("project", "Projection"),
+    "runs.run": ("Run",),
+    "runs.storage": ("save_run", "load_run"),
+    "settings": ("Settings",),
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+__all__ = sorted(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,148 @@
+"""From a cohort to a run."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.errors import InputError
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.inputs.columns import condition, reference_groups
+from pathtracer_core.methods import get_method
+from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Study
+from pathtracer_core.methods.runner import score_pathways
+from pathtracer_core.parallel import Progress
+from pathtracer_core.runs.associations import associate_run
+from pathtracer_core.runs.contrast import against_references
+from pathtracer_core.runs.run import Run, member_rows
+from pathtracer_core.settings import Settings
+from pathtracer_core.stats.outcomes import build_design
+from pathtracer_core.stats.patients import matched_pairs
+
+#: With fewer pairs no two-sided paired test can reach 0.05.
+_FEWEST_PAIRS = 6
+
+
+def analyse(
+    cohort: Cohort,
+    settings: Settings,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Score every sample on every pathway, and test the scores against references and outcome."""
+    return _analyse(cohort, settings, None, workers=workers, scheduler=scheduler, progress=progress)
+
+
+def change_reference(run: Run, reference: str, *, workers: int | None = None, progress: Progress | None = None) -> Run:
+    """The run under another reference group. Curves that do not depend on labels are kept, not refitted."""
+    models = run.models if run.method.can_rescore(run.settings) else None
+    return _analyse(run.cohort, replace(run.settings, reference=reference), models, workers=workers, progress=progress)
+
+
+def make_study(phenotype: pd.DataFrame, settings: Settings) -> Study:
+    """Check the settings against the samples, before any work is done."""
+    method = get_method(settings.method)
+    settings = replace(
+        settings,
+        components=settings.components or method.components,
+        min_genes=settings.min_genes or method.min_genes,
+    )
+    design = build_design(phenotype, settings)
+    if method.supervised and design is None:
+        raise InputError(f"{method.title} needs an outcome: survival, or another column.", setting="survival")
+    if settings.reference is None:
+        if method.needs_reference:
+            raise InputError(f"{method.title} needs a reference group, such as tissue=normal.", setting="reference")
+        return Study(settings, len(phenotype), design=design)
+    references, others = reference_groups(phenotype, settings.reference)
+    settings = replace(settings, reference="=".join(condition(phenotype, settings.reference)))
+    pairs = matched_pairs(phenotype, settings)
+    return Study(settings, len(phenotype), references, others, pairs if len(pairs) >= _FEWEST_PAIRS else None, design)
+
+
+def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | None, **execution: Any) -> Run:
+    method, study = get_method(settings.method), make_study(cohort.phenotype, settings)
+    shared = method.prepare(study)
+    values = cohort.expression.to_numpy()
+    scaling = method.scale(values, study)
+    members, too_small = _large_enough(member_rows(cohort, scaling, cohort.gene_sets), study.settings)
+    results = score_pathways(settings.method, values, scaling, members, shared, models=models, **execution)
+    fits, unscored = _split(results)
+    table = _describe(cohort, members, fits).assign(**method.finish(list(fits.values()), shared))
+    findings = (*(study.design.findings if study.design else ()), *_unscaled(cohort, scaling), *too_small, *unscored)
+    run = Run(
+        cohort,
+        study.settings,
+        table,
+        _layers(method, fits, table.index, cohort.expression.columns),
+        {name: fit.model for name, fit in fits.items()},
+        scaling,
+        cohort.findings + findings,
+    )
+    return _tested(run, study, members, execution)
+
+
+def _large_enough(members: dict[str, np.ndarray], settings: Settings) -> tuple[dict[str, np.ndarray], list[Finding]]:
+    kept = {name: rows for name, rows in members.items() if len(rows) >= (settings.min_genes or 0)}
+    if not kept:
+        raise InputError(
+            f"No gene set has {settings.min_genes} measured genes; the largest has "
+            f"{max(map(len, members.values()), default=0)}. Lower the fewest genes, or use other gene sets.",
+            source="gene_sets",
+            setting="min_genes",
+        )
+    small = tuple(name for name in members if name not in kept)
+    return kept, [Finding("pathway", f"with fewer than {settings.min_genes} measured genes", small)] if small else []
+
+
+def _unscaled(cohort: Cohort, scaling: Scaling) -> list[Finding]:
+    flat = tuple(cohort.expression.index[~(scaling.spread > 0)])
+    return [Finding("gene", "with no variation above the expression floor", flat)] if flat else []
+
+
+def _split(results: Mapping[str, Fit | str]) -> tuple[dict[str, Fit], list[Finding]]:
+    """The fits, and a finding for each reason that a pathway has none."""
+    fits, by_reason = {}, defaultdict(list)
+    for name, result in results.items():
+        if isinstance(result, Fit):
+            fits[name] = result
+        else:
+            by_reason[result].append(name)
+    findings = [Finding("pathway", reason, tuple(names)) for reason, names in by_reason.items()]
+    if not fits:
+        raise InputError(f"No pathway could be scored. {'; '.join(map(str, findings))}.")
+    return fits, findings
+
+
+def _describe(cohort: Cohort, members: Mapping[str, np.ndarray], fits: Mapping[str, Fit]) -> pd.DataFrame:
+    rows = [
+        {"description": cohort.gene_sets[name].description, "n_genes": len(members[name]), **fit.columns}
+        for name, fit in fits.items()
+    ]
+    return pd.DataFrame(rows, index=pd.Index(fits, name="pathway"))
+
+
+def _layers(method: Method, fits: Mapping[str, Fit], pathways: pd.Index, samples: pd.Index) -> dict[str, pd.DataFrame]:
+    absent = np.full(len(samples), np.nan, np.float32)
+    return {
+        layer: pd.DataFrame(np.stack([fit.layers.get(layer, absent) for fit in fits.values()]), pathways, samples)
+        for layer in method.layers
+        if any(layer in fit.layers for fit in fits.values())
+    }
+
+
+def _tested(run: Run, study: Study, members: Mapping[str, np.ndarray], execution: Mapping[str, Any]) -> Run:
+    """The run with its reference and outcome columns."""
+    tests = []
+    if study.references is not None:
+        tests.append(against_references(run, study, members))
+    if study.design is not None:
+        tests.append(associate_run(run, run.settings, **execution))
+    own = run.pathways.drop(columns=[name for test in tests for name in test.columns], errors="ignore")
+    return replace(run, pathways=pd.concat([own, *tests], axis=1))

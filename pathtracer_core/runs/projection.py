@@ -1,0 +1,105 @@
+"""New samples on a stored run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.loading import load_new_samples
+from pathtracer_core.parallel import run_batches
+from pathtracer_core.runs.run import Run, member_rows
+from pathtracer_core.settings import Settings
+
+#: A score is given only where the sample's own values carry at least this share of the pathway's loadings.
+LEAST_MEASURED = 0.5
+
+#: Just over 1, so that rounding does not put a run's own farthest sample outside it.
+_FAR = 1.001
+
+_PATHWAYS_PER_BATCH = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """New samples scored with a run's stored scaling, loadings and curves. Frames are pathways by samples."""
+
+    #: The method's layers, missing where too little of the pathway was measured.
+    layers: Mapping[str, pd.DataFrame]
+    #: The share of each pathway's squared loadings on genes that were measured, not filled in.
+    measured: pd.DataFrame
+    #: Distance from the curve (for a linear method, from the components), as a multiple of the largest in the run.
+    distance: pd.DataFrame
+    #: The samples on the run's scale and genes, for `Run.trace`.
+    expression: pd.DataFrame
+    findings: tuple[Finding, ...]
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        return self.layers["scores"]
+
+    @property
+    def far(self) -> pd.DataFrame:
+        """Where a sample lies farther out than every sample of the run."""
+        return self.distance > _FAR
+
+
+def project(run: Run, expression: Any, *, workers: int | None = None, **settings: Any) -> Projection:
+    """Score new samples, from a file or a genes-by-samples frame. `settings` say how to read them."""
+    new = load_new_samples(
+        expression, run.cohort, Settings.from_mapping({"gene_ids": run.settings.gene_ids, **settings})
+    )
+    values, filled = new.expression.to_numpy(), np.asarray(new.missing)
+    members = list(member_rows(run.cohort, run.scaling, run.pathways.index).items())
+    batches = [members[start : start + _PATHWAYS_PER_BATCH] for start in range(0, len(members), _PATHWAYS_PER_BATCH)]
+    results = run_batches(
+        lambda batch: [_place(run, name, rows, values, filled) for name, rows in batch], batches, workers=workers
+    )
+    placed = [result for batch in results for result in batch]
+    absent = np.full(values.shape[1], np.nan)
+
+    def frame(key: str) -> pd.DataFrame:
+        stacked = np.array([result.get(key, absent) for result in placed], np.float32)
+        return pd.DataFrame(stacked, run.pathways.index, new.expression.columns)
+
+    measured = frame("measured")
+    enough = measured >= LEAST_MEASURED
+    layers = {name: frame(name).where(enough) for name in run.layers if any(name in result for result in placed)}
+    distance = frame("distance").where(enough)
+    findings = (*new.findings, *_findings(enough, distance))
+    return Projection(layers, measured, distance, new.expression, findings)
+
+
+def _place(run: Run, name: str, rows: np.ndarray, values: np.ndarray, filled: np.ndarray) -> dict[str, np.ndarray]:
+    model = run.models[name]
+    placed = _with_distance(run, run.scaling.apply(values, rows), name)
+    farthest = _with_distance(run, run.scaling.apply(run.cohort.expression.to_numpy(), rows), name)["distance"].max()
+    weights = np.square(model["loadings"]).sum(axis=1)
+    measured = 1 - weights @ filled[rows] / (weights.sum() or 1)
+    return {**placed, "distance": placed["distance"] / max(farthest, 1e-3), "measured": measured}
+
+
+def _with_distance(run: Run, block: np.ndarray, name: str) -> dict[str, np.ndarray]:
+    model = run.models[name]
+    placed = dict(run.method.place(block, model))
+    if "distance" not in placed:
+        loadings = model["loadings"].astype(np.float32)
+        placed["distance"] = np.linalg.norm(block - loadings @ (loadings.T @ block), axis=0)
+    return placed
+
+
+def _findings(enough: pd.DataFrame, distance: pd.DataFrame) -> list[Finding]:
+    # A sample like the run's own is the farthest of all on about one pathway in n.
+    unlike = (distance > _FAR).sum() > 0.25 * enough.sum()
+    candidates = [
+        Finding("pathway", "for samples that lack most of its genes", tuple(enough.index[~enough.all(axis=1)])),
+        Finding(
+            "sample",
+            "farther out than every sample of the run on over a quarter of pathways, so read with care",
+            tuple(unlike.index[unlike]),
+            left_out=False,
+        ),
+    ]
+    return [finding for finding in candidates if finding.names]

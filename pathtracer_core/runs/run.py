@@ -1,0 +1,116 @@
+"""The typed result of scoring a cohort."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.errors import InputError, suggestion
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.inputs.columns import reference_groups
+from pathtracer_core.methods import get_method
+from pathtracer_core.methods.base import Method, Model, Scaling, Trace
+from pathtracer_core.settings import Settings
+
+
+def member_rows(cohort: Cohort, scaling: Scaling, names: Iterable[str]) -> dict[str, np.ndarray]:
+    """Each pathway's rows in the expression matrix, less the genes that the method cannot scale."""
+    usable = scaling.spread > 0
+    row_of = dict(zip(cohort.expression.index[usable], np.flatnonzero(usable).tolist(), strict=True))
+    return {
+        name: np.array([row_of[gene] for gene in cohort.gene_sets[name].genes if gene in row_of], np.intp)
+        for name in names
+    }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """Scores, their statistics, and all that is needed to draw them and to place new samples."""
+
+    cohort: Cohort
+    settings: Settings
+    #: One row per scored pathway, indexed by name.
+    pathways: pd.DataFrame
+    #: Pathways by samples, for each of the method's layers.
+    layers: Mapping[str, pd.DataFrame]
+    models: Mapping[str, Model]
+    scaling: Scaling
+    #: What was dropped or changed, in reading and in scoring.
+    findings: tuple[Finding, ...]
+
+    def __repr__(self) -> str:
+        return f"<{self.method.title} run: {len(self.pathways):,} pathways, {len(self.samples):,} samples>"
+
+    @property
+    def method(self) -> Method:
+        return get_method(self.settings.method)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """The main score, pathways by samples."""
+        return self.layers["scores"]
+
+    @property
+    def testable_layer(self) -> str:
+        """The layer to show against a phenotype: cross-validated, where scores have seen an outcome."""
+        return "scores_cv" if self.method.supervised else "scores"
+
+    @property
+    def samples(self) -> pd.Index:
+        return self.cohort.expression.columns
+
+    @property
+    def phenotype(self) -> pd.DataFrame:
+        return self.cohort.phenotype
+
+    @cached_property
+    def references(self) -> np.ndarray | None:
+        """Which samples are references; None for a run without a reference group."""
+        return reference_groups(self.phenotype, self.settings.reference)[0] if self.settings.reference else None
+
+    def rows(self, pathway: str) -> np.ndarray:
+        """The pathway's rows in the expression matrix."""
+        if pathway not in self.pathways.index:
+            raise InputError(f"This run has no pathway '{pathway}'. {suggestion(pathway, self.pathways.index)}")
+        rows = self.cohort.expression.index.get_indexer(self.cohort.gene_sets[pathway].genes)
+        return rows[self.scaling.spread[rows] > 0]
+
+    def genes(self, pathway: str) -> pd.Index:
+        return self.cohort.expression.index[self.rows(pathway)]
+
+    def block(self, pathway: str, expression: pd.DataFrame | None = None) -> np.ndarray:
+        """The pathway's scaled expression, genes by samples: the run's own, or from a matrix aligned with it."""
+        matrix = self.cohort.expression if expression is None else expression
+        return self.scaling.apply(matrix.to_numpy(), self.rows(pathway))
+
+    def trace(self, pathway: str, expression: pd.DataFrame | None = None) -> Trace:
+        """The pathway's curves with samples on them."""
+        if self.method.trace is None:
+            raise InputError(f"{self.method.title} fits no curves. Use PathTracer or Pathifier to see them.")
+        return self.method.trace(self.block(pathway, expression), self.models[pathway])
+
+    def pathway_loadings(self, pathway: str) -> pd.DataFrame:
+        """Genes by components: loading, loading_pc2, ..."""
+        genes, loadings = self.genes(pathway), self.models[pathway]["loadings"]
+        columns = ["loading", *(f"loading_pc{number}" for number in range(2, loadings.shape[1] + 1))]
+        return pd.DataFrame(loadings, index=genes.rename("gene"), columns=columns)
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        """The loadings of all pathways, in long form."""
+        parts = {pathway: self.pathway_loadings(pathway) for pathway in self.pathways.index}
+        return pd.concat(parts, names=["pathway"]).reset_index()
+
+    @property
+    def skipped(self) -> pd.DataFrame:
+        """Every pathway, gene and sample left out, and why."""
+        return findings_table(finding for finding in self.findings if finding.left_out)
+
+
+def findings_table(findings: Iterable[Finding]) -> pd.DataFrame:
+    """One row for each name in the findings."""
+    rows = [(finding.kind, name, finding.reason) for finding in findings for name in finding.names]
+    return pd.DataFrame(rows, columns=["kind", "name", "reason"])

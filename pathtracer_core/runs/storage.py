@@ -1,0 +1,169 @@
+"""The stored run: JSON and NumPy arrays, written whole or not at all. docs/run-format.md describes it."""
+
+import json
+import platform
+from collections.abc import Mapping
+from dataclasses import asdict
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+import pandas as pd
+
+from pathtracer_core import __version__
+from pathtracer_core.errors import InputError
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.cohort import Cohort, GeneSet
+from pathtracer_core.methods.base import Scaling
+from pathtracer_core.runs.folders import new_folder, replace_file
+from pathtracer_core.runs.packing import PackedModels, pack
+from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.tables import write_run_tables
+from pathtracer_core.settings import Settings
+
+FORMAT_VERSION = 1
+MANIFEST = "run.json"
+STORE = "store"
+_PHENOTYPE = "phenotype.json"
+
+
+def save_run(run: Run, folder: str | Path, *, overwrite: bool = False) -> None:
+    """Write the run's tables, its manifest, and the store that `load_run` reads."""
+    with new_folder(Path(folder), overwrite=overwrite) as draft:
+        store = draft / STORE
+        store.mkdir()
+        models = pack(list(run.models.values()))
+        for name, values in _arrays(run, models).items():
+            np.save(store / f"{name}.npy", values, allow_pickle=False)
+        (store / "contents.json").write_bytes(orjson.dumps({**_contents(run), "model": list(models)}))
+        (store / _PHENOTYPE).write_bytes(orjson.dumps(_columns(run.phenotype)))
+        write_run_tables(run, draft)
+        (draft / MANIFEST).write_text(json.dumps(_manifest(run), indent=2) + "\n", encoding="utf-8")
+
+
+def load_run(folder: str | Path) -> Run:
+    """Open a stored run. Its arrays are memory-mapped, so this is quick at any size."""
+    manifest = read_manifest(Path(folder))
+    try:
+        return _assemble(manifest, Path(folder) / STORE)
+    except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"The run '{Path(folder).name}' is incomplete or damaged. Restore it from a copy.") from error
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """run.json, if this release can open the run."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        version = int(manifest["format_version"])
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise InputError(f"'{folder.name}' is not a PathTracer run: it has no readable {MANIFEST}.") from error
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"This run was saved by a newer PathTracer (format {version}; this one reads up to {FORMAT_VERSION}). "
+            "Upgrade PathTracer to open it."
+        )
+    return manifest
+
+
+def save_phenotype(folder: Path, phenotype: pd.DataFrame) -> None:
+    """Replace a stored run's phenotype table, the one part of it that may change."""
+    replace_file(folder / STORE / _PHENOTYPE, orjson.dumps(_columns(phenotype)))
+
+
+def stamp(folder: Path) -> tuple[int, int]:
+    """Differs after the stored run has changed."""
+    status = (folder / STORE / _PHENOTYPE).stat()
+    return status.st_ino, status.st_mtime_ns
+
+
+def _manifest(run: Run) -> dict[str, Any]:
+    packages = {name: metadata.version(name) for name in ("numpy", "scipy", "pandas", "numba")}
+    return {
+        "format_version": FORMAT_VERSION,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "settings": asdict(run.settings),
+        "seed": run.settings.seed,
+        "inputs": {role: dict(source) for role, source in run.cohort.sources.items()},
+        "reading": dict(run.cohort.reading),
+        "n_samples": len(run.samples),
+        "n_genes": len(run.cohort.expression),
+        "n_pathways": len(run.pathways),
+        "versions": {"pathtracer": __version__, "python": platform.python_version(), **packages},
+    }
+
+
+def _arrays(run: Run, models: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {
+        "expression": np.ascontiguousarray(run.cohort.expression.to_numpy()),
+        "imputed": run.cohort.imputed,
+        "scaling": np.stack([run.scaling.centre, run.scaling.spread]),
+        **{f"layer.{name}": layer.to_numpy() for name, layer in run.layers.items()},
+        **{f"model.{name}": values for name, values in models.items()},
+    }
+
+
+def _contents(run: Run) -> dict[str, Any]:
+    return {
+        "genes": run.cohort.expression.index.tolist(),
+        "samples": run.samples.tolist(),
+        "gene_sets": {name: [found.description, found.genes] for name, found in run.cohort.gene_sets.items()},
+        "pathways": run.pathways.index.tolist(),
+        "table": _columns(run.pathways),
+        "layers": list(run.layers),
+        "floor": run.scaling.floor,
+        "findings": run.findings,
+        "findings_from_reading": len(run.cohort.findings),
+    }
+
+
+def _columns(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """JSON has no NaN or infinity: the first is written as null, the second as text."""
+    return [
+        {"name": name, "type": values.dtype.name, "values": [_cell(value) for value in values.tolist()]}
+        for name, values in frame.items()
+    ]
+
+
+def _cell(value: object) -> object:
+    return str(value) if value in (np.inf, -np.inf) else value
+
+
+def _frame(columns: list[dict[str, Any]], index: pd.Index) -> pd.DataFrame:
+    typed = {
+        column["name"]: np.array([np.nan if value is None else value for value in column["values"]], column["type"])
+        for column in columns
+    }
+    return pd.DataFrame(typed, index=index)
+
+
+def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
+    contents = orjson.loads((store / "contents.json").read_bytes())
+    # Copy-on-write: kernels compiled for writable arrays accept these, and the files never change.
+    arrays = {path.stem: np.asarray(np.load(path, mmap_mode="c")) for path in store.glob("*.npy")}
+    samples, pathways = pd.Index(contents["samples"], name="sample"), pd.Index(contents["pathways"], name="pathway")
+    findings = tuple(Finding(**{**found, "names": tuple(found["names"])}) for found in contents["findings"])
+    cohort = Cohort(
+        pd.DataFrame(arrays["expression"], pd.Index(contents["genes"], name="gene"), samples),
+        _frame(orjson.loads((store / _PHENOTYPE).read_bytes()), samples),
+        {name: GeneSet(tuple(genes), description) for name, (description, genes) in contents["gene_sets"].items()},
+        arrays["imputed"],
+        manifest["reading"],
+        manifest["inputs"],
+        findings[: contents["findings_from_reading"]],
+    )
+    settings = Settings.from_mapping(manifest["settings"])
+    layers = {name: arrays[f"layer.{name}"] for name in contents["layers"]}
+    models = PackedModels(pathways, {name: arrays[f"model.{name}"] for name in contents["model"]})
+    centre, spread = arrays["scaling"]
+    return Run(
+        cohort,
+        settings,
+        _frame(contents["table"], pathways),
+        {name: pd.DataFrame(values, pathways, samples) for name, values in layers.items()},
+        models,
+        Scaling(centre, spread, contents["floor"]),
+        findings,
+    )

@@ -1,0 +1,98 @@
+"""Results as TSV files for scripts, and as downloads that are safe to open in a spreadsheet."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from pathtracer_core.errors import InputError
+from pathtracer_core.runs.run import Run, findings_table
+
+#: Kept for the pages and for Python, but not worth a file of their own.
+_UNLISTED_LAYERS = ("pts_lead", "pts_low", "pts_high")
+
+#: What a spreadsheet would evaluate, unless it is a plain number.
+_FORMULA = re.compile(r"^(?=\s*[=+\-@]|[\t\r])(?![+-]?[0-9.]+(?:[eE][+-]?[0-9]+)?\Z)")
+
+_SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
+
+
+def write_run_tables(run: Run, folder: Path) -> None:
+    for name, layer in run.layers.items():
+        if name not in _UNLISTED_LAYERS:
+            write_tsv(layer, folder / f"{name}.tsv")
+    write_tsv(run.pathways, folder / "pathways.tsv")
+    if run.method.trace is None:
+        write_tsv(run.loadings, folder / "loadings.tsv")
+    write_tsv(run.skipped, folder / "skipped.tsv")
+    write_tsv(findings_table(found for found in run.findings if not found.left_out), folder / "changed.tsv")
+
+
+def write_tsv(table: pd.DataFrame, path: Path) -> None:
+    """Names exactly as they were given; a named index comes first; missing is NA."""
+    with path.open("wb") as file:
+        _write(_flat(table), file)
+
+
+def spreadsheet_tsv(table: pd.DataFrame) -> bytes:
+    """TSV in which text that a spreadsheet would run as a formula is marked as text."""
+    flat, buffer = _flat(table), io.BytesIO()
+    _write([(_inert(name), _inert_column(values)) for name, values in flat], buffer)
+    return buffer.getvalue()
+
+
+def spreadsheet_xlsx(table: pd.DataFrame) -> bytes:
+    """One sheet, in which every text is a text cell."""
+    from xlsxwriter import Workbook
+
+    flat, buffer = _flat(table), io.BytesIO()
+    if len(table) >= _SHEET_ROWS or len(flat) > _SHEET_COLUMNS:
+        raise InputError("This table is larger than a spreadsheet can hold. Download it as TSV.")
+    with Workbook(buffer, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 1)
+        sheet.set_column(0, 0, 45)
+        for column, (name, values) in enumerate(flat):
+            write = sheet.write_string if values.dtype == object else sheet.write_number
+            sheet.write_string(0, column, name)
+            for row in np.flatnonzero(pd.notna(values)).tolist():
+                write(row + 1, column, values[row])
+    return buffer.getvalue()
+
+
+def _flat(table: pd.DataFrame) -> list[tuple[str, np.ndarray]]:
+    """Named columns of numbers, or of text and None. Names may repeat: a sample can be called 'pathway'."""
+    index = [(name, table.index.get_level_values(name)) for name in table.index.names if name is not None]
+    return [(str(name), _plain(values)) for name, values in [*index, *table.items()]]
+
+
+def _plain(values: pd.Series | pd.Index) -> np.ndarray:
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "fiu":
+        return values.to_numpy()
+    return np.array([None if pd.isna(value) else str(value) for value in values], object)
+
+
+def _write(flat: list[tuple[str, np.ndarray]], file: io.BufferedIOBase) -> None:
+    header = io.StringIO()
+    csv.writer(header, delimiter="\t", lineterminator="\n").writerow(name for name, _ in flat)
+    file.write(header.getvalue().encode())
+    file.flush()
+    columns = [
+        pl.Series(str(place), values.tolist(), pl.String)
+        if values.dtype == object
+        else pl.Series(str(place), values, nan_to_null=True)
+        for place, (_, values) in enumerate(flat)
+    ]
+    pl.DataFrame(columns).write_csv(file, separator="\t", include_header=False, null_value="NA")
+
+
+def _inert(text: str) -> str:
+    return _FORMULA.sub("'", text)
+
+
+def _inert_column(values: np.ndarray) -> np.ndarray:
+    return np.array([text and _inert(text) for text in values], object) if values.dtype == object else values
