@@ -4,6 +4,7 @@ import numpy as np
 
 from pathtracer_core.methods.base import Fit, Method, Model, Study
 from pathtracer_core.methods.lasso import COLLINEAR, best_on_path
+from pathtracer_core.methods.nested import first_axis
 from pathtracer_core.settings import Settings
 
 ROUNDS = 10
@@ -34,6 +35,8 @@ def place(block: np.ndarray, model: Model) -> dict[str, np.ndarray]:
 
 def _principal_axes(gram: np.ndarray, wanted: int) -> np.ndarray:
     """Components by genes; fewer than wanted where the genes span fewer dimensions."""
+    if wanted == 1:
+        return first_axis(gram)[None]
     variances, axes = np.linalg.eigh(gram)
     return axes.T[variances > COLLINEAR * variances[-1]][::-1][:wanted].copy()
 
