@@ -27,3 +27,5 @@ class Design:
     #: The columns of `covariates` that the score interacts with.
     interacting: tuple[int, ...] = ()
     findings: tuple[Finding, ...] = ()
+    #: The phenotype columns behind `covariates`, each with its levels (the reference first; none for a number).
+    terms: tuple[tuple[str, tuple[str, ...]], ...] = ()
