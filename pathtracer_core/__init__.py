@@ -9,7 +9,7 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "api": ("pathtracer", "pathifier", "aespca", "superpca", "associate"),
+    "api": ("pathtracer", "pathifier", "aespca", "superpca", "score", "associate"),
     "data.simulated": ("simulate_cohort",),
     "errors": ("InputError",),
     "estimators": ("PathTracer", "Pathifier", "AESPCA", "SuperPCA"),

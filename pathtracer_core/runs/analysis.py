@@ -143,6 +143,6 @@ def _tested(run: Run, study: Study, members: Mapping[str, np.ndarray], execution
     if study.references is not None:
         tests.append(against_references(run, study, members))
     if study.design is not None:
-        tests.append(associate_run(run, run.settings, **execution))
+        tests.append(associate_run(run, run.settings, design=study.design, **execution))
     own = run.pathways.drop(columns=[name for test in tests for name in test.columns], errors="ignore")
     return replace(run, pathways=pd.concat([own, *tests], axis=1))

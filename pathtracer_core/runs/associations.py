@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.columns import matching
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
@@ -13,6 +14,15 @@ from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.association import associate
 from pathtracer_core.stats.design import Design
 from pathtracer_core.stats.outcomes import build_design
+
+
+def required_design(phenotype: pd.DataFrame, settings: Settings) -> Design:
+    """The model that `settings` ask for, on the samples that their subset and exclusions keep."""
+    keep = matching(phenotype, settings.subset, setting="subset") & ~phenotype.index.isin(settings.exclude)
+    design = build_design(phenotype, settings, keep=keep)
+    if design is None:
+        raise InputError("Choose an outcome to test: survival, or another column.", setting="survival")
+    return design
 
 
 def associate_run(
@@ -30,33 +40,46 @@ def associate_run(
     Supervised scores are replaced by their cross-validated ones. Against the outcome they were trained on
     even those give too many small p-values, so there `p` is the method's own.
     """
-    design = design or build_design(run.phenotype, settings)
-    if design is None:
-        raise InputError("Choose an outcome to test: survival, or another column.", setting="survival")
-    trained = is_training_outcome(run, design.columns)
+    design = design or required_design(run.phenotype, settings)
+    trained = is_training_outcome(run, design)
     scores = run.layers[run.testable_layer if layer == "scores" else layer]
     model_settings = replace(settings, permutations=0) if trained else settings
-    table = associate(scores, design, model_settings, workers=workers, progress=progress)
-    if trained:
-        table["p"] = _own_p(run, design, table)
+    table = associate(scores, design, model_settings, workers=workers, scheduler=scheduler, progress=progress)
+    if is_training_model(run, design):
+        table["p"] = run.pathways["p"]
+    elif trained:
+        table["p"] = np.nan
+        table["note"] = f"no valid p: genes were chosen on this outcome; run {run.method.title} with this model"
     if "n_selected" in run.pathways:
         table.loc[run.pathways["n_selected"] == 0, ["p", "note"]] = 1.0, "no component"
     table["fdr"] = adjust(table["p"].to_numpy(), settings.adjustment)
     return table
 
 
-def is_training_outcome(run: Run, columns: tuple[str, ...]) -> bool:
-    """Whether the run's genes were selected on any of these phenotype columns."""
-    trained = build_design(run.phenotype, run.settings) if run.method.supervised else None
-    return trained is not None and not set(trained.columns).isdisjoint(columns)
+def is_training_outcome(run: Run, design: Design) -> bool:
+    """Whether the run's genes were selected on this outcome, under its own name or another."""
+    trained = _training_design(run)
+    if trained is None:
+        return False
+    _, theirs, ours = np.intersect1d(trained.rows, design.rows, return_indices=True)
+    alike = _same_order(trained.response[theirs], design.response[ours])
+    return alike or not set(trained.columns).isdisjoint(design.columns)
 
 
-def _own_p(run: Run, design: Design, table: pd.DataFrame) -> pd.Series | float:
-    """The method's p, which answers for the model it was trained with and no other."""
-    trained = build_design(run.phenotype, run.settings)
-    assert trained is not None
-    same = (trained.columns, trained.covariate_names) == (design.columns, design.covariate_names)
-    if same and np.array_equal(trained.rows, design.rows) and np.array_equal(trained.time, design.time):
-        return run.pathways["p"]
-    table["note"] = f"no valid p: the genes were chosen on this outcome; run {run.method.title} with this model"
-    return np.nan
+def is_training_model(run: Run, design: Design) -> bool:
+    """Whether the run's own `p` answers for this model: the same samples, outcome and covariates."""
+    trained = _training_design(run)
+    return trained is not None and all(
+        np.array_equal(getattr(trained, part), getattr(design, part))
+        for part in ("rows", "response", "time", "covariates")
+    )
+
+
+def _training_design(run: Run) -> Design | None:
+    return build_design(run.phenotype, run.settings) if run.method.supervised else None
+
+
+def _same_order(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether one is the other in other units, or reversed."""
+    ranks = [np.unique(values, return_inverse=True)[1] for values in (first, second, -second.astype(float))]
+    return len(first) > 0 and any(np.array_equal(ranks[0], other) for other in ranks[1:])

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 import polars as pl
 
 from pathtracer_core.errors import InputError
+from pathtracer_core.findings import Finding
 from pathtracer_core.runs.run import Run, findings_table
 
 #: Kept for the pages and for Python, but not worth a file of their own.
@@ -22,14 +24,22 @@ _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 
 
 def write_run_tables(run: Run, folder: Path) -> None:
-    for name, layer in run.layers.items():
-        if name not in _UNLISTED_LAYERS:
-            write_tsv(layer, folder / f"{name}.tsv")
+    write_layers(run.layers, folder)
     write_tsv(run.pathways, folder / "pathways.tsv")
     if run.method.trace is None:
         write_tsv(run.loadings, folder / "loadings.tsv")
-    write_tsv(run.skipped, folder / "skipped.tsv")
-    write_tsv(findings_table(found for found in run.findings if not found.left_out), folder / "changed.tsv")
+    write_findings(run.findings, folder)
+
+
+def write_layers(layers: Mapping[str, pd.DataFrame], folder: Path) -> None:
+    for name, layer in layers.items():
+        if name not in _UNLISTED_LAYERS:
+            write_tsv(layer, folder / f"{name}.tsv")
+
+
+def write_findings(findings: Sequence[Finding], folder: Path) -> None:
+    write_tsv(findings_table(found for found in findings if found.left_out), folder / "skipped.tsv")
+    write_tsv(findings_table(found for found in findings if not found.left_out), folder / "changed.tsv")
 
 
 def write_tsv(table: pd.DataFrame, path: Path) -> None:

@@ -1,0 +1,39 @@
+// What pages/grid.py names in its options.
+(() => {
+  const open = ({ context, data }) => context.click && window.pathtracer.act(context.click, data[context.field]);
+
+  Object.assign((window.dashAgGridFunctions ??= {}), {
+    gridTheme: (base) =>
+      base.withParams({
+        accentColor: "#0b6aa8",
+        borderColor: "#e3e8ee",
+        cellHorizontalPadding: 8,
+        fontFamily: "inherit",
+        fontSize: 13,
+        headerBackgroundColor: "#f6f8fa",
+        headerFontSize: 12.5,
+        headerFontWeight: 600,
+        wrapperBorderRadius: 4,
+      }),
+
+    formatNumber(value, kind) {
+      if (value == null) return "–";
+      if (kind === "count") return value.toLocaleString("en");
+      if (kind === "p") return value === 0 ? "< 1e-300" : value < 0.001 ? value.toExponential(1) : value.toFixed(3);
+      return Math.abs(value) >= 1e5 ? value.toExponential(1) : value.toFixed(Math.abs(value) >= 100 ? 1 : 3);
+    },
+
+    missingLast(a, b, rowA, rowB, descending) {
+      if (a == null || b == null) return ((a == null) - (b == null)) * (descending ? -1 : 1);
+      return a - b;
+    },
+
+    rowClicked: open,
+    cellKeyDown: (params) => params.event.key === "Enter" && open(params),
+
+    sortChanged({ api, context }) {
+      const column = api.getColumnState().find((state) => state.sort);
+      window.pathtracer.setView({ [context.sortKey]: column ? (column.sort === "desc" ? "-" : "") + column.colId : "" });
+    },
+  });
+})();

@@ -1,0 +1,77 @@
+// Draws figures with Plotly.react, which, unlike dcc.Graph, lets a 3D camera outlive a redraw.
+(() => {
+  const app = (window.pathtracer ??= {});
+  const dash = (window.dash_clientside ??= {});
+  const panelNamed = (name) => document.querySelector(`[data-panel="${name}"]`);
+  const cameraOf = (plot) => plot?._fullLayout?.scene?._scene?.getCamera();
+  const valueOf = (point) => (typeof point?.customdata === "object" ? point.customdata?.[0] : point?.customdata);
+
+  async function draw(element, { figure, config }) {
+    const plot = element.querySelector(":scope > .plot");
+    if (!plot) return;
+    plot.hidden = !figure;
+    if (!figure) return;
+    const camera = cameraOf(plot);
+    if (camera && figure.layout.scene) figure.layout.scene.camera = camera;
+    if (figure.layout.height) plot.style.height = `${figure.layout.height}px`;
+    const first = !plot._fullLayout;
+    await Plotly.react(plot, figure.data, figure.layout, config);
+    if (first) listen(element, plot);
+  }
+
+  function listen(element, plot) {
+    const click = (point) => {
+      const value = valueOf(point);
+      if (element.shown.click && value != null && value !== "") app.act(element.shown.click, value);
+    };
+    const select = (points) => element.shown.select && app.setView({ [element.shown.select]: points.map(valueOf).join(".") });
+    plot.on("plotly_selected", (event) => event && select(event.points));
+    plot.on("plotly_deselect", () => select([]));
+    plot.on("plotly_click", (event) => cameraOf(plot) || click(event.points[0]));
+
+    // In 3D, Plotly calls the start of a drag a click too. A click here is a press that did not move.
+    let hovered, pressed;
+    plot.on("plotly_hover", (event) => (hovered = event.points[0]));
+    plot.on("plotly_unhover", () => (hovered = undefined));
+    plot.addEventListener("pointerdown", (event) => (pressed = { x: event.clientX, y: event.clientY, point: hovered }), true);
+    plot.addEventListener("pointerup", (event) => {
+      const still = pressed && Math.hypot(event.clientX - pressed.x, event.clientY - pressed.y) < 4;
+      if (still && cameraOf(plot)) click(pressed.point ?? hovered);
+    }, true);
+  }
+
+  function download(name, format) {
+    const plot = panelNamed(name)?.querySelector(":scope > .plot");
+    const camera = cameraOf(plot);
+    const run = document.querySelector("main").dataset.run;
+    if (plot?.hidden) return;
+    if (format === "png" || (format === "svg" && !camera)) {
+      const size = { width: plot.clientWidth, height: plot.clientHeight, scale: format === "png" ? 3 : 1 };
+      return Plotly.downloadImage(plot, { format, filename: [run, name].filter(Boolean).join("-"), ...size });
+    }
+    const query = new URLSearchParams(location.search);
+    if (camera) query.set("eye", [camera.eye.x, camera.eye.y, camera.eye.z].join(","));
+    const root = document.querySelector("a.brand").pathname;
+    const href = `${root}${run ? `runs/${run}/` : ""}download/${name}.${format}?${query}`;
+    Object.assign(document.createElement("a"), { href, download: "" }).click();
+  }
+
+  document.addEventListener("click", (event) => {
+    const item = event.target.closest?.("[data-download]");
+    if (item) download(item.dataset.download, item.dataset.format);
+  }, true);
+
+  Object.assign((dash.pathtracer ??= {}), {
+    async showPanel(result) {
+      const element = result && panelNamed(result.panel);
+      if (element) {
+        element.shown = result;
+        await draw(element, result);
+        element.dataset.state = "ready";
+        element.dispatchEvent(new CustomEvent("pathtracer:shown", { bubbles: true, detail: result }));
+        app.refreshIfStale(element);
+      }
+      return dash.no_update;
+    },
+  });
+})();

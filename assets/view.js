@@ -1,0 +1,109 @@
+// The address is the state of the page. Controls write to it; panels that read a changed key are asked for again.
+(() => {
+  const app = (window.pathtracer ??= {});
+  const dash = (window.dash_clientside ??= {});
+  const query = () => new URLSearchParams(location.search);
+  const propsOf = (id) => window.dash_component_api.getLayout(id)?.props;
+  const listed = (value) => (Array.isArray(value) && value.length ? value : [Array.isArray(value) ? "" : (value ?? "")]).map(String);
+  const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+  // The keys that follow a user from tab to tab of one run.
+  const CARRIED = ["name", "sample", "colour", "gene"];
+
+  function here() {
+    document.querySelectorAll(".js-plotly-plot").forEach((plot) => Plotly.purge(plot)); // frees WebGL contexts
+    return { path: location.pathname, query: location.search, visit: performance.now() };
+  }
+
+  // Draw the current address afresh.
+  app.reload = () => dash.set_props("address", { data: here() });
+
+  app.open = (href) => {
+    history.pushState({}, "", href);
+    scrollTo(0, 0);
+    app.reload();
+  };
+
+  // Write values into the address, and bring controls and panels into line.
+  app.setView = (values) => {
+    const next = query();
+    for (const [key, value] of Object.entries(values)) {
+      next.delete(key);
+      listed(value).forEach((item) => next.append(key, item));
+      showInControl(key, value);
+    }
+    history.replaceState({}, "", `${location.pathname}?${next}`);
+    document.querySelectorAll("[data-panel]").forEach(app.refreshIfStale);
+  };
+
+  function showInControl(key, value) {
+    const control = propsOf({ control: key });
+    if (control && !same(listed(control.value), listed(value))) {
+      dash.set_props({ control: key }, { value: Array.isArray(control.value) ? [value].flat().filter(Boolean) : value || null });
+    }
+    const toggle = propsOf({ switch: key });
+    if (toggle && String(toggle.checked) !== String(value)) dash.set_props({ switch: key }, { checked: !toggle.checked });
+  }
+
+  // Ask for a panel again if a key that it read has changed. One request at a time: its answer checks again.
+  app.refreshIfStale = (element) => {
+    const shown = element.shown;
+    if (!shown || element.dataset.state === "loading") return;
+    const then = new URLSearchParams(shown.query), now = query();
+    if (shown.used.some((key) => !same(then.getAll(key), now.getAll(key)))) app.refresh(element);
+  };
+
+  app.refresh = (element) => {
+    element.dataset.state = "loading";
+    const data = { run: element.shown.run, query: location.search, asked: performance.now() };
+    dash.set_props({ panel: element.dataset.panel, part: "request" }, { data });
+  };
+
+  // Carry out a Click with the value that was clicked.
+  app.act = ({ key, href, also }, value) => {
+    const values = { ...also, [key]: String(value) };
+    if (!href) return app.setView(values);
+    const target = new URL(href, location.href);
+    Object.entries(values).forEach(([name, item]) => target.searchParams.set(name, item));
+    app.open(target);
+  };
+
+  function step(key, by) {
+    const { data, value } = propsOf({ control: key });
+    const values = data.map((option) => option.value ?? option);
+    app.setView({ [key]: values.at((values.indexOf(value) + by) % values.length) });
+  }
+
+  function follow(link) {
+    const target = new URL(link.href);
+    if (link.closest(".tabs")) {
+      CARRIED.filter((key) => query().get(key)).forEach((key) => target.searchParams.set(key, query().get(key)));
+    }
+    app.open(target);
+  }
+
+  document.addEventListener("click", (event) => {
+    const element = event.target.closest?.("a.route, [data-step], [data-set]");
+    if (!element || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    if (element.dataset.step) step(element.dataset.key, Number(element.dataset.step));
+    else if (element.dataset.set) app.setView(Object.fromEntries(new URLSearchParams(element.dataset.set)));
+    else follow(element);
+  });
+  addEventListener("popstate", app.reload);
+  addEventListener("_dashprivate_pushstate", app.reload); // what Dash's own links announce
+
+  Object.assign((dash.pathtracer ??= {}), {
+    goTo(target) {
+      if (target?.href) history.pushState({}, "", target.href);
+      return here();
+    },
+    setTitle(title) {
+      document.title = `${title} · PathTracer`;
+    },
+    controlChanged(value, id) {
+      app.setView({ [id.control ?? id.switch]: value });
+      return dash.no_update;
+    },
+  });
+})();

@@ -1,0 +1,111 @@
+"""Panels: functions from a view to a figure, a table or components. One callback draws them, one route exports them."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, TypeVar
+
+import pandas as pd
+import plotly.graph_objects as go
+from dash import MATCH, ClientsideFunction, Input, Output, callback, clientside_callback, ctx
+
+from pages.grid import Column, grid
+from pages.panels import notice, part
+from pages.view import View
+from pathtracer_core.errors import InputError
+from pathtracer_core.figures.theme import CONFIG
+
+Draw = TypeVar("Draw", bound=Callable[[View], Any])
+
+PANELS: dict[str, Callable[[View], Any]] = {}
+
+
+@dataclass(frozen=True)
+class Click:
+    """What a click does with a point's customdata (its first item, if a list) or a row's first column."""
+
+    #: The key of the address that takes the value.
+    key: str
+    #: The address to open with it; by default the current view changes.
+    href: str | None = None
+    also: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Chart:
+    figure: go.Figure
+    #: The numbers behind the figure, or a function that makes them when they are downloaded.
+    data: pd.DataFrame | Callable[[], pd.DataFrame]
+    #: Components shown under the figure.
+    note: Any = None
+    click: Click | None = None
+    #: The key of the address that takes a box or lasso selection: the points' customdata, joined by dots.
+    select: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    #: All of it is downloaded; `columns` are shown. A named index counts as a column.
+    data: pd.DataFrame
+    columns: Sequence[Column] = ()
+    note: Any = None
+    click: Click | None = None
+    height: int | str = 400
+
+
+def panel(name: str) -> Callable[[Draw], Draw]:
+    """Declare what fills the panel of that name. An InputError it raises is shown in the panel's place."""
+
+    def declare(draw: Draw) -> Draw:
+        PANELS[name] = draw
+        return draw
+
+    return declare
+
+
+@callback(
+    Output(part(MATCH, "result"), "data"),
+    Output(part(MATCH, "body"), "children"),
+    Input(part(MATCH, "request"), "data"),
+)
+def fill(request: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+    name, view = ctx.outputs_list[0]["id"]["panel"], View(request["run"], request["query"])
+    try:
+        drawing, body = _shown(name, PANELS[name](view), view)
+    except InputError as error:
+        drawing, body = {}, notice(str(error))
+    except Exception:
+        logging.getLogger(__name__).exception("The panel %s failed", name)
+        drawing, body = {}, notice("This could not be drawn", "The server's log says why.", kind="fault")
+    return {"panel": name, "run": view.run_id, "query": view.query, "used": sorted(view.used), **drawing}, body
+
+
+def _shown(name: str, content: Any, view: View) -> tuple[dict[str, Any], Any]:
+    """What the browser's drawing code gets, and what goes into the panel's body."""
+    if not isinstance(content, Chart | Table):
+        return {}, content
+    click = asdict(content.click) if content.click else None
+    if isinstance(content, Chart):
+        return {"figure": content.figure, "config": CONFIG, "click": click, "select": content.select}, content.note
+    key = f"sort-{name}"
+    sort = view.unwatched().get(key) or ""
+    return {}, [
+        grid(content.data, content.columns, height=content.height, click=click, sort_key=key, sort=sort),
+        content.note,
+    ]
+
+
+clientside_callback(
+    ClientsideFunction("pathtracer", "showPanel"),
+    Output(part(MATCH, "body"), "lang"),
+    Input(part(MATCH, "result"), "data"),
+    prevent_initial_call=True,
+)
+for kind, value in (("control", "value"), ("switch", "checked")):
+    clientside_callback(
+        ClientsideFunction("pathtracer", "controlChanged"),
+        Output({kind: MATCH}, "className"),
+        Input({kind: MATCH}, value),
+        Input({kind: MATCH}, "id"),
+        prevent_initial_call=True,
+    )

@@ -1,0 +1,66 @@
+"""The table of all pathways."""
+
+import re
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from callbacks.panels import Click, Table, panel
+from pages.choices import PATHWAY, ranked
+from pages.pathways import COLUMNS, DIRECTION, HAS_GENE, LEAST_AUC, MOST_FDR, SEARCH, SHAPE, Panel
+from pages.view import View
+from pathtracer_core.errors import InputError, examples
+from pathtracer_core.inputs.loading import resolve_genes
+from pathtracer_core.runs.run import Run, findings_table
+
+
+@panel(Panel.TABLE)
+def pathway_table(view: View) -> Table:
+    table = _filtered(view)
+    count = html.P(f"{len(table):,} of {len(view.run.pathways):,} pathways", className="hint")
+    return Table(table, COLUMNS, count, Click(PATHWAY.key, view.href("pathway")), "max(300px, 100vh - 290px)")
+
+
+@panel(Panel.SCORES)
+def scores(view: View) -> Table:
+    return Table(view.run.scores.loc[_filtered(view).index])
+
+
+@panel(Panel.FINDINGS)
+def findings(view: View) -> Any:
+    return html.Ul(
+        [html.Li(str(finding)) for finding in view.run.findings] or html.Li("Nothing."), className="findings"
+    )
+
+
+@panel(Panel.FINDINGS_LIST)
+def findings_list(view: View) -> Table:
+    return Table(findings_table(view.run.findings))
+
+
+def _filtered(view: View) -> pd.DataFrame:
+    run, table = view.run, ranked(view.run)
+    text = (table.index.to_series() + " " + table["description"]).str.casefold()
+    keep = pd.Series(True, table.index)
+    for word in SEARCH.value(view).casefold().split():
+        keep &= text.str.contains(word, regex=False)
+    if typed := HAS_GENE.value(view):
+        keep &= _holding(run, table.index, typed)
+    if (least := LEAST_AUC.value(view)) is not None and "auc" in table:
+        keep &= table["auc"] >= least
+    fdr = next((name for name in ("fdr_reference", "fdr") if name in table), None)
+    if (most := MOST_FDR.value(view)) is not None and fdr:
+        keep &= table[fdr] <= most
+    for control in (SHAPE, DIRECTION):
+        if (wanted := control.value(view)) and control.key in table:
+            keep &= table[control.key] == wanted
+    return table[keep]
+
+
+def _holding(run: Run, pathways: pd.Index, typed: str) -> pd.Series:
+    """Which pathways have all the typed genes."""
+    found, unknown = resolve_genes(re.findall(r"[^\s,;]+", typed), run.cohort)
+    if unknown:
+        raise InputError(f"This run has no measured gene {examples(unknown)}.")
+    return pd.Series([set(found).issubset(run.cohort.gene_sets[name].genes) for name in pathways], pathways)

@@ -1,0 +1,78 @@
+"""The choices that several pages share, under the same keys, so that they follow the user from tab to tab."""
+
+import numpy as np
+import pandas as pd
+
+from pages.controls import Choice
+from pages.view import View
+from pathtracer_core.inputs.columns import condition, grouping_columns
+from pathtracer_core.runs.drivers import gene_drivers
+from pathtracer_core.runs.run import Run
+
+_SCORE, _GENE, _COLUMN = "score", "gene", "column:"
+
+
+def ranked(run: Run) -> pd.DataFrame:
+    """The pathway table, best first: by separation from the references, or else by the outcome's p."""
+    table = run.pathways
+    if run.method.needs_reference:
+        return table.sort_values("auc", ascending=False, kind="stable")
+    key = next((name for name in ("p", "p_reference") if name in table), None)
+    return table.sort_values(key, kind="stable") if key else table
+
+
+def reference_column(run: Run) -> str | None:
+    return condition(run.phenotype, run.settings.reference)[0] if run.settings.reference else None
+
+
+def default_group(view: View) -> str | None:
+    """The reference column, else the outcome, else the first column that groups the samples."""
+    run, groupings = view.run, grouping_columns(view.run.phenotype)
+    return next((name for name in (reference_column(run), run.settings.outcome, *groupings) if name in groupings), None)
+
+
+def score_label(run: Run, layer: str = "scores") -> str:
+    return run.method.layers[layer]
+
+
+def _colours(view: View) -> dict[str, str]:
+    varied = [name for name, values in view.run.phenotype.items() if values.nunique() > 1]
+    return {_SCORE: score_label(view.run), _GENE: "One gene", **{_COLUMN + name: name for name in varied}}
+
+
+def _top_gene(view: View) -> str:
+    return str(gene_drivers(view.run, PATHWAY.value(view)).index[0])
+
+
+PATHWAY = Choice("name", "Pathway", lambda view: ranked(view.run).index)
+SAMPLE = Choice("sample", "Sample", lambda view: view.run.samples, blank="None")
+LAYER = Choice(
+    "layer",
+    "Score",
+    lambda view: {name: score_label(view.run, name) for name in view.run.layers if name not in ("pts_low", "pts_high")},
+)
+COLOUR = Choice("colour", "Colour by", _colours, lambda view: f"{_COLUMN}{default_group(view)}")
+GENE = Choice("gene", "Gene", lambda view: view.run.cohort.expression.index, _top_gene)
+
+#: What a click on a gene also sets, so that the gene colours the samples.
+COLOUR_BY_GENE = {COLOUR.key: _GENE}
+
+
+def colours_by_gene(view: View) -> bool:
+    return COLOUR.value(view) == _GENE
+
+
+def colour_column(view: View) -> str | None:
+    """The phenotype column that colours the samples, if one does."""
+    chosen = COLOUR.value(view)
+    return chosen.removeprefix(_COLUMN) if chosen.startswith(_COLUMN) else None
+
+
+def colour_values(view: View, pathway: str) -> pd.Series:
+    """What colours the samples, named for a legend."""
+    run = view.run
+    if column := colour_column(view):
+        return run.phenotype[column]
+    if colours_by_gene(view):
+        return run.cohort.expression.loc[GENE.value(view)].astype(np.float64)
+    return run.scores.loc[pathway].astype(np.float64).rename(score_label(run))

@@ -1,0 +1,77 @@
+"""The one sortable table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import dash_ag_grid as dag
+import numpy as np
+import pandas as pd
+from dash.development.base_component import Component
+
+_ROW_HEIGHT, _HEADER_HEIGHT = 30, 36
+
+
+@dataclass(frozen=True)
+class Column:
+    field: str
+    label: str
+    #: "name" is the wide first column, which wraps and carries the link.
+    kind: Literal["name", "text", "count", "number", "p"] = "number"
+    help: str = ""
+    width: int | None = None
+
+
+def grid(
+    table: pd.DataFrame,
+    columns: Sequence[Column],
+    *,
+    height: int | str,
+    click: Mapping[str, Any] | None,
+    sort_key: str,
+    sort: str,
+) -> Component:
+    """Those of `columns` that the table has. `sort` is a field, with a minus for descending."""
+    flat = table.reset_index(drop=table.index.name is None)
+    shown = [column for column in columns if column.field in flat]
+    cells = flat[[column.field for column in shown]].replace([np.inf, -np.inf], np.nan).astype(object)
+    fitted = _HEADER_HEIGHT + _ROW_HEIGHT * max(len(flat), 2) + 24
+    return dag.AgGrid(
+        id={"grid": sort_key},
+        rowData=cells.where(cells.notna(), None).to_dict("records"),
+        columnDefs=[_definition(column, click is not None, sort) for column in shown],
+        defaultColDef={"wrapHeaderText": True, "autoHeaderHeight": True, "suppressMovable": True},
+        dashGridOptions={
+            "theme": {"function": "gridTheme(themeQuartz)"},
+            "context": {"click": click, "field": shown[0].field, "sortKey": sort_key},
+            "rowHeight": _ROW_HEIGHT,
+            "headerHeight": _HEADER_HEIGHT,
+            "suppressFieldDotNotation": True,
+            "enableCellTextSelection": click is None,
+            "animateRows": False,
+            "tooltipShowDelay": 300,
+            "localeText": {"noRowsToShow": "Nothing matches these filters"},
+        },
+        eventListeners={event: [f"{event}(params)"] for event in ("rowClicked", "cellKeyDown", "sortChanged")},
+        className="grid grid-clickable" if click else "grid",
+        style={"height": min(height, fitted) if isinstance(height, int) else height},
+    )
+
+
+def _definition(column: Column, linked: bool, sort: str) -> dict[str, Any]:
+    definition: dict[str, Any] = {"field": column.field, "headerName": column.label, "headerTooltip": column.help}
+    if sort.removeprefix("-") == column.field:
+        definition["sort"] = "desc" if sort.startswith("-") else "asc"
+    if column.kind == "name":
+        wrapping = {"wrapText": True, "autoHeight": True, "cellClass": "cell-name" + " cell-link" * linked}
+        return {**definition, **wrapping, "flex": 1, "minWidth": column.width or 220, "cellDataType": "text"}
+    if column.kind == "text":
+        return {**definition, "width": column.width or 110, "tooltipField": column.field, "cellDataType": "text"}
+    return {
+        **definition,
+        "width": column.width or 88,
+        "type": "rightAligned",
+        "cellDataType": False,
+        "valueFormatter": {"function": f"formatNumber(params.value, '{column.kind}')"},
+        "comparator": {"function": "missingLast"},
+    }

@@ -1,0 +1,71 @@
+"""The table of all pathways."""
+
+from enum import StrEnum
+from typing import Any
+
+from dash import html
+
+from pages.controls import Choice, Number, Text
+from pages.grid import Column
+from pages.panels import card, download_menu, slot, table_card
+from pages.registry import Page
+from pages.view import View
+
+
+class Panel(StrEnum):
+    TABLE = "pathways"
+    SCORES = "scores"
+    FINDINGS = "findings"
+    FINDINGS_LIST = "left-out-and-changed"
+
+
+SEARCH = Text("search", "Name contains")
+HAS_GENE = Text("has", "Has the gene")
+LEAST_AUC = Number("auc", "AUC at least", 0, 1, 0.05)
+MOST_FDR = Number("fdr", "FDR at most", 0, 1, 0.01)
+SHAPE = Choice("shape", "Shape", ("loop", "two-sided", "open"), blank="Any")
+DIRECTION = Choice("direction", "Genes go", ("up", "down", "mixed"), blank="Any way")
+
+#: A table shows those that its run has.
+COLUMNS = (
+    Column("pathway", "Pathway", "name"),
+    Column("description", "Description", "text", width=130),
+    Column("n_genes", "Genes", "count", "Measured genes in the pathway", 66),
+    Column("n_selected", "Selected", "count", "Genes with a loading other than zero", 78),
+    Column("auc", "AUC", help="The chance that a sample scores higher than a reference sample", width=66),
+    Column("auc_chance", "Chance AUC", help="The AUC expected if the groups did not differ", width=72),
+    Column("p_reference", "p", "p", "For the difference from the references", 78),
+    Column("fdr_reference", "FDR", "p", "That p, adjusted for testing all pathways", 78),
+    Column("fdr_paired", "Paired FDR", "p", "Within patients who have a sample in both groups", 78),
+    Column("direction", "Genes go", "text", "Which way most of the genes' shift from the references goes", 68),
+    Column("shape", "Shape", "text", "loop: bends back. two-sided: references in the middle. open: neither", 84),
+    Column("r_pts_pds", "r PTS, PDS", help="Correlation of the two scores on the lead curve", width=70),
+    Column("loop_index", "Loop index", help="Above 0.25, the curve is called a loop", width=66),
+    Column("p", "Outcome p", "p", "For the outcome chosen when the run was made", 82),
+    Column("fdr", "Outcome FDR", "p", "That p, adjusted for testing all pathways", 82),
+)
+
+
+def layout(view: View) -> list[Any]:
+    run = view.run
+    has = run.pathways.columns
+    filters = [
+        SEARCH.render(view, placeholder="cell cycle", w=220),
+        HAS_GENE.render(view, placeholder="TP53", w=130),
+        LEAST_AUC.render(view) if "auc" in has else None,
+        MOST_FDR.render(view) if has.isin(["fdr", "fdr_reference"]).any() else None,
+        DIRECTION.render(view, w=110) if "direction" in has else None,
+        SHAPE.render(view, w=120) if "shape" in has else None,
+        html.Div(className="spacer"),
+        download_menu(Panel.SCORES, label="Scores of these pathways"),
+    ]
+    against = f", against {run.settings.reference.replace('=', ' = ', 1)}" if run.settings.reference else ""
+    hint = f"{run.method.title} on {len(run.samples):,} samples{against}. Click a pathway to open it."
+    left_out = "What was dropped or altered on the way from your files to these scores."
+    return [
+        table_card(Panel.TABLE, view, "Pathways", hint, controls=filters),
+        card("Left out and changed", left_out, slot(Panel.FINDINGS, view), action=download_menu(Panel.FINDINGS_LIST)),
+    ]
+
+
+PAGE = Page("pathways", "Pathways", layout, order=10)

@@ -1,0 +1,58 @@
+"""What surrounds every page: the theme, the top bar, and a run's tabs."""
+
+from typing import TYPE_CHECKING, Any
+
+import dash_mantine_components as dmc
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from pages.registry import Page, all_pages
+from pages.view import GO_TO, View, address
+from pathtracer_core.figures.theme import FONT
+
+if TYPE_CHECKING:
+    from pathtracer_core.runs.workspace import RunEntry
+
+ADDRESS, CONTENT, TITLE = "address", "content", "title"
+
+_BRAND = ["#e8f3fa", "#d2e6f4", "#a3cbe8", "#71afdc", "#4897d2", "#2d88cb", "#0b6aa8", "#095c93", "#074f7e", "#044068"]
+_SMALL = ("Select", "MultiSelect", "NumberInput", "TextInput", "Textarea", "Switch", "Checkbox", "Button")
+_THEME = {
+    "fontFamily": FONT,
+    "colors": {"brand": _BRAND},
+    "primaryColor": "brand",
+    "defaultRadius": "sm",
+    "fontSizes": {"xs": "13px", "sm": "14px", "md": "14px"},
+    "components": {name: {"defaultProps": {"size": "xs"}} for name in _SMALL},
+}
+
+
+def layout() -> Component:
+    stores = [dcc.Store(id=name) for name in (ADDRESS, GO_TO, TITLE)]
+    first = html.Div(dmc.Loader(size="sm"), className="notice")
+    return dmc.MantineProvider([*stores, html.Div(first, id=CONTENT)], theme=_THEME, forceColorScheme="light")
+
+
+def frame(content: Any, current: Page | None, view: View, entry: "RunEntry | None" = None) -> list[Component]:
+    """A page's content under the bars."""
+    brand = html.A([html.Span(className="logo"), "PathTracer"], href=address("/"), className="brand route")
+    links = [_link(page, address(f"/{page.slug}"), current) for page in all_pages() if not page.of_run]
+    bars = [html.Header([brand, html.Nav(links, **{"aria-label": "Main"})], className="top-bar")]  # type: ignore[arg-type]
+    if entry is not None:
+        bars.append(_run_bar(entry, current, view))
+    return [*bars, html.Main(content, className="page", **{"data-run": view.run_id or ""})]  # type: ignore[arg-type]
+
+
+def _run_bar(entry: "RunEntry", current: Page | None, view: View) -> Component:
+    name = [
+        html.H1(entry.name, title=entry.name),
+        dmc.Badge("Simulated data", color="orange.9", variant="light", size="sm") if entry.simulated else None,
+    ]
+    tabs = [_link(page, view.href(page.slug), current) for page in all_pages() if page.of_run]
+    nav = html.Nav(tabs, className="tabs", **{"aria-label": "This run"})  # type: ignore[arg-type]
+    return html.Div([html.Div(name, className="run-name"), nav if entry.state == "done" else None], className="run-bar")
+
+
+def _link(page: Page, href: str, current: Page | None) -> Component:
+    marks: dict[str, Any] = {"aria-current": "page"} if page == current else {}
+    return html.A(page.title, href=href, className="route", **marks)

@@ -1,0 +1,101 @@
+"""The command line's grammar. It imports nothing heavy, so that help and usage errors come at once."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from pathtracer_core import __version__
+from pathtracer_core.data import GENE_SET_FILES
+from pathtracer_core.errors import InputError
+from pathtracer_core.settings import OPTIONS, Settings
+
+_GROUP_TITLES = {"reading": "reading the files", "samples": "samples", "method": "method", "outcome": "outcome"}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parsed = _parser().parse_args(arguments)
+    options = {name: value for name, value in vars(parsed).items() if name in OPTIONS and value is not None}
+    try:
+        Settings.from_mapping(options)
+        from pathtracer_core import commands
+
+        getattr(commands, parsed.command)(parsed, options)
+    except InputError as error:
+        hint = f" (see {_flag(error.setting)})" if error.setting and hasattr(parsed, error.setting) else ""
+        return _failed(f"{error}{hint}", 2)
+    except OSError as error:
+        return _failed(
+            f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}. Nothing was written.", 2
+        )
+    except KeyboardInterrupt:
+        return _failed("stopped. Nothing was written.", 130)
+    return 0
+
+
+def _failed(message: str, status: int) -> int:
+    print(f"pathtracer: {message}", file=sys.stderr)
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="pathtracer", description="Per-sample pathway analysis.")
+    parser.add_argument("--version", action="version", version=f"pathtracer {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, title="commands", metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+
+    serve = command("serve", "start the dashboard")
+    serve.add_argument("--host", help="The address to listen on (default: 127.0.0.1).")
+    serve.add_argument("--port", type=int, help="(default: 8050)")
+    serve.add_argument("--data-dir", type=Path, metavar="DIR", help="The folder that holds all runs and uploads.")
+
+    run = command("run", "score every sample on every pathway")
+    run.add_argument("--expression", required=True, metavar="FILE", help="The matrix of genes and samples.")
+    run.add_argument("--gene-sets", required=True, metavar="|".join(["FILE", *GENE_SET_FILES]))
+    run.add_argument("--phenotype", metavar="FILE", help="A table with a row for each sample.")
+    _add_output(run)
+    _add_settings(run, OPTIONS)
+
+    associate = command("associate", "test any table of scores against an outcome")
+    associate.add_argument("--scores", required=True, metavar="FILE", help="Pathways in rows, samples in columns.")
+    associate.add_argument("--phenotype", required=True, metavar="FILE", help="A table with a row for each sample.")
+    _add_output(associate)
+    _add_settings(associate, [*_named("samples", "outcome", but=("batch",)), "seed"])
+
+    project = command("project", "score new samples on a stored run")
+    project.add_argument("run_dir", type=Path, metavar="RUN_DIR", help="The folder that `pathtracer run` wrote.")
+    project.add_argument("--expression", required=True, metavar="FILE", help="The new samples' matrix.")
+    _add_output(project, scheduler=False)
+    _add_settings(project, _named("reading"))
+    return parser
+
+
+def _add_output(parser: argparse.ArgumentParser, *, scheduler: bool = True) -> None:
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="A new or empty folder.")
+    parser.add_argument("--overwrite", action="store_true", help="Replace a result that is already in --out.")
+    parser.add_argument("--workers", type=int, metavar="N", help="Threads (default: the CPUs available).")
+    if scheduler:
+        parser.add_argument("--scheduler", metavar="ADDRESS", help="Hand the work to this Dask scheduler.")
+
+
+def _named(*groups: str, but: Sequence[str] = ()) -> list[str]:
+    return [name for name, option in OPTIONS.items() if option.group in groups and name not in but]
+
+
+def _flag(name: str) -> str:
+    return "--" + (OPTIONS[name].flag or name if name in OPTIONS else name).replace("_", "-")
+
+
+def _add_settings(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+    groups = {group: parser.add_argument_group(title) for group, title in _GROUP_TITLES.items()}
+    for name in names:
+        option, default = OPTIONS[name], getattr(Settings, name)
+        details: dict[str, Any] = {"action": "store_true", "default": None}
+        if option.kind is not bool:
+            metavar = option.metavar or "|".join(option.choices) or ("N" if option.kind is int else "X")
+            details = {"action": "append" if option.kind is tuple else "store", "metavar": metavar}
+        note = " May be repeated." if option.kind is tuple else f" (default: {default})" if default else ""
+        groups[option.group].add_argument(_flag(name), dest=name, help=option.help.replace("%", "%%") + note, **details)

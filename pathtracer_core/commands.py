@@ -1,0 +1,80 @@
+"""What each command does. Each takes its parsed arguments and the settings among them."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import pathtracer_core as core
+from pathtracer_core.parallel import Progress
+from pathtracer_core.runs.folders import check_free, new_folder
+
+
+def serve(arguments: Namespace, options: dict[str, Any]) -> None:
+    package = Path(__file__).parent
+    installed = package / "dashboard"
+    sys.path.insert(0, str(installed if installed.is_dir() else package.parent))
+    import_module("server.main").serve(host=arguments.host, port=arguments.port, data_dir=arguments.data_dir)
+
+
+def run(arguments: Namespace, options: dict[str, Any]) -> None:
+    check_free(arguments.out, overwrite=arguments.overwrite)
+    with _progress_bar() as progress:
+        progress("Reading", 0)
+        inputs = arguments.expression, arguments.gene_sets, arguments.phenotype
+        result = core.score(*inputs, **_execution(arguments, progress), **options)
+        progress("Saving", 1)
+        core.save_run(result, arguments.out, overwrite=arguments.overwrite)
+    done = f"Scored {len(result.samples):,} samples on {len(result.pathways):,} pathways with {result.method.title}"
+    _report(result.findings, done, arguments.out)
+
+
+def associate(arguments: Namespace, options: dict[str, Any]) -> None:
+    from pathtracer_core.runs.tables import write_tsv
+
+    check_free(arguments.out, overwrite=arguments.overwrite)
+    with _progress_bar() as progress:
+        table = core.associate(arguments.scores, arguments.phenotype, **_execution(arguments, progress), **options)
+    with new_folder(arguments.out, overwrite=arguments.overwrite) as draft:
+        write_tsv(table, draft / "pathways.tsv")
+    _report(table.attrs["findings"], f"Tested {len(table):,} pathways", arguments.out)
+
+
+def project(arguments: Namespace, options: dict[str, Any]) -> None:
+    from pathtracer_core.runs.tables import write_findings, write_layers
+
+    check_free(arguments.out, overwrite=arguments.overwrite)
+    placed = core.project(core.load_run(arguments.run_dir), arguments.expression, workers=arguments.workers, **options)
+    with new_folder(arguments.out, overwrite=arguments.overwrite) as draft:
+        write_layers({**placed.layers, "distance": placed.distance, "measured": placed.measured}, draft)
+        write_findings(placed.findings, draft)
+    _report(placed.findings, "Placed {1:,} samples on {0:,} pathways".format(*placed.scores.shape), arguments.out)
+
+
+def _execution(arguments: Namespace, progress: Progress) -> dict[str, Any]:
+    return {"workers": arguments.workers, "scheduler": arguments.scheduler, "progress": progress}
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal, and nothing in a log."""
+    from tqdm import tqdm
+
+    with tqdm(total=1, disable=None, leave=False, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+
+        def show(stage: str, fraction: float) -> None:
+            if not bar.disable and stage != bar.desc:
+                bar.set_description_str(stage)
+                bar.reset()
+            bar.update(fraction - bar.n)
+
+        yield show
+
+
+def _report(findings: Iterable[object], done: str, folder: Path) -> None:
+    for finding in findings:
+        print(f"- {finding}", file=sys.stderr)
+    print(f"{done}. Results are in {folder}")

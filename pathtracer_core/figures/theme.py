@@ -1,0 +1,84 @@
+"""The one look of all figures."""
+
+import html
+import textwrap
+from collections.abc import Iterable
+from itertools import cycle
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from pathtracer_core.inputs.columns import labels, levels
+
+FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif"
+INK, MUTED, GRID, GREY = "#1d2733", "#566373", "#e9edf2", "#b9c1cb"
+
+#: Okabe and Ito's colours, then Paul Tol's: both stay apart under the common colour blindnesses.
+PALETTE = (
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933",
+    "#882255", "#44AA99", "#DDCC77", "#AA4499", "#117733", "#CC6677", "#88CCEE", "#555555",
+)  # fmt: skip
+DOWN, UP = "#2166AC", "#B2182B"
+SEQUENTIAL = "Viridis"
+DIVERGING = [[0, DOWN], [0.25, "#92C5DE"], [0.5, "#F7F7F7"], [0.75, "#F4A582"], [1, UP]]
+
+#: The group of samples that have no value.
+NO_VALUE = "no value"
+
+#: Plotly's "Share chart" button would upload the figure's data.
+CONFIG = {
+    "showSendToCloud": False,
+    "displaylogo": False,
+    "responsive": True,
+    "modeBarButtonsToRemove": ["toImage", "resetCameraLastSave3d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
+}
+
+_AXIS = {"gridcolor": GRID, "zerolinecolor": GREY, "linecolor": GREY, "title": {"font": {"size": 12}}}
+_FLAT_AXIS = {**_AXIS, "automargin": True, "showline": True, "zeroline": False, "title": {"standoff": 6}}
+_TEMPLATE = go.layout.Template(
+    layout={
+        "font": {"family": FONT, "size": 12, "color": INK},
+        "colorway": PALETTE,
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+        "xaxis": _FLAT_AXIS,
+        "yaxis": _FLAT_AXIS,
+        "scene": {name: {**_AXIS, "gridcolor": "#d9dfe6", "showspikes": False} for name in ("xaxis", "yaxis", "zaxis")},
+        "legend": {"itemsizing": "constant", "bgcolor": "rgba(255,255,255,0.7)"},
+        "hoverlabel": {"bgcolor": "white", "bordercolor": GREY, "font": {"color": INK}, "align": "left"},
+        "hovermode": "closest",
+    }
+)
+
+
+def new_figure(traces: Iterable[Any] = (), **layout: Any) -> go.Figure:
+    return go.Figure(list(traces), {"template": _TEMPLATE, **layout})
+
+
+def plain(text: object) -> str:
+    """Users' text for a label, title, legend or hover text, where Plotly would read markup and %{fields}."""
+    return html.escape(str(text), quote=False).replace("%{", "%&#123;")
+
+
+def wrapped(text: object, width: int = 40, lines: int = 2) -> str:
+    """A long name as plain text on a few lines. Two long names may come out alike: do not use them as keys."""
+    return "<br>".join(map(plain, textwrap.wrap(str(text), width, max_lines=lines, placeholder=" …")))
+
+
+def group_colours(values: pd.Series) -> dict[str, str]:
+    """Each level's colour, in order. Pass the whole phenotype column, so that a filter changes no colours."""
+    return {**dict(zip(levels(values), cycle(PALETTE))), **({NO_VALUE: GREY} if values.isna().any() else {})}
+
+
+def group_labels(values: pd.Series) -> pd.Series:
+    """The column as keys of `group_colours`."""
+    return labels(values).astype(object).where(values.notna(), NO_VALUE)
+
+
+def format_p(p: float) -> str:
+    """A p-value as the tables show it."""
+    if pd.isna(p):
+        return "–"
+    return "< 1e-300" if p == 0 else f"{p:.1e}".replace("e-0", "e-") if p < 0.001 else f"{p:.3f}"

@@ -1,0 +1,135 @@
+"""A browser tab on the dashboard, used as a person would use it."""
+
+import base64
+import shutil
+from contextlib import contextmanager
+from urllib.parse import parse_qs, urlsplit
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+_FLAGS = ["--disable-background-networking", "--disable-component-update", "--enable-unsafe-swiftshader"]
+_SETTLED = """() => document.querySelector('main') && !document.querySelector('[data-dash-is-loading]')
+    && [...document.querySelectorAll('[data-panel]')].every(panel => panel.dataset.state === 'ready')"""
+
+
+@contextmanager
+def chromium():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=_FLAGS)
+
+
+class Dashboard:
+    """Collects console errors, failed panels and requests to other hosts in `faults`."""
+
+    def __init__(self, browser, url):
+        self.url, self.faults = url.rstrip("/"), []
+        self.page = browser.new_context(viewport={"width": 1280, "height": 720}).new_page()
+        self.page.set_default_timeout(60_000)
+        self.page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
+        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
+        self.page.on("request", self._check_host)
+
+    def _check_host(self, request):
+        if urlsplit(request.url).netloc not in ("", urlsplit(self.url).netloc):
+            self.faults.append(f"request to {request.url}")
+
+    def open(self, path):
+        self.page.goto(self.url + path)
+        return self.settle()
+
+    def settle(self):
+        """Wait until every panel shows the current address."""
+        for _ in range(2):  # a panel's answer may bring further panels
+            self.page.evaluate("() => new Promise(done => requestAnimationFrame(() => setTimeout(done, 30)))")
+            self.page.wait_for_function(_SETTLED)
+        self.faults += self.page.locator(".notice-fault").all_inner_texts()
+        return self
+
+    @property
+    def query(self):
+        return parse_qs(urlsplit(self.page.url).query, keep_blank_values=True)
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True).and_(self.page.locator("input:visible, textarea:visible"))
+
+    def choose(self, label, option):
+        field = self.field(label)
+        field.click()
+        if field.is_editable():
+            field.fill(option)
+        self.page.get_by_role("option", name=option, exact=True).click()
+        return self.settle()
+
+    def type(self, label, text):
+        before = self.page.url
+        self.field(label).fill(text)
+        self.page.wait_for_function("before => location.href !== before", arg=before)
+        return self.settle()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name).click()
+        return self.settle()
+
+    def tab(self, name):
+        self.page.locator(".tabs").get_by_role("link", name=name, exact=True).click()
+        self.page.locator(".tabs [aria-current]").get_by_text(name, exact=True).wait_for()
+        return self.settle()
+
+    def panel(self, name):
+        return self.page.locator(f'[data-panel="{name}"]')
+
+    def plot(self, name):
+        return self.panel(name).locator("> .plot")
+
+    def traces(self, name):
+        """The traces as drawn, with arrays decoded."""
+        return [_decoded(trace) for trace in self.plot(name).evaluate("plot => JSON.parse(JSON.stringify(plot.data))")]
+
+    def rows(self, name):
+        """The visible rows of a table, top first, as {field: text}."""
+        self.panel(name).locator(".ag-row").first.wait_for()
+        return self.panel(name).evaluate(
+            """panel => [...panel.querySelectorAll('.ag-row')]
+                .sort((a, b) => a.getAttribute('row-index') - b.getAttribute('row-index'))
+                .map(row => Object.fromEntries([...row.querySelectorAll('.ag-cell')]
+                    .map(cell => [cell.getAttribute('col-id'), cell.textContent])))"""
+        )
+
+    def facts(self, name):
+        panel = self.panel(name)
+        return dict(zip(panel.locator("dt").all_inner_texts(), panel.locator("dd").all_inner_texts(), strict=True))
+
+    def camera(self, name="curve"):
+        eye = self.plot(name).evaluate("plot => plot._fullLayout.scene._scene.getCamera().eye")
+        return np.array([eye["x"], eye["y"], eye["z"]])
+
+    def drag(self, name, start=(0.55, 0.5), end=(0.75, 0.6)):
+        """Drag across a plot, between points given as shares of its width and height."""
+        self.plot(name).scroll_into_view_if_needed()
+        box, mouse = self.plot(name).bounding_box(), self.page.mouse
+        (x0, y0), (x1, y1) = ((box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end))
+        mouse.move(x0, y0)
+        mouse.down()
+        mouse.move(x1, y1, steps=5)
+        mouse.up()
+        self.page.wait_for_timeout(400)  # a 3D camera eases to rest
+        return self.settle()
+
+    def download(self, name, file_format):
+        """The bytes of a download from the menu on a panel's card."""
+        card = self.page.locator(".card", has=self.panel(name)).last
+        card.locator("> header").get_by_role("button", name="Download").click()
+        with self.page.expect_download() as started:
+            self.page.locator(f'[data-download="{name}"][data-format="{file_format}"]').click()
+        return started.value.path().read_bytes()
+
+
+def _decoded(value):
+    if not isinstance(value, dict):
+        return value
+    if "bdata" in value:
+        flat = np.frombuffer(base64.b64decode(value["bdata"]), value["dtype"])
+        return flat.reshape([int(size) for size in str(value.get("shape", -1)).split(",")])
+    return {key: _decoded(item) for key, item in value.items()}
