@@ -4,7 +4,7 @@ import numpy as np
 
 from pathtracer_core.methods.base import Fit, Method, Model, Study
 from pathtracer_core.methods.lasso import COLLINEAR, best_on_path
-from pathtracer_core.methods.nested import first_axis
+from pathtracer_core.methods.nested import first_axis, refuse_oversized
 from pathtracer_core.settings import Settings
 
 ROUNDS = 10
@@ -14,6 +14,7 @@ LAYERS = {"scores": "PC1"} | {f"scores_pc{number}": f"PC{number}" for number in 
 
 
 def fit(block: np.ndarray, study: Study) -> Fit:
+    refuse_oversized(block)
     values = block.astype(np.float64)
     gram = values @ values.T
     wanted = study.settings.components or 1

@@ -8,6 +8,10 @@ notices changes to a kernel's own file.
 import numpy as np
 from numba import njit
 
+from pathtracer_core.methods.base import Skip
+
+#: A Gram matrix of this many genes takes 200 MB, and each worker holds a few.
+LARGEST_PATHWAY = 5000
 N_THRESHOLDS = 20
 #: The thresholds of a larger pathway are spread over this many of its best genes.
 MOST_GENES = 500
@@ -15,6 +19,11 @@ MOST_GENES = 500
 EXACT, ROUGH = 1e-11, 1e-3
 _MOST_STEPS = 200
 _FAST = {"reassoc", "contract"}
+
+
+def refuse_oversized(block: np.ndarray) -> None:
+    if len(block) > LARGEST_PATHWAY:
+        raise Skip(f"with more than {LARGEST_PATHWAY:,} measured genes")
 
 
 def first_axis(gram: np.ndarray) -> np.ndarray:
@@ -26,17 +35,17 @@ def first_axis(gram: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def best_components(
-    gram: np.ndarray, gene_scores: np.ndarray, pulls: np.ndarray, min_genes: int, keep: int, tolerance: float
+    gram: np.ndarray, strengths: np.ndarray, pulls: np.ndarray, min_genes: int, keep: int, tolerance: float
 ) -> np.ndarray:
-    """For each row of gene scores, the loadings of `keep` thresholds: rows by `keep` by genes.
+    """For each row of absolute gene scores, the loadings of `keep` thresholds: rows by `keep` by genes.
 
     `pulls` are the genes' products with the outcome's residuals. Those components are kept that correlate most
     with the residuals, the best first; where there are fewer thresholds, the rest stay zero.
     """
-    n_rows, n_genes = gene_scores.shape
+    n_rows, n_genes = strengths.shape
     loadings, work = np.zeros((n_rows, keep, n_genes)), _workspace(n_genes)
     for row in range(n_rows):
-        order, sizes = _nested_sets(gene_scores[row], min_genes)
+        order, sizes = _nested_sets(strengths[row], min_genes)
         axes, variances = _nested_axes(gram, order, sizes, tolerance, work)
         merits = np.zeros(len(sizes))
         for i in range(len(sizes)):

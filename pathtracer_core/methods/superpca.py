@@ -1,0 +1,159 @@
+"""SuperPCA (Chen et al. 2008, 2010): the first component of the genes that go most with an outcome."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pathtracer_core.methods.base import Fit, Method, Model, Skip, Study
+from pathtracer_core.methods.calibration import calibrated_p, draw_null, permutation_p
+from pathtracer_core.methods.nested import EXACT, N_THRESHOLDS, refuse_oversized
+from pathtracer_core.methods.selection import SHORTLIST, Outcome, Search
+from pathtracer_core.settings import Settings
+from pathtracer_core.stats.design import Design
+from pathtracer_core.stats.regression import fit_each, restrict
+
+N_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What all pathways share. The design's rows are sorted by outcome, so the order of columns plays no part."""
+
+    study: Study
+    outcome: Outcome
+    #: Per row: a number shared by rows with the same outcome and covariates, and its fold.
+    ties: np.ndarray
+    folds: np.ndarray
+    #: Per fold: the outcome without it.
+    training: tuple[Outcome, ...]
+
+    @property
+    def design(self) -> Design:
+        return self.outcome.null.design
+
+    @property
+    def min_genes(self) -> int:
+        return self.study.settings.min_genes or METHOD.min_genes
+
+
+def prepare(study: Study) -> Plan:
+    assert study.design is not None
+    design = replace(study.design, interacting=())
+    keys = np.column_stack([design.response, *([design.time] if design.time.size else []), design.covariates])
+    ties = np.unique(keys, axis=0, return_inverse=True)[1]
+    design = restrict(design, np.argsort(ties))
+    # Each run of neighbours in outcome is dealt out at random, which balances the folds.
+    deals = np.tile(np.arange(N_FOLDS), (-(-len(ties) // N_FOLDS), 1))
+    folds = np.random.default_rng(study.settings.seed).permuted(deals, axis=1).ravel()[: len(ties)]
+    numbers, folds = np.unique(folds, return_inverse=True)
+    training = tuple(Outcome.of(restrict(design, folds != fold)) for fold in range(len(numbers)))
+    return Plan(study, Outcome.of(design), np.sort(ties), folds, training)
+
+
+def fit(block: np.ndarray, plan: Plan) -> Fit:
+    refuse_oversized(block)
+    block = block.astype(np.float64)
+    rows = _rows(block, plan)
+    values = block.take(rows, axis=1)
+    search = Search.of(values, plan.outcome, plan.min_genes)
+    if not search.values.any():
+        raise Skip("with no gene that varies among the samples in the outcome model, beyond its covariates")
+    loadings, sizes = search.best(N_THRESHOLDS, EXACT)
+    model = _model(loadings, values)
+    layers = place(block, model)
+    _cross_validate(layers["scores_cv"], block, values, rows, plan)
+    columns: dict[str, float | str] = {"n_selected": np.count_nonzero(loadings), "z": sizes.max()}
+    if np.isinf(sizes.max()):
+        failure = fit_each(layers["scores"][None, rows], plan.outcome.null).notes[0]
+        return Fit(
+            layers, columns | {"z": np.nan, "note": failure}, model, {"statistic": sizes.max(), "draws": rows[:0]}
+        )
+    # Shuffles see only the shortlist, so they are compared with the same statistic of the real outcome.
+    return Fit(layers, columns, model, _evidence(sizes[:SHORTLIST].max(), search, plan))
+
+
+def finish(fits: Sequence[Fit], plan: Plan) -> dict[str, np.ndarray]:
+    if plan.study.settings.permutations:
+        return {"p": np.array([fit.evidence.get("p", np.nan) for fit in fits])}
+    statistics = [float(fit.evidence["statistic"]) for fit in fits]
+    return {"p": calibrated_p(statistics, [fit.evidence["draws"] for fit in fits])}
+
+
+def place(block: np.ndarray, model: Model) -> dict[str, np.ndarray]:
+    """A sample that the model never saw needs no folds: its score is only put on the folds' scale."""
+    scores = model["loadings"][:, 0] @ block
+    centre, spread = model["standard"]
+    return {"scores": scores, "scores_cv": (scores - centre) / spread}
+
+
+def _rows(block: np.ndarray, plan: Plan) -> np.ndarray:
+    """The design's samples, with those of one outcome ordered by their values rather than by their columns."""
+    rows = plan.design.rows
+    signature = (np.cos(np.arange(len(block))) @ block).astype(np.float32)
+    return rows[np.lexsort((signature[rows], plan.ties))]
+
+
+def _model(loadings: np.ndarray, values: np.ndarray) -> Model:
+    scores = loadings @ values
+    centre = scores.sum() / len(scores)
+    spread = np.linalg.norm(scores - centre) / np.sqrt(len(scores) - 1)
+    return {"loadings": loadings[:, None], "standard": np.array([centre, spread if spread > 1e-6 else 1.0])}
+
+
+def _cross_validate(scores: np.ndarray, block: np.ndarray, values: np.ndarray, rows: np.ndarray, plan: Plan) -> None:
+    """Rescores each fold by a model that has not seen it. A patient's unmodelled sample goes with the modelled one."""
+    folds = np.full(len(scores), -1)
+    folds[rows] = plan.folds
+    if (pairs := plan.study.pairs) is not None:
+        folds[pairs] = np.where(folds[pairs] < 0, folds[pairs[:, ::-1]], folds[pairs])
+    for fold, outcome in enumerate(plan.training):
+        training = values.compress(plan.folds != fold, axis=1)
+        loadings, _ = Search.of(training, outcome, plan.min_genes).best()
+        scores[folds == fold] = place(block[:, folds == fold], _model(loadings, training))["scores_cv"]
+
+
+def _evidence(statistic: float, search: Search, plan: Plan) -> dict[str, np.ndarray]:
+    settings = plan.study.settings
+    # Seeded by the pathway's own values: the same on any worker, and independent between pathways.
+    random = np.random.default_rng([settings.seed, zlib.crc32(np.packbits(search.values > 1e-4).tobytes())])
+    if settings.permutations:
+        return {"p": np.array(permutation_p(statistic, search.shuffled(settings.permutations, random)))}
+    observed = _as_normal(np.array(statistic), plan)
+    draws = draw_null(float(observed), lambda count: _as_normal(search.shuffled(count, random), plan))
+    return {"statistic": observed, "draws": draws}
+
+
+def _as_normal(statistics: np.ndarray, plan: Plan) -> np.ndarray:
+    """A linear model's t has heavier tails than the null model allows for (Wallace's 1959 approximation)."""
+    if plan.design.kind != "continuous":
+        return statistics
+    freedom = max(len(plan.ties) - plan.outcome.null.rank - 1, 1)
+    return np.sqrt((freedom - 0.5) * np.log1p(statistics**2 / freedom))
+
+
+def _describe(settings: Settings) -> str:
+    null = f"{settings.permutations:,} shuffles" if settings.permutations else "shuffles, with a fitted tail"
+    return (
+        "Each pathway was scored by supervised PCA (SuperPCA): the first principal component of the genes most "
+        f"associated with the outcome, at the best of {N_THRESHOLDS} thresholds. Two-sided p-values came from "
+        f"repeating that search on {null}; effect sizes came from {N_FOLDS}-fold cross-validated scores."
+    )
+
+
+METHOD = Method(
+    title="SuperPCA",
+    summary="Sums up each pathway by the genes that go most with your outcome. Needs survival or another outcome.",
+    citation="Chen X, Wang L, Smith JD, Zhang B (2008). Supervised principal component analysis for gene set "
+    "enrichment of microarray data with continuous or survival outcomes. Bioinformatics 24(21), 2474–2481.",
+    describe=_describe,
+    layers={"scores": "Score", "scores_cv": "Cross-validated score"},
+    options=(),
+    min_genes=5,
+    supervised=True,
+    prepare=prepare,
+    fit=fit,
+    finish=finish,
+    place=place,
+)
