@@ -1,0 +1,61 @@
+"""Builds the Dash app. `python app.py` serves it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dash import Dash
+
+_HERE = Path(__file__).parent
+
+
+def create_app() -> "Dash":
+    """Imports are made here, so that the worker can start before them."""
+    from dash import Dash, _dash_renderer
+    from flask import Flask
+
+    import callbacks
+    from pages import shell
+    from server import downloads, routes
+    from server.access import Gate
+    from server.background import QueueManager
+    from server.config import Config
+    from server.context import workspace
+    from server.credentials import Credentials
+
+    config, manager = Config.from_environment(), QueueManager(workspace().queue)
+    credentials = Credentials.load(config)
+    server = Flask(__name__, static_folder=None, template_folder=_HERE / "server" / "templates")
+    server.secret_key = credentials.key
+    server.register_blueprint(routes.blueprint)
+    server.register_blueprint(downloads.blueprint)
+
+    # dash-mantine-components 3 draws nothing on Dash's default React.
+    _dash_renderer._set_react_version("19.2.4")
+    app = Dash(
+        __name__,
+        server=server,
+        title="PathTracer",
+        update_title=None,
+        assets_folder=str(_HERE / "assets"),
+        serve_locally=True,
+        eager_loading=True,
+        suppress_callback_exceptions=True,
+        routes_pathname_prefix="/",
+        requests_pathname_prefix=f"{config.path_prefix}/",
+        background_callback_manager=manager,
+    )
+    app.layout = shell.layout
+    callbacks.register()
+    Gate(config, credentials).install(server)
+    return app
+
+
+if __name__ == "__main__":
+    from pathtracer_core.errors import InputError
+    from server.main import serve
+
+    try:
+        serve()
+    except InputError as error:
+        raise SystemExit(str(error)) from None

@@ -1,0 +1,87 @@
+"""Small records on disk that survive a crash, and the names they are kept under."""
+
+import errno
+import json
+import re
+import secrets
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pathtracer_core.errors import InputError
+from pathtracer_core.runs.folders import replace_file
+
+#: New work is refused before the last byte is gone, so that failures can still be recorded.
+RESERVE_BYTES = 32 * 2**20
+DISK_FULL = (
+    "The server's disk is full. No stored run was harmed. Remove deleted runs or uploaded files for good, "
+    "or free some space on the server, then try again."
+)
+DAY = 24 * 60 * 60
+
+# Wide enough for a folder that someone named by hand; never a separator or a leading dot.
+_ID = re.compile(r"\w[\w .,()+-]{0,119}")
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+def is_id(text: object) -> bool:
+    return isinstance(text, str) and _ID.fullmatch(text) is not None and len(text.encode()) <= 200
+
+
+def checked_id(text: str) -> str:
+    """The text, if it is safe as one part of a path."""
+    if not is_id(text):
+        raise InputError("There is nothing at this address. Choose from the list of runs.")
+    return text
+
+
+def read_record(path: Path) -> dict[str, Any] | None:
+    try:
+        return json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return None
+
+
+def write_record(path: Path, record: dict[str, Any]) -> None:
+    with explain_full_disk():
+        replace_file(path, json.dumps(record).encode())
+
+
+def remove(path: Path) -> None:
+    """A file or a folder, if it is there. A link goes, and what it points to stays."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def require_space(folder: Path, size: int = 0) -> None:
+    if shutil.disk_usage(folder).free < size + RESERVE_BYTES:
+        raise InputError(DISK_FULL)
+
+
+@contextmanager
+def explain_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise InputError(DISK_FULL) from error
+        raise
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorname in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
+            raise InputError(DISK_FULL) from error
+        raise
+
+
+def size_in_words(size: float) -> str:
+    for unit, scale in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size >= scale:
+            return f"{size / scale:,.1f}".removesuffix(".0") + f" {unit}"
+    return f"{size:.0f} bytes"

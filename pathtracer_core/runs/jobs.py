@@ -1,0 +1,99 @@
+"""What the worker can be asked to do. A job is plain JSON: it names its inputs and holds no code."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from pathtracer_core.settings import Settings
+
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+ACTIVE: tuple[State, ...] = ("queued", "running")
+
+
+@dataclass(frozen=True)
+class Score:
+    """A new run. Each input is a `StoredFile.key`; the gene sets may also be a built-in collection's name."""
+
+    expression: str
+    gene_sets: str
+    phenotype: str | None
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Derive:
+    """A new run from a stored one's data, with other settings. Curves are reused if only the reference differs."""
+
+    run: str
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Associate:
+    """An outcome test on a stored run."""
+
+    run: str
+    settings: Settings
+    layer: str = "scores"
+
+
+@dataclass(frozen=True)
+class Example:
+    """One of the runs that a new workspace starts with."""
+
+    run: str
+    settings: Settings
+
+
+Task = Score | Derive | Associate | Example
+_KINDS: dict[str, type[Task]] = {kind.__name__.lower(): kind for kind in (Score, Derive, Associate, Example)}
+
+
+def describe(task: Task) -> dict[str, Any]:
+    return {"kind": type(task).__name__.lower(), **asdict(task)}
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Job:
+    """A task that is not done yet. Once its result is stored, the record goes."""
+
+    id: str
+    description: dict[str, Any]
+    #: When it joined the queue. A retry gets a new time, which tells the worker that its copy is stale.
+    queued: float
+    state: State = "queued"
+    #: Starts that ended with the worker's death, and the one under way.
+    attempts: int = 0
+    error: str | None = None
+
+    @property
+    def task(self) -> Task:
+        values = dict(self.description)
+        return _KINDS[values.pop("kind")](**values | {"settings": Settings.from_mapping(values["settings"])})
+
+    @property
+    def makes_a_run(self) -> bool:
+        return self.description["kind"] != "associate"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status:
+    """How far a job has come."""
+
+    id: str
+    state: State
+    #: 1 for the job that starts next.
+    place: int | None = None
+    stage: str = ""
+    fraction: float = 0.0
+    seconds_left: float | None = None
+    error: str | None = None
+
+    @property
+    def active(self) -> bool:
+        return self.state in ACTIVE

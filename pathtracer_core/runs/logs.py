@@ -1,0 +1,23 @@
+"""Logs that hold no patient data."""
+
+import logging
+import traceback
+from typing import Any
+
+
+class _WithoutValues(logging.Formatter):
+    """An exception's message can quote a sample's name or a cell, so only its type and its place are written."""
+
+    def formatException(self, ei: Any) -> str:
+        kind, _, trace = ei
+        return "".join(traceback.format_tb(trace)) + kind.__name__
+
+
+def start_logging() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_WithoutValues("%(asctime)s %(levelname)s %(message)s"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.getLogger("pathtracer").setLevel(logging.INFO)
+    # Libraries' warnings quote column names and values.
+    logging.captureWarnings(True)
+    logging.getLogger("py.warnings").setLevel(logging.ERROR)

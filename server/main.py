@@ -1,0 +1,127 @@
+"""Starts the dashboard: the web server, and the worker beside it."""
+
+import errno
+import logging
+import os
+import signal
+import sys
+import threading
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from waitress import create_server
+
+from pathtracer_core.errors import InputError
+from pathtracer_core.runs.logs import start_logging
+from server.config import Config
+from server.supervisor import Supervisor
+
+_log = logging.getLogger("pathtracer")
+
+#: Slow to import, and needed by some page sooner or later.
+_HEAVY_IMPORTS = ("plotly.graph_objects", "scipy.stats", "scipy.cluster.hierarchy", "lifelines")
+#: Files arrive in slices, so no request needs more.
+_LARGEST_REQUEST = 64 * 2**20
+
+
+def serve(host: str | None = None, port: int | None = None, data_dir: str | Path | None = None) -> None:
+    """Serve until interrupted. An option that is None comes from the environment, or takes its default."""
+    for name, value in {"HOST": host, "PORT": port, "DATA_DIR": data_dir}.items():
+        if value is not None:
+            os.environ[f"PATHTRACER_{name}"] = str(value)
+    config = Config.from_environment()
+    start_logging()
+    # Waitress warns whenever a request waits for a thread, as some do on every page load.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    lock, supervisor = _occupy(config.data_dir), Supervisor(config.data_dir)
+    try:
+        supervisor.start()  # first, so that the two processes import their libraries side by side
+        server = _listen(config)
+        _queue_examples(config)
+        _announce(config, server)
+        threading.Thread(target=_warm, args=[supervisor], daemon=True).start()
+        server.run()
+    except KeyboardInterrupt:
+        pass
+    finally:
+        supervisor.stop()
+        lock.release()
+
+
+def _occupy(data_dir: Path) -> FileLock:
+    lock = FileLock(data_dir / "server.lock")
+    try:
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire(timeout=1)
+    except Timeout as error:
+        raise InputError(
+            f"Another PathTracer server is using '{data_dir}'. Open that one, stop it, or choose another --data-dir."
+        ) from error
+    except OSError as error:
+        raise InputError(f"Cannot write to '{data_dir}': {error.strerror}. Choose another --data-dir.") from error
+    return lock
+
+
+def _listen(config: Config) -> Any:
+    from app import create_app
+
+    application = create_app().server
+    try:
+        return create_server(
+            application,
+            host=config.host,
+            port=config.port,
+            threads=8,
+            connection_limit=500,
+            url_prefix=config.path_prefix,  # taken off where the proxy leaves it on
+            clear_untrusted_proxy_headers=False,  # their presence is what tells us to ask for the token
+            max_request_body_size=_LARGEST_REQUEST,
+            ident="PathTracer",
+        )
+    except (OSError, ValueError) as error:
+        taken = getattr(error, "errno", None) == errno.EADDRINUSE
+        advice = "The port is in use: choose another --port." if taken else "Check --host and --port."
+        raise InputError(f"Cannot listen on {config.host}, port {config.port}. {advice}") from error
+
+
+def _queue_examples(config: Config) -> None:
+    from pathtracer_core.runs.examples import queue_examples
+    from server.context import workspace
+
+    try:
+        if config.examples:
+            queue_examples(workspace())
+    except InputError as error:
+        _log.warning("The examples were not built. %s", error)
+
+
+def _announce(config: Config, server: Any) -> None:
+    from server.credentials import Credentials
+
+    port = server.effective_port if hasattr(server, "effective_port") else server.effective_listen[0][1]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(config.host, config.host)
+    lines = [f"Data folder: {config.data_dir}"]
+    if config.token is None:
+        when = (
+            "Log in with" if config.always_needs_token else "No login is needed on this machine. Through a proxy, use"
+        )
+        lines.append(f"{when} the token: {Credentials.load(config).token}")
+    lines.append(f"PathTracer is at http://{f'[{host}]' if ':' in host else host}:{port}{config.path_prefix}/")
+    print(*lines, sep="\n", flush=True)
+
+
+def _warm(supervisor: Supervisor) -> None:
+    """Load what the pages will need. Kernels come from the cache that the worker fills."""
+    from pathtracer_core.runs.warming import REHEARSALS, rehearse
+
+    try:
+        for name in _HEAVY_IMPORTS:
+            import_module(name)
+        supervisor.warm.wait()
+        for rehearsal in REHEARSALS:
+            rehearse(rehearsal)
+    except Exception:
+        _log.exception("The pages could not be warmed.")

@@ -1,0 +1,49 @@
+"""The routes that are not Dash's: uploads, a run's state, and its archive."""
+
+from dataclasses import asdict
+from typing import Any
+
+from flask import Blueprint, request, send_file
+from werkzeug import Response
+from werkzeug.utils import secure_filename
+
+from pages.waiting import signature, status_line
+from pathtracer_core.errors import InputError
+from pathtracer_core.runs.archive import export_run
+from server.context import workspace
+
+blueprint = Blueprint("workspace", __name__, url_prefix="/api")
+
+
+@blueprint.errorhandler(InputError)
+def _refuse(error: InputError) -> tuple[dict[str, str], int]:
+    return {"error": str(error)}, 400
+
+
+@blueprint.post("/uploads")
+def begin_upload() -> dict[str, str]:
+    match request.get_json():
+        case {"name": str(name), "role": str(role), "size": int(size)}:
+            return {"id": workspace().uploads.begin(name, role, size)}
+    raise InputError("An upload begins with its name, role and size.")
+
+
+@blueprint.put("/uploads/<upload_id>")
+def receive_slice(upload_id: str) -> dict[str, str | None]:
+    whole = workspace().uploads.write(upload_id, request.args.get("offset", 0, int), request.stream)
+    return {"key": whole.key if whole else None}
+
+
+@blueprint.get("/runs")
+@blueprint.get("/runs/<run_id>")
+def run_states(run_id: str | None = None) -> dict[str, Any]:
+    entries = workspace().entries() if run_id is None else list(filter(None, [workspace().entry(run_id)]))
+    runs = [asdict(entry) | {"line": status_line(entry)} for entry in entries]
+    return {"runs": runs, "signature": signature(entries)}
+
+
+@blueprint.get("/runs/<run_id>/archive")
+def run_archive(run_id: str) -> Response:
+    entry = workspace().entry(run_id)
+    name = secure_filename(entry.name if entry else "")[:100] or "run"
+    return send_file(export_run(workspace(), run_id), as_attachment=True, download_name=f"{name}.pathtracer.zip")
