@@ -8,6 +8,7 @@ import pandas as pd
 
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.inputs import columns
+from pathtracer_core.stats.design import Design
 
 #: A term is collinear when the earlier ones leave less than this share of its spread. Rounding to six
 #: digits in a file leaves about 1e-6.
@@ -59,6 +60,16 @@ def make_terms(table: pd.DataFrame, references: Mapping[str, str]) -> list[Term]
     return [make_term(values, references.get(str(name))) for name, values in table.items()]
 
 
+def design_terms(design: Design) -> list[Term]:
+    """The terms that a design's covariates were made from."""
+    named = design.terms or tuple((name, ()) for name in design.covariate_names)
+    edges = np.cumsum([0, *(max(len(levels) - 1, 1) for _, levels in named)])
+    return [
+        Term(name, design.covariates[:, start:end], levels)
+        for (name, levels), start, end in zip(named, edges[:-1], edges[1:], strict=True)
+    ]
+
+
 def side_by_side(terms: Sequence[Term], n_rows: int) -> np.ndarray:
     return np.hstack([np.empty((n_rows, 0)), *(term.values for term in terms)])
 
@@ -69,7 +80,9 @@ def refuse_collinear(terms: Sequence[Term]) -> None:
         return
     owners = np.array([term.name for term in terms for _ in term.coefficient_names])
     values = np.hstack([term.values for term in terms])
-    values = values - values.mean(axis=0)
+    # A level that has lost all its samples is no fault of the other terms.
+    varies = np.ptp(values, axis=0) > 0
+    owners, values = owners[varies], (values - values.mean(axis=0))[:, varies]
     triangle = np.linalg.qr(values / np.linalg.norm(values, axis=0), mode="r")
     for at in np.flatnonzero(np.abs(np.diag(triangle)) < _COLLINEAR):
         weights = np.linalg.solve(triangle[:at, :at], triangle[:at, at])

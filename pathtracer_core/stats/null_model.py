@@ -49,6 +49,10 @@ class NullModel:
         return whitening
 
     @cached_property
+    def information(self) -> np.ndarray:
+        return self.lower @ self.lower.T
+
+    @cached_property
     def risk_sets(self) -> RiskSets:
         return RiskSets(self.problem, self.base @ self.coefficients)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from pathtracer_core.stats import solver
 from pathtracer_core.stats.design import Design
+from pathtracer_core.stats.distributions import upper_tail
 from pathtracer_core.stats.null_model import NullModel, Ties, prepare, restrict
 
 __all__ = ["REASONS", "TESTS", "Fits", "fit_each", "prepare", "restrict", "score_statistics", "wald_statistics"]
@@ -110,16 +111,6 @@ def _scale_linear(table: np.ndarray, null: NullModel, n_interacting: int) -> Non
         table[:, statistic] /= variance
 
 
-def _tail(statistic: np.ndarray, terms: int, degrees_of_freedom: float) -> np.ndarray:
-    """The p of a chi-squared statistic, by the F distribution where the variance was estimated."""
-    from scipy import special  # Slow to import, and not needed for statistics alone.
-
-    statistic = np.maximum(statistic, 0)
-    if np.isinf(degrees_of_freedom):
-        return special.chdtrc(terms, statistic)
-    return special.fdtrc(terms, max(degrees_of_freedom, 1), statistic / terms)
-
-
 def fit_each(scores: np.ndarray, design: Design | NullModel, *, ties: Ties = "efron") -> Fits:
     """Fits `outcome ~ score + covariates` to each row and, if the design has one, also tests the interaction."""
     null = _prepared(design, ties)
@@ -134,12 +125,12 @@ def fit_each(scores: np.ndarray, design: Design | NullModel, *, ties: Ties = "ef
         coef=table[solver.COEF],
         se=table[solver.SE],
         z=table[solver.COEF] / table[solver.SE],
-        p=np.where(table[solver.STATUS] == solver.CONSTANT, 1.0, _tail(statistic, 1, freedom)),
+        p=np.where(table[solver.STATUS] == solver.CONSTANT, 1.0, upper_tail(statistic, 1, freedom)),
         status=table[solver.STATUS].astype(int),
         degrees_of_freedom=freedom,
         coef_interaction=table[solver.JOINT_COEF] / unit,
         se_interaction=table[solver.JOINT_SE] / unit,
-        p_interaction=_tail(table[solver.JOINT_WALD], max(len(interacting), 1), freedom - len(interacting)),
+        p_interaction=upper_tail(table[solver.JOINT_WALD], max(len(interacting), 1), freedom - len(interacting)),
         status_interaction=table[solver.JOINT_STATUS].astype(int),
     )
 

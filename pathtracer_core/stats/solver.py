@@ -1,6 +1,8 @@
 """Newton's method for Cox, logistic and linear models, compiled.
 
-Columns are standardised, so that one set of tolerances serves all. Adjusted-for columns come first and tested ones last, where the Cholesky factor gives their precision directly.
+Columns are standardised, so that one set of tolerances serves all. Adjusted-for columns come first and tested ones
+last, where the Cholesky factor gives their precision directly.
+
 For Cox models, samples run from the longest time to the shortest, events after the censored at the same time:
 the first `ends[b]` are at risk at the b-th event time, and the last `deaths[b]` of those are its events.
 """

@@ -1,0 +1,123 @@
+"""Every pathway's scores against one outcome, as a table."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.parallel import Progress, run_batches
+from pathtracer_core.settings import Settings
+from pathtracer_core.stats import solver
+from pathtracer_core.stats.adjust import adjust
+from pathtracer_core.stats.design import Design
+from pathtracer_core.stats.distributions import critical_value
+from pathtracer_core.stats.null_model import NullModel, prepare, restrict
+from pathtracer_core.stats.permutation import permutation_p
+from pathtracer_core.stats.regression import REASONS, TESTS, fit_each
+
+_COLUMNS = ["n", "events", "coef", "se", "ci_low", "ci_high", "p", "fdr"]
+_INTERACTION_COLUMNS = ["coef_interaction", "se_interaction", "p_interaction", "fdr_interaction"]
+#: Scores per batch of fits: a few milliseconds' work, and a float64 copy of 2 MB.
+_BATCH_VALUES = 250_000
+
+Columns = dict[str, np.ndarray | float | list[str]]
+
+
+def name_of_test(design: Design, settings: Settings) -> str:
+    """What `p` comes from, for a caption."""
+    return f"permutation test ({settings.permutations:,} shuffles)" if settings.permutations else TESTS[design.kind]
+
+
+def associate(
+    scores: pd.DataFrame,
+    design: Design,
+    settings: Settings,
+    *,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """One row per pathway. The columns of `scores` are all the phenotype table's samples, in its order.
+
+    Coefficients are per SD of the score among the samples in the model, which are those that have a score.
+    `events` counts events or cases. The interaction's columns are there only if the design has one. A failed fit
+    has a `note` and no p. `attrs["test"]` names the test.
+    """
+    values = scores.to_numpy()
+    table = {name: np.full(len(scores), np.nan) for name in _COLUMNS + _INTERACTION_COLUMNS}
+    table["note"] = np.full(len(scores), REASONS[solver.TOO_FEW], object)
+    groups = list(_by_missing_samples(values, design))
+    for done, (pathways, part) in enumerate(groups):
+        table["n"][pathways] = len(part.rows)
+        table["events"][pathways] = np.nan if design.kind == "continuous" else part.response.sum()
+        if len(part.rows) > 2:
+            report = partial(_report_part, progress, done, len(groups)) if progress else None
+            _fill(table, pathways, values, prepare(part), settings, workers, report)
+    table["n"] = table["n"].astype(int)
+    if design.kind != "continuous":
+        table["events"] = table["events"].astype(int)
+    table["fdr"] = adjust(table["p"], settings.adjustment)
+    table["fdr_interaction"] = adjust(table["p_interaction"], settings.adjustment)
+    wanted = [*_COLUMNS, *(_INTERACTION_COLUMNS if design.interacting else []), "note"]
+    result = pd.DataFrame(table, scores.index.rename("pathway"), wanted)
+    result.attrs["test"] = name_of_test(design, settings)
+    return result
+
+
+def _report_part(progress: Progress, done: int, parts: int, stage: str, fraction: float) -> None:
+    progress(stage if parts == 1 else "Testing outcomes", (done + fraction) / parts)
+
+
+def _by_missing_samples(values: np.ndarray, design: Design) -> Iterator[tuple[np.ndarray, Design]]:
+    """Pathways that have scores for the same samples, with the design for those samples."""
+    known = np.isfinite(values)[:, design.rows]
+    groups: dict[bytes, list[int]] = {}
+    for pathway, pattern in enumerate(np.packbits(known, axis=1)):
+        groups.setdefault(pattern.tobytes(), []).append(pathway)
+    for pathways in groups.values():
+        yield np.array(pathways), restrict(design, known[pathways[0]])
+
+
+def _fill(
+    table: dict[str, np.ndarray],
+    pathways: np.ndarray,
+    values: np.ndarray,
+    null: NullModel,
+    settings: Settings,
+    workers: int | None,
+    progress: Progress | None,
+) -> None:
+    rows = null.design.rows
+
+    def fit(batch: np.ndarray) -> None:
+        for name, column in _fitted_columns(values[batch].take(rows, axis=1).astype(float), null).items():
+            table[name][batch] = column
+
+    batches = np.array_split(pathways, 1 + len(pathways) * len(rows) // _BATCH_VALUES)
+    if len(batches) > 1:
+        run_batches(fit, batches, workers=workers, progress=progress, stage="Testing outcomes")
+    else:  # Scattered missing scores make a group of every pathway, and a pool costs more than its one fit.
+        if progress:
+            progress("Testing outcomes", 0)
+        fit(pathways)
+    fitted = pathways[~np.isnan(table["coef"][pathways])]
+    if settings.permutations and len(fitted):
+        table["p"][fitted] = permutation_p(
+            values[np.ix_(fitted, rows)], null, settings.permutations, settings.seed, workers=workers, progress=progress
+        )
+
+
+def _fitted_columns(scores: np.ndarray, null: NullModel) -> Columns:
+    fits, spread = fit_each(scores, null), scores.std(axis=1, ddof=1)
+    margin = critical_value(fits.degrees_of_freedom) * fits.se
+    return {
+        "coef": fits.coef * spread,
+        "se": fits.se * spread,
+        "ci_low": (fits.coef - margin) * spread,
+        "ci_high": (fits.coef + margin) * spread,
+        "p": fits.p,
+        "coef_interaction": fits.coef_interaction * spread,
+        "se_interaction": fits.se_interaction * spread,
+        "p_interaction": fits.p_interaction,
+        "note": fits.notes,
+    }
