@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 #: Shuffling goes on to the next of these totals until `_ENOUGH` draws have reached the statistic.
-_STAGES = (24, 72, 216)
+_STAGES = (24, 64, 192)
 _ENOUGH = 8
 #: This far past every draw, p is of the order of 1e-8 and the last stage would change no conclusion.
 _FAR = 2.5
@@ -49,15 +49,13 @@ def permutation_p(statistic: float, draws: np.ndarray) -> float:
 
 
 def calibrated_p(statistics: Sequence[float], draws: Sequence[np.ndarray]) -> np.ndarray:
-    """One p per pathway. A failed fit is infinite: as a draw it beats any statistic, and as a statistic it has no p."""
+    """One p per pathway. A draw whose fit failed is infinite, and so counts against every statistic."""
     finite = [own[np.isfinite(own)] for own in draws]
     tails = {at: _fit_tail(own) for at, own in enumerate(finite) if len(own) >= _ENOUGH and own[-1] > own[0]}
     widths = dict(zip(tails, _shared_widths(list(tails.values())), strict=True))
     p = np.full(len(draws), np.nan)
     for at, statistic in enumerate(statistics):
-        if not np.isfinite(statistic):
-            continue
-        if at not in tails:
+        if at not in tails or np.isinf(statistic):
             p[at] = permutation_p(statistic, draws[at])
             continue
         failed = 1 - len(finite[at]) / len(draws[at])
@@ -77,7 +75,7 @@ def _fit_tail(draws: np.ndarray) -> _Tail:
 
 
 def _shared_widths(tails: Sequence[_Tail]) -> np.ndarray:
-    """Each width, drawn toward those of the tails nearest in level, and those toward the chi distribution's 1."""
+    """Each width, drawn toward those of the tails most alike, and those toward the chi distribution's 1."""
     freedom, width, count = np.array([(t.freedom, t.width, t.n_draws) for t in tails]).reshape(-1, 3).T
     order = np.argsort(freedom)
     ranks = np.argsort(order)

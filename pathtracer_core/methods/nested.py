@@ -16,7 +16,7 @@ N_THRESHOLDS = 20
 #: The thresholds of a larger pathway are spread over this many of its best genes.
 MOST_GENES = 500
 #: Residuals, relative to the eigenvalue: for loadings that are reported, and for draws from the null.
-EXACT, ROUGH = 1e-11, 1e-3
+EXACT, ROUGH = 1e-11, 5e-3
 _MOST_STEPS = 200
 _FAST = {"reassoc", "contract"}
 
@@ -35,17 +35,23 @@ def first_axis(gram: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def best_components(
-    gram: np.ndarray, strengths: np.ndarray, pulls: np.ndarray, min_genes: int, keep: int, tolerance: float
+    gram: np.ndarray,
+    effects: np.ndarray,
+    spreads: np.ndarray,
+    pulls: np.ndarray,
+    min_genes: int,
+    keep: int,
+    tolerance: float,
 ) -> np.ndarray:
-    """For each row of absolute gene scores, the loadings of `keep` thresholds: rows by `keep` by genes.
+    """For each row of the genes' effects and spreads, the loadings of `keep` thresholds: rows by `keep` by genes.
 
     `pulls` are the genes' products with the outcome's residuals. Those components are kept that correlate most
     with the residuals, the best first; where there are fewer thresholds, the rest stay zero.
     """
-    n_rows, n_genes = strengths.shape
+    n_rows, n_genes = effects.shape
     loadings, work = np.zeros((n_rows, keep, n_genes)), _workspace(n_genes)
     for row in range(n_rows):
-        order, sizes = _nested_sets(strengths[row], min_genes)
+        order, sizes = _nested_sets(_strengths(effects[row], spreads[row]), min_genes)
         axes, variances = _nested_axes(gram, order, sizes, tolerance, work)
         merits = np.zeros(len(sizes))
         for i in range(len(sizes)):
@@ -70,6 +76,17 @@ def _descending(values: np.ndarray) -> np.ndarray:
             ahead += later[j] > value
         order[ahead] = i
     return order
+
+
+@njit(cache=True, nogil=True)
+def _strengths(effects: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    """|U| / (s + median s), so that a gene cannot rank high through a tiny s alone."""
+    order, strengths = _descending(spreads), np.zeros(len(effects))
+    median = (spreads[order[(len(order) - 1) // 2]] + spreads[order[len(order) // 2]]) / 2
+    for j in range(len(effects)):
+        if effects[j] != 0:
+            strengths[j] = abs(effects[j]) / max(spreads[j] + median, 1e-150)
+    return strengths
 
 
 @njit(cache=True, nogil=True)

@@ -10,7 +10,7 @@ import numpy as np
 from pathtracer_core.methods.nested import ROUGH, best_components
 from pathtracer_core.stats.design import Design
 from pathtracer_core.stats.null_model import NullModel
-from pathtracer_core.stats.regression import prepare, score_statistics, wald_statistics
+from pathtracer_core.stats.regression import fit_each, prepare, score_statistics, wald_statistics
 
 #: Shuffles and folds fit the outcome model only at this many thresholds: those whose components correlate most
 #: with the outcome. That nearly always finds the largest statistic, for a tenth of the fits.
@@ -44,6 +44,22 @@ class Outcome:
         adjusted[np.einsum("ij,ij->i", adjusted, adjusted) < _LEAST_VARIANCE * len(self.basis)] = 0
         return adjusted
 
+    def wald(self, scores: np.ndarray) -> np.ndarray:
+        """The size of each row's Wald statistic; infinite for a failed fit."""
+        return _sizes(wald_statistics(scores, self.null))
+
+    def evidence(self, scores: np.ndarray) -> np.ndarray:
+        """Like `wald`, but on the scale of a normal deviate, so that one shape of tail serves every outcome."""
+        kind = self.null.design.kind
+        if kind == "binary":  # the likelihood ratio, as a logistic Wald statistic shrinks again for large effects
+            from scipy import special  # Slow to import, and other methods do without it.
+
+            return _sizes(special.ndtri(np.maximum(fit_each(scores, self.null).p / 2, 1e-300)))
+        if kind == "continuous":  # Wallace's approximation for t
+            freedom = max(len(self.basis) - self.null.rank - 1, 1)
+            return np.sqrt((freedom - 0.5) * np.log1p(self.wald(scores) ** 2 / freedom))
+        return self.wald(scores)
+
 
 @dataclass(frozen=True)
 class Search:
@@ -60,38 +76,41 @@ class Search:
         adjusted = outcome.adjust(values)
         return cls(adjusted, adjusted @ adjusted.T, outcome, min_genes)
 
-    def best(self, keep: int = SHORTLIST, tolerance: float = ROUGH) -> tuple[np.ndarray, np.ndarray]:
-        """The best loadings, signed toward the outcome, and the size of the Wald statistic of each one tried."""
-        loadings, sizes = self._try(self.values[:, None], keep, tolerance)
-        chosen = loadings[0, sizes[0].argmax()]
-        return (chosen if chosen @ self.values @ self.outcome.residuals >= 0 else 0.0 - chosen), sizes[0]
+    def candidates(self, keep: int = SHORTLIST, tolerance: float = ROUGH) -> np.ndarray:
+        """The loadings at up to `keep` thresholds, the most promising first."""
+        loadings = self._loadings(self.values[:, None], keep, tolerance)[0]
+        return loadings[loadings.any(axis=1)]
+
+    def best(self, candidates: np.ndarray) -> tuple[np.ndarray, float]:
+        """The loadings with the largest Wald statistic, signed toward the outcome, and its size."""
+        scores = candidates @ self.values
+        sizes = self.outcome.wald(scores)
+        at = sizes.argmax()
+        return (candidates[at] if scores[at] @ self.outcome.residuals >= 0 else 0.0 - candidates[at]), sizes[at]
+
+    def observed(self, candidates: np.ndarray) -> float:
+        """The statistic that is tested: the strongest evidence on the shortlist."""
+        return self.outcome.evidence(candidates[:SHORTLIST] @ self.values).max()
 
     def shuffled(self, count: int, random: np.random.Generator) -> np.ndarray:
-        """The largest statistic on the shortlist, for each of `count` shuffles of the samples."""
+        """The same statistic, from a whole new search on each of `count` shuffles of the samples."""
         samples, at_once = np.arange(self.values.shape[1]), 1 + _CHUNK // self.values.size
-        draws = []
+        draws = np.zeros((count, SHORTLIST))
         for start in range(0, count, at_once):
-            orders = random.permuted(np.tile(samples, (min(at_once, count - start), 1)), axis=1)
-            draws.append(self._try(self.values.take(orders, axis=1), SHORTLIST, ROUGH)[1].max(axis=1))
-        return np.concatenate(draws)
+            part = draws[start : start + at_once]
+            copies = self.values.take(random.permuted(np.tile(samples, (len(part), 1)), axis=1), axis=1)
+            loadings = self._loadings(copies, SHORTLIST, ROUGH)
+            tried = loadings.any(axis=2)
+            part[tried] = self.outcome.evidence((loadings @ copies.swapaxes(0, 1))[tried])
+        return draws.max(axis=1)
 
-    def _try(self, copies: np.ndarray, keep: int, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
-        """Loadings and statistics for copies of the values (genes by copies by samples); infinite for a failed fit."""
-        n_genes, n_copies, n_samples = copies.shape
-        rows = copies.reshape(-1, n_samples)
-        effects, spreads, pulls = (
-            np.ascontiguousarray(part.reshape(n_genes, n_copies).T)
-            for part in (*score_statistics(rows, self.outcome.null), rows @ self.outcome.residuals)
-        )
-        loadings = best_components(self.gram, _strengths(effects, spreads), pulls, self.min_genes, keep, tolerance)
-        tried, sizes = loadings.any(axis=2), np.zeros((n_copies, keep))
-        wald = wald_statistics((loadings @ copies.swapaxes(0, 1))[tried], self.outcome.null)
-        sizes[tried] = np.where(np.isnan(wald), np.inf, np.abs(wald))
-        return loadings, sizes
+    def _loadings(self, copies: np.ndarray, keep: int, tolerance: float) -> np.ndarray:
+        """Copies by `keep` by genes, for copies of the values given as genes by copies by samples."""
+        rows = copies.reshape(-1, copies.shape[2])
+        parts = np.array([*score_statistics(rows, self.outcome.null), rows @ self.outcome.residuals])
+        effects, spreads, pulls = parts.reshape(3, *copies.shape[:2]).swapaxes(1, 2).copy()
+        return best_components(self.gram, effects, spreads, pulls, self.min_genes, keep, tolerance)
 
 
-def _strengths(effects: np.ndarray, spreads: np.ndarray) -> np.ndarray:
-    """|U| / (s + median s), so that a gene cannot rank high through a tiny s alone."""
-    ranked, n_genes = np.sort(spreads), spreads.shape[1]  # several times quicker than np.median at these sizes
-    damped = spreads + (ranked[:, (n_genes - 1) // 2, None] + ranked[:, n_genes // 2, None]) / 2
-    return np.abs(effects) / np.maximum(damped, 1e-150)
+def _sizes(statistics: np.ndarray) -> np.ndarray:
+    return np.fmin(np.abs(statistics), np.inf)  # fmin passes over NaN

@@ -9,7 +9,7 @@ import numpy as np
 from pathtracer_core.methods.base import Fit, Method, Model, Skip, Study
 from pathtracer_core.methods.calibration import calibrated_p, draw_null, permutation_p
 from pathtracer_core.methods.nested import EXACT, N_THRESHOLDS, refuse_oversized
-from pathtracer_core.methods.selection import SHORTLIST, Outcome, Search
+from pathtracer_core.methods.selection import Outcome, Search
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.design import Design
 from pathtracer_core.stats.regression import fit_each, restrict
@@ -60,25 +60,27 @@ def fit(block: np.ndarray, plan: Plan) -> Fit:
     search = Search.of(values, plan.outcome, plan.min_genes)
     if not search.values.any():
         raise Skip("with no gene that varies among the samples in the outcome model, beyond its covariates")
-    loadings, sizes = search.best(N_THRESHOLDS, EXACT)
+    candidates = search.candidates(N_THRESHOLDS, EXACT)
+    loadings, z = search.best(candidates)
     model = _model(loadings, values)
     layers = place(block, model)
     _cross_validate(layers["scores_cv"], block, values, rows, plan)
-    columns: dict[str, float | str] = {"n_selected": np.count_nonzero(loadings), "z": sizes.max()}
-    if np.isinf(sizes.max()):
+    columns = {"n_selected": np.count_nonzero(loadings), "z": z}
+    if np.isinf(z):
         failure = fit_each(layers["scores"][None, rows], plan.outcome.null).notes[0]
-        return Fit(
-            layers, columns | {"z": np.nan, "note": failure}, model, {"statistic": sizes.max(), "draws": rows[:0]}
-        )
-    # Shuffles see only the shortlist, so they are compared with the same statistic of the real outcome.
-    return Fit(layers, columns, model, _evidence(sizes[:SHORTLIST].max(), search, plan))
+        return Fit(layers, {**columns, "z": np.nan, "note": failure}, model)
+    return Fit(layers, columns, model, _evidence(search.observed(candidates), search, plan.study.settings))
 
 
 def finish(fits: Sequence[Fit], plan: Plan) -> dict[str, np.ndarray]:
-    if plan.study.settings.permutations:
-        return {"p": np.array([fit.evidence.get("p", np.nan) for fit in fits])}
-    statistics = [float(fit.evidence["statistic"]) for fit in fits]
-    return {"p": calibrated_p(statistics, [fit.evidence["draws"] for fit in fits])}
+    """A pathway whose model failed brings no evidence, and gets no p."""
+    p, tested = np.full(len(fits), np.nan), [fit.evidence for fit in fits if fit.evidence]
+    p[[bool(fit.evidence) for fit in fits]] = (
+        [own["p"] for own in tested]
+        if plan.study.settings.permutations
+        else calibrated_p([float(own["statistic"]) for own in tested], [own["draws"] for own in tested])
+    )
+    return {"p": p}
 
 
 def place(block: np.ndarray, model: Model) -> dict[str, np.ndarray]:
@@ -110,27 +112,20 @@ def _cross_validate(scores: np.ndarray, block: np.ndarray, values: np.ndarray, r
         folds[pairs] = np.where(folds[pairs] < 0, folds[pairs[:, ::-1]], folds[pairs])
     for fold, outcome in enumerate(plan.training):
         training = values.compress(plan.folds != fold, axis=1)
-        loadings, _ = Search.of(training, outcome, plan.min_genes).best()
-        scores[folds == fold] = place(block[:, folds == fold], _model(loadings, training))["scores_cv"]
+        search = Search.of(training, outcome, plan.min_genes)
+        model = _model(search.best(search.candidates())[0], training)
+        np.copyto(scores, place(block, model)["scores_cv"], where=folds == fold)
 
 
-def _evidence(statistic: float, search: Search, plan: Plan) -> dict[str, np.ndarray]:
-    settings = plan.study.settings
+def _evidence(statistic: float, search: Search, settings: Settings) -> dict[str, np.ndarray]:
     # Seeded by the pathway's own values: the same on any worker, and independent between pathways.
     random = np.random.default_rng([settings.seed, zlib.crc32(np.packbits(search.values > 1e-4).tobytes())])
     if settings.permutations:
         return {"p": np.array(permutation_p(statistic, search.shuffled(settings.permutations, random)))}
-    observed = _as_normal(np.array(statistic), plan)
-    draws = draw_null(float(observed), lambda count: _as_normal(search.shuffled(count, random), plan))
-    return {"statistic": observed, "draws": draws}
-
-
-def _as_normal(statistics: np.ndarray, plan: Plan) -> np.ndarray:
-    """A linear model's t has heavier tails than the null model allows for (Wallace's 1959 approximation)."""
-    if plan.design.kind != "continuous":
-        return statistics
-    freedom = max(len(plan.ties) - plan.outcome.null.rank - 1, 1)
-    return np.sqrt((freedom - 0.5) * np.log1p(statistics**2 / freedom))
+    return {
+        "statistic": np.array(statistic),
+        "draws": draw_null(statistic, lambda count: search.shuffled(count, random)),
+    }
 
 
 def _describe(settings: Settings) -> str:
