@@ -1,6 +1,7 @@
 """Every setting, declared once. The command line, the form and run.json derive from this."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
@@ -41,6 +42,8 @@ class Option:
         """The value in its stored type, or an InputError."""
         if self.kind is tuple:
             return (value,) if isinstance(value, str) else tuple(map(str, value))
+        if isinstance(value, os.PathLike):
+            value = os.fspath(value)
         if self.choices and value not in self.choices:
             hint = suggestion(str(value), self.choices)
             raise InputError(f"{self.label}: '{value}' is not a choice. {hint}", setting=name)
@@ -86,6 +89,30 @@ class Settings:
         "auto", "reading", "Gene IDs",
         "auto maps Ensembl, Entrez, UniProt, outdated and mouse IDs to symbols; exact matches literally.",
         choices=("auto", "exact"))
+    max_missing: float = _setting(
+        20.0, "reading", "Most missing (%)",
+        "Genes missing in a larger share of the samples are left out. Other gaps are imputed.",
+        kind=float, bounds=(0, 90), metavar="PERCENT")
+    decimal: str = _setting(
+        "auto", "reading", "Decimal mark", "Settles a number such as 1,234 where the rest of its file does not.",
+        choices=("auto", "point", "comma"))
+    repeated_samples: str = _setting(
+        "refuse", "reading", "Repeated sample names", "number keeps a name that occurs twice, as A and A (2).",
+        choices=("refuse", "number"))
+    gene_column: str | None = _setting(
+        None, "reading", "Gene column", "The matrix's column of gene IDs, where it has several.", metavar="COLUMN")
+    sample_column: str | None = _setting(
+        None, "reading", "Sample column", "The phenotype's column of sample IDs. By default, the one that matches.",
+        metavar="COLUMN")
+    probe_table: str | None = _setting(
+        None, "reading", "Probe table", "A table with a column of the matrix's probe IDs and a column of genes.",
+        metavar="FILE")
+    sheet: str | None = _setting(
+        None, "reading", "Matrix sheet", "The matrix's sheet in a workbook, or its file in a zip.", metavar="NAME")
+    phenotype_sheet: str | None = _setting(
+        None, "reading", "Phenotype sheet", "The same for the phenotype table.", metavar="NAME")
+    gene_set_sheet: str | None = _setting(
+        None, "reading", "Gene-set sheet", "The same for the gene sets.", metavar="NAME")
 
     reference: str | None = _setting(
         None, "samples", "Reference group", "The samples that scores are measured from, as in tissue=normal.",

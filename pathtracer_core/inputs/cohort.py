@@ -34,3 +34,5 @@ class Cohort:
     #: For each input that was a file: its "name" (no folder) and "sha256".
     sources: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
+    #: The matrix's own ID for each gene that it knew by another: the probe, Ensembl ID or old symbol that was used.
+    origins: Mapping[str, str] = field(default_factory=dict)
