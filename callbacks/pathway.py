@@ -31,8 +31,12 @@ _FACTS = {
 
 @panel(Panel.FACTS)
 def pathway_facts(view: View) -> Any:
-    row = view.run.pathways.loc[PATHWAY.value(view)]
-    return facts({label: text(row[name]) for name, (label, text) in _FACTS.items() if name in row})
+    return facts(headline(view.run.pathways.loc[PATHWAY.value(view)]))
+
+
+def headline(row: pd.Series) -> dict[str, str]:
+    """The main cells of a row of the pathway table, as text by label."""
+    return {label: text(row[name]) for name, (label, text) in _FACTS.items() if name in row}
 
 
 @panel(Panel.GROUPS)

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from pages.controls import Choice
+from pages.controls import Choice, MultiChoice
 from pages.view import View
-from pathtracer_core.inputs.columns import condition, grouping_columns
+from pathtracer_core.inputs.columns import condition, grouping_columns, levels
 from pathtracer_core.runs.drivers import gene_drivers
 from pathtracer_core.runs.run import Run
 
@@ -35,6 +35,15 @@ def score_label(run: Run, layer: str = "scores") -> str:
     return run.method.layers[layer]
 
 
+def group_options(phenotype: pd.DataFrame) -> dict[str, str]:
+    """Every group of samples as COLUMN=VALUE, with its label."""
+    return {
+        f"{name}={level}": f"{name} = {level}"
+        for name in grouping_columns(phenotype)
+        for level in levels(phenotype[name])
+    }
+
+
 def _colours(view: View) -> dict[str, str]:
     varied = [name for name, values in view.run.phenotype.items() if values.nunique() > 1]
     return {_SCORE: score_label(view.run), _GENE: "One gene", **{_COLUMN + name: name for name in varied}}
@@ -53,6 +62,8 @@ LAYER = Choice(
 )
 COLOUR = Choice("colour", "Colour by", _colours, lambda view: f"{_COLUMN}{default_group(view)}")
 GENE = Choice("gene", "Gene", lambda view: view.run.cohort.expression.index, _top_gene)
+#: A filter for `inputs.columns.matching`.
+ONLY = MultiChoice("only", "Use only", lambda view: group_options(view.run.phenotype))
 
 #: What a click on a gene also sets, so that the gene colours the samples.
 COLOUR_BY_GENE = {COLOUR.key: _GENE}

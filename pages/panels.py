@@ -68,6 +68,11 @@ def download_menu(panel: str, formats: dict[str, str] = _TABLE_FORMATS, label: s
     return dmc.Menu([dmc.MenuTarget(button), dmc.MenuDropdown(items)], position="bottom-end", shadow="md")
 
 
+def download_button(panel: str, file_format: str, label: str) -> Component:
+    marks = {"data-download": panel, "data-format": file_format}
+    return dmc.Button(label, variant="light", leftSection=html.Span(className="icon-download"), **marks)
+
+
 def toolbar(*controls: Any) -> Component:
     return html.Div(list(controls), className="toolbar")
 

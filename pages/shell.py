@@ -6,6 +6,7 @@ import dash_mantine_components as dmc
 from dash import dcc, html
 from dash.development.base_component import Component
 
+from pages.panels import download_button
 from pages.registry import Page, all_pages
 from pages.view import GO_TO, View, address
 from pathtracer_core.figures.theme import FONT
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from pathtracer_core.runs.workspace import RunEntry
 
 ADDRESS, CONTENT, TITLE = "address", "content", "title"
+#: The panel that is a run's HTML report.
+REPORT = "report"
 
 _BRAND = ["#e8f3fa", "#d2e6f4", "#a3cbe8", "#71afdc", "#4897d2", "#2d88cb", "#0b6aa8", "#095c93", "#074f7e", "#044068"]
 _SMALL = ("Select", "MultiSelect", "NumberInput", "TextInput", "Textarea", "Switch", "Checkbox", "Button")
@@ -50,7 +53,10 @@ def _run_bar(entry: "RunEntry", current: Page | None, view: View) -> Component:
     ]
     tabs = [_link(page, view.href(page.slug), current) for page in all_pages() if page.of_run]
     nav = html.Nav(tabs, className="tabs", **{"aria-label": "This run"})  # type: ignore[arg-type]
-    return html.Div([html.Div(name, className="run-name"), nav if entry.state == "done" else None], className="run-bar")
+    done = html.Div([nav, download_button(REPORT, "html", "Report")], className="run-links")
+    return html.Div(
+        [html.Div(name, className="run-name"), done if entry.state == "done" else None], className="run-bar"
+    )
 
 
 def _link(page: Page, href: str, current: Page | None) -> Component:

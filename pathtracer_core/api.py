@@ -93,7 +93,7 @@ def associate(
         result = association.associate(table, design, settings, **execution)
     else:
         result = associate_run(run, settings, design=design, **execution)
-    result.attrs["findings"] = tuple(map(str, (*findings, *design.findings)))
+    result.attrs["findings"] = (*findings, *design.findings)
     return result
 
 

@@ -33,14 +33,16 @@ def run(arguments: Namespace, options: dict[str, Any]) -> None:
 
 
 def associate(arguments: Namespace, options: dict[str, Any]) -> None:
-    from pathtracer_core.runs.tables import write_tsv
+    from pathtracer_core.runs.tables import write_findings, write_tsv
 
     check_free(arguments.out, overwrite=arguments.overwrite)
     with _progress_bar() as progress:
         table = core.associate(arguments.scores, arguments.phenotype, **_execution(arguments, progress), **options)
+    findings = table.attrs.pop("findings")
     with new_folder(arguments.out, overwrite=arguments.overwrite) as draft:
         write_tsv(table, draft / "pathways.tsv")
-    _report(table.attrs["findings"], f"Tested {len(table):,} pathways", arguments.out)
+        write_findings(findings, draft)
+    _report(findings, f"Tested {len(table):,} pathways", arguments.out)
 
 
 def project(arguments: Namespace, options: dict[str, Any]) -> None:

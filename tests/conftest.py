@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import pathtracer_core as core
+from pathtracer_core.settings import METHOD_NAMES
+from tests.cohorts import write_cohort
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 settings.register_profile(
@@ -31,3 +35,22 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"A skip fails in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def simulated():
+    return core.simulate_cohort(120, 18, seed=1)
+
+
+@pytest.fixture(scope="session")
+def runs(simulated):
+    """A run of each method on the simulated cohort."""
+    inputs = simulated.expression, simulated.gene_sets, simulated.phenotype
+    options = {"reference": "tissue=normal", "survival": "os_months,os_event"}
+    return {method: core.score(*inputs, method=method, **options) for method in METHOD_NAMES}
+
+
+@pytest.fixture(scope="session")
+def files(simulated, tmp_path_factory):
+    """The simulated cohort as three files, by the command line's names for them."""
+    return write_cohort(simulated, tmp_path_factory.mktemp("cohort"))

@@ -5,7 +5,7 @@ import pandas as pd
 
 from pathtracer_core.runs.contrast import gene_shifts
 from pathtracer_core.runs.run import Run
-from pathtracer_core.stats.comparison import correlate_rows
+from pathtracer_core.stats.comparison import correlate_with_trait
 
 
 def gene_drivers(run: Run, pathway: str) -> pd.DataFrame:
@@ -13,5 +13,6 @@ def gene_drivers(run: Run, pathway: str) -> pd.DataFrame:
     table = run.pathway_loadings(pathway)
     if run.settings.reference:
         table.insert(0, "shift", gene_shifts(run, run.rows(pathway)))
-    table.insert(0, "correlation", correlate_rows(run.block(pathway), run.scores.loc[pathway].to_numpy()))
+    scaled = pd.DataFrame(run.block(pathway), table.index, run.samples)
+    table.insert(0, "correlation", correlate_with_trait(scaled, run.scores.loc[pathway])["r"])
     return table.sort_values("correlation", key=np.abs, ascending=False, kind="stable")

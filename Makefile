@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint browser pins
+
+run: .venv/runtime
+	$(BIN)/pathtracer serve $(ARGS)
+
+test: .venv/development browser
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/runtime: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/development: .venv/runtime requirements-dev.txt
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	touch $@
+
+# The system's Chromium if there is one, Debian's if we may install it, and otherwise Playwright's own.
+browser: .venv/development
+	@command -v chromium || command -v chromium-browser || command -v google-chrome || \
+	if [ "$$(id -u)" = 0 ] && command -v apt-get; then \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-liberation; \
+	else $(BIN)/playwright install chromium; fi
+
+# Rewrites both lists of pins from pyproject.toml. Needs uv.
+COMPILE := uv pip compile pyproject.toml --quiet --no-header --no-annotate --python-version 3.11
+pins:
+	$(COMPILE) --extra test --output-file requirements.txt
+	$(COMPILE) --all-extras --constraint requirements.txt | grep -vxFf requirements.txt > requirements-dev.txt

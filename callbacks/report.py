@@ -1,0 +1,43 @@
+"""The HTML report, from the same figures as the pathway page."""
+
+from contextlib import suppress
+from urllib.parse import urlencode
+
+import pandas as pd
+
+from callbacks.panels import PANELS, panel
+from callbacks.pathway import headline
+from pages import curve, pathway
+from pages.choices import COLOUR, PATHWAY, ranked
+from pages.details import MOST_REPORTED, REPORTED
+from pages.shell import REPORT
+from pages.view import View
+from pathtracer_core.errors import InputError
+from pathtracer_core.figures.report import Section, render_report
+from server.context import workspace
+
+_LISTED = 25
+#: A report holds those that the run's method can draw.
+_FIGURES = {
+    curve.Panel.CURVE: "Principal curve. Drag to rotate, scroll to zoom.",
+    pathway.Panel.GROUPS: "Scores by group",
+    pathway.Panel.DRIVERS: "The genes that follow the score most closely",
+}
+
+
+@panel(REPORT)
+def report(view: View) -> bytes:
+    run, entry = view.run, workspace().entry(view.run_id or "")
+    assert entry is not None
+    table = pd.DataFrame([{"Pathway": name, **headline(row)} for name, row in ranked(run).head(_LISTED).iterrows()])
+    sections = [_section(view, name) for name in REPORTED.value(view)[:MOST_REPORTED]]
+    return render_report(run, entry.name, table, sections, simulated=entry.simulated).encode()
+
+
+def _section(view: View, name: str) -> Section:
+    one = View(view.run_id, urlencode({PATHWAY.key: name, COLOUR.key: COLOUR.value(view)}))
+    figures = {}
+    for drawn, caption in _FIGURES.items():
+        with suppress(InputError):
+            figures[caption] = PANELS[drawn](one).figure
+    return Section(name, figures, headline(view.run.pathways.loc[name]))

@@ -1,0 +1,101 @@
+"""How a run was made, and the ways to build on it: a report, another reference group, more columns."""
+
+from enum import StrEnum
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import dcc, html
+
+from pages.choices import ONLY, PATHWAY, group_options, ranked
+from pages.controls import Choice, MultiChoice
+from pages.dropzone import drop_zone
+from pages.panels import card, columns, download_button, download_menu, facts, slot, stack, toolbar
+from pages.registry import Page
+from pages.shell import REPORT
+from pages.view import View
+from pathtracer_core.runs.wording import methods_paragraph, stated_settings
+
+#: Keeps the file small enough to send by mail.
+MOST_REPORTED = 30
+_REPORTED_BY_DEFAULT = 6
+
+
+class Panel(StrEnum):
+    PLAN = "derived-run-plan"
+    PHENOTYPE = "phenotype"
+
+
+class Id(StrEnum):
+    RUN = "details-run"
+    START = "details-start"
+    REFUSAL = "details-refusal"
+    UPLOAD = "details-upload"
+    ADDED = "details-added"
+
+
+def _leading(view: View) -> list[str]:
+    """The pathway in view, then the best."""
+    return list(dict.fromkeys([PATHWAY.value(view), *ranked(view.run).index[:_REPORTED_BY_DEFAULT]]))
+
+
+REPORTED = MultiChoice("report", "Pathways to draw", PATHWAY.options, _leading)
+REFERENCE = Choice(
+    "reference",
+    "Reference group",
+    lambda view: group_options(view.run.phenotype),
+    lambda view: view.run.settings.reference,
+    "None",
+)
+
+
+def layout(view: View) -> list[Any]:
+    return [
+        dcc.Store(id=Id.RUN, data=view.run_id),
+        columns(stack(_methods(view), _report(view)), stack(_derive(view), _phenotype(view)), widths="6fr 5fr"),
+    ]
+
+
+def _methods(view: View) -> Any:
+    run, paragraph = view.run, methods_paragraph(view.run)
+    files = {role.replace("_", " ").capitalize(): source["name"] for role, source in run.cohort.sources.items()}
+    copy = dmc.CopyButton("Copy", value=paragraph, copiedChildren="Copied", variant="subtle", size="compact-xs")
+    text = html.P(paragraph, className="prose")
+    return card("Methods", "A paragraph for your paper.", text, facts(stated_settings(run) | files), action=copy)
+
+
+def _report(view: View) -> Any:
+    chosen = REPORTED.render(view, w=None, flex=1, maxValues=MOST_REPORTED, searchable=True)
+    hint = "One HTML file with the methods, the leading pathways and their figures. It opens in any browser, offline."
+    return card("Report", hint, toolbar(chosen, download_button(REPORT, "html", "Download the report")))
+
+
+def _derive(view: View) -> Any:
+    controls = [
+        REFERENCE.render(view, w=220),
+        ONLY.render(view, w=None, flex=1, miw=180, placeholder="All samples"),
+    ]
+    return card(
+        "Change the reference group or the samples",
+        "Makes a new run from the same data, and keeps this one.",
+        slot(Panel.PLAN, view),
+        toolbar(
+            dmc.Button("Make the new run", id=Id.START, mt=8),
+            html.Div(id=Id.REFUSAL, role="alert", className="refusal"),
+        ),
+        controls=controls,
+    )
+
+
+def _phenotype(view: View) -> Any:
+    zone = drop_zone("phenotype", Id.UPLOAD, "Drop a table with a row for each sample, or click to choose one")
+    return card(
+        "Add phenotype columns",
+        "Survival, subtypes or any other trait, for use on every page. No column is replaced.",
+        zone,
+        html.Div(id=Id.ADDED, role="status"),
+        slot(Panel.PHENOTYPE, view),
+        action=download_menu(Panel.PHENOTYPE),
+    )
+
+
+PAGE = Page("details", "Details", layout, order=90)

@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pathtracer_core as core
+from pathtracer_core.methods import pathtracer
+from pathtracer_core.runs.wording import methods_paragraph
+from pathtracer_core.settings import METHOD_NAMES
+
+OPTIONS = {"reference": "tissue=normal", "survival": "os_months,os_event"}
+
+
+def inputs(cohort):
+    return cohort.expression, cohort.gene_sets, cohort.phenotype
+
+
+@pytest.mark.parametrize("method", METHOD_NAMES)
+def test_any_number_of_workers_gives_the_same_numbers(simulated, runs, method):
+    for workers in (1, 3):
+        run = core.score(*inputs(simulated), method=method, workers=workers, **OPTIONS)
+        pd.testing.assert_frame_equal(run.scores, runs[method].scores, check_exact=True)
+        pd.testing.assert_frame_equal(run.pathways, runs[method].pathways, check_exact=True)
+
+
+def test_inputs_are_left_as_they_were(simulated):
+    expression, phenotype = simulated.expression.copy(), simulated.phenotype.copy()
+    core.pathifier(expression, simulated.gene_sets, phenotype, min_expression=7, **OPTIONS)
+    assert expression.equals(simulated.expression)
+    assert phenotype.equals(simulated.phenotype)
+
+
+def test_a_small_set_is_listed_and_stops_nothing(simulated):
+    sets = {"tiny": simulated.expression.index[:3], **simulated.gene_sets}
+    run = core.pathtracer(simulated.expression, sets, simulated.phenotype, reference="Tissue = Normal")
+    assert run.settings.reference == "tissue=normal"
+    assert list(run.pathways.index) == list(simulated.gene_sets)
+    assert ["pathway", "tiny", "with fewer than 10 measured genes"] in run.skipped.to_numpy().tolist()
+
+
+def test_another_reference_needs_no_refit_and_equals_a_fresh_run(simulated, runs, monkeypatch):
+    fresh = core.pathtracer(*inputs(simulated), **{**OPTIONS, "reference": "sex=female"})
+    monkeypatch.setattr(pathtracer, "METHOD", replace(pathtracer.METHOD, fit=lambda *_: pytest.fail("refitted")))
+    changed = core.change_reference(runs["pathtracer"], "sex=female")
+    for name, layer in fresh.layers.items():
+        np.testing.assert_allclose(changed.layers[name], layer, atol=1e-4)  # stored curves are float32
+    assert changed.pathways["shape"].equals(fresh.pathways["shape"])
+    assert (changed.scores - runs["pathtracer"].scores).abs().to_numpy().max() > 0.2
+
+
+def test_direction_follows_the_genes(simulated):
+    name, genes = next((name, list(found.genes)) for name, found in simulated.gene_sets.items())
+    tumours = simulated.phenotype["tissue"] == "tumour"
+    for shift, expected in ((6, "up"), (-6, "down")):
+        expression = simulated.expression.copy()
+        expression.loc[genes, tumours] += shift
+        run = core.pathtracer(expression, {name: genes}, simulated.phenotype, reference="tissue=normal")
+        assert run.pathways.loc[name, "direction"] == expected
+
+
+def test_raising_from_progress_cancels(simulated):
+    def cancel(stage, fraction):
+        raise KeyboardInterrupt(stage)
+
+    with pytest.raises(KeyboardInterrupt, match="Scoring"):
+        core.pathtracer(*inputs(simulated), progress=cancel, **OPTIONS)
+
+
+def test_supervised_scores_never_meet_their_own_outcome_in_sample(runs):
+    run = runs["superpca"]
+    crossed = core.associate(run.layers["scores_cv"], run.phenotype, **OPTIONS)
+    renamed = run.phenotype.rename(columns={"os_months": "t", "os_event": "e"})
+    for table in (
+        core.associate(run, **OPTIONS),
+        core.associate(run, renamed, reference="tissue=normal", survival="t,e"),
+    ):
+        np.testing.assert_array_equal(table["coef"], crossed["coef"])
+        np.testing.assert_array_equal(table["p"], run.pathways["p"])
+    adjusted = core.associate(run, covariates="age", **OPTIONS)
+    assert adjusted["p"].isna().all()
+    assert adjusted["note"].str.contains("no valid p").all()
+    assert core.associate(run, outcome="age")["p"].notna().all()
+
+
+def test_the_methods_paragraph_states_the_settings(runs):
+    text = methods_paragraph(runs["pathtracer"])
+    for part in ("120 samples", "at least 10 measured genes", "tissue=normal", "Cox regression", "seed 0"):
+        assert part in text
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "needs a reference group"),
+        ({"method": "superpca"}, "needs an outcome"),
+        ({"refrence": "a=b"}, "Did you mean 'reference'"),
+        ({"reference": "tissue"}, "COLUMN=VALUE"),
+        ({"reference": "tissue=normal", "subset": "tissue=normal"}, "none is left to compare"),
+        ({"reference": "tissue=normal", "min_genes": 5000}, "No gene set has 5000"),
+        ({"reference": "tissue=normal", "components": 2.5}, "whole number from 1 to 10"),
+        ({"reference": "tissue=normal", "workers": 0}, "at least 1"),
+    ],
+)
+def test_settings_that_cannot_work_say_why(simulated, options, message):
+    with pytest.raises(core.InputError, match=message):
+        core.score(*inputs(simulated), **options)

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+import pathtracer_core as core
+from pathtracer_core.settings import METHOD_NAMES
+
+CASES = [{"method": method} for method in METHOD_NAMES] + [
+    {"fit": "published"},
+    {"method": "aespca", "components": 2},
+    {"method": "pathifier", "min_expression": 6},
+]
+
+
+@pytest.mark.parametrize("form", ["complete", "with gaps", "counts"])
+@pytest.mark.parametrize("options", CASES, ids=str)
+def test_a_training_sample_gets_its_score_back_alone_or_in_a_batch(simulated, options, form, tmp_path):
+    random, expression = np.random.default_rng(0), simulated.expression
+    if form == "with gaps":
+        expression = expression.mask(random.random(expression.shape) < 0.03)
+    if form == "counts":
+        expression = (2**expression * random.uniform(2, 8, expression.shape[1])).round()
+    sets = dict(list(simulated.gene_sets.items())[:6])
+    fitted = core.score(expression, sets, simulated.phenotype, reference="tissue=normal", outcome="age", **options)
+    core.save_run(fitted, tmp_path)
+    run = core.load_run(tmp_path)
+    for columns in ([7], [90, 3, 41], slice(None)):
+        batch = expression.iloc[::-1, columns]
+        placed = core.project(run, batch)
+        for name, layer in placed.layers.items():
+            np.testing.assert_allclose(layer, run.layers[name][batch.columns], atol=1e-4)
+        assert not placed.far.to_numpy().any()
+
+
+@pytest.mark.parametrize("method", METHOD_NAMES)
+def test_a_pathway_that_lacks_its_genes_gets_no_score(simulated, runs, method):
+    run = runs[method]
+    lost, thinned = run.pathways.index[:2]
+    weakest = run.pathway_loadings(thinned).abs().sum(axis=1).idxmin()
+    placed = core.project(run, simulated.expression.drop([*run.genes(lost), weakest]).iloc[:, :5])
+    assert placed.scores.loc[lost].isna().all()
+    assert placed.scores.loc[thinned].notna().all()
+    assert any(finding.kind == "pathway" and lost in finding.names for finding in placed.findings)
+
+
+def test_a_sample_unlike_the_cohort_is_flagged(simulated, runs):
+    new = simulated.expression.iloc[:, :2].copy()
+    spread = simulated.expression.std(axis=1)
+    new.iloc[:, 1] += (3 * spread * np.random.default_rng(0).standard_normal(len(new))).astype("float32")
+    placed = core.project(runs["pathtracer"], new)
+    assert placed.far.mean().round().tolist() == [0, 1]
+    assert [finding.names for finding in placed.findings if "farther" in finding.reason] == [(new.columns[1],)]
+
+
+def test_a_matrix_on_another_scale_is_refused(simulated, runs):
+    with pytest.raises(core.InputError, match="scale"):
+        core.project(runs["pathtracer"], simulated.expression.iloc[:, :5] * 1000 - 4000)
