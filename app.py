@@ -34,7 +34,7 @@ def create_app() -> "Dash":
     _dash_renderer._set_react_version("19.2.4")
     app = Dash(
         __name__,
-        server=server,
+        server=server,  # type: ignore[arg-type]
         title="PathTracer",
         update_title=None,
         assets_folder=str(_HERE / "assets"),

@@ -1,14 +1,15 @@
 """Cancelling and retrying a run from its own address."""
 
-from dash import Input, Output, callback
+from dash import Input, Output
 
 from pages.view import go_to
 from pages.waiting import ACTION, PROBLEM
 from pathtracer_core.errors import InputError
+from server.background import job_callback
 from server.context import workspace
 
 
-@callback(Output(PROBLEM, "children"), Input(ACTION, "data"), prevent_initial_call=True)
+@job_callback(Output(PROBLEM, "children"), Input(ACTION, "data"))
 def act(click: dict[str, str] | None) -> str | None:
     if click:
         try:

@@ -49,7 +49,7 @@ class QueueManager(DiskcacheManager):
         self._unsaved: dict[str, Any] = {}
 
     @property
-    def handle(self) -> diskcache.Cache:  # type: ignore[override]
+    def handle(self) -> diskcache.Cache:
         return self._queue.cache
 
     def make_job_fn(self, fn: Callable[..., Any], progress: object, key: str | None = None) -> Callable[..., Any]:

@@ -18,13 +18,20 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 PATIENCE = 300  # seconds: a first start compiles every kernel, perhaps on a busy machine
 
 
-def wait_for(condition, what="the condition", timeout=PATIENCE):
+def wait_for(condition, what="the condition", timeout=PATIENCE, interval=0.02):
     """The first true value that `condition` returns."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Gave up waiting for {what}"
-        time.sleep(0.02)
+        time.sleep(interval)
     return value
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 @dataclass
@@ -65,7 +72,7 @@ class Server:
         """The worker, as a psutil.Process."""
 
         def living():
-            return [child for child in psutil.Process(self.process.pid).children() if child.status() != "zombie"]
+            return [child for child in psutil.Process(self.process.pid).children() if is_alive(child)]
 
         return wait_for(living, "a worker")[0]
 

@@ -15,6 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.limits import UNPACKED_SIZE
 from pathtracer_core.runs import disk
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import MANIFEST, STORE, load_run, read_manifest, save_run
@@ -56,13 +57,11 @@ def import_run(workspace: Workspace, path: Path, file_name: str) -> str:
 
 
 def _unpack(path: Path, file_name: str, folder: Path) -> dict[str, Any]:
-    from pathtracer_core.inputs import limits
-
     try:
         with zipfile.ZipFile(path) as archive:
             members = _members(archive, file_name)
             size = sum(member.file_size for member in members.values())
-            limits.check_unpacked_size(file_name, size)
+            UNPACKED_SIZE.check(size, file_name)
             disk.require_space(folder.parents[1], 3 * size)
             (folder / STORE).mkdir(parents=True)
             for name, member in members.items():

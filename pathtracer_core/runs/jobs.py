@@ -74,7 +74,8 @@ class Job:
     @property
     def task(self) -> Task:
         values = dict(self.description)
-        return _KINDS[values.pop("kind")](**values | {"settings": Settings.from_mapping(values["settings"])})
+        values["settings"] = Settings.from_mapping(values["settings"])
+        return _KINDS[values.pop("kind")](**values)
 
     @property
     def makes_a_run(self) -> bool:

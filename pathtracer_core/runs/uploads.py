@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.limits import check_file_size
 from pathtracer_core.runs import disk
 
 UNFINISHED_DAYS = 1
@@ -43,11 +44,9 @@ class Uploads:
 
     def begin(self, name: str, role: str, size: int) -> str:
         """Make room for a file, and return the id that its slices are sent to."""
-        from pathtracer_core.inputs.limits import check_file_size
-
         if size <= 0:
             raise InputError(f"'{name}' is empty. Save it again and upload the new copy.", source=role)
-        check_file_size(name, size)
+        check_file_size(name, size, role)
         disk.require_space(self._root, size)
         upload_id = disk.new_id()
         folder = self._root / upload_id

@@ -101,8 +101,8 @@ class Workspace:
             return None
         label = self._label(run_id)
         details["created"] = datetime.fromtimestamp(label.get("created", details["created"]), UTC)
-        details["simulated"] = label.get("simulated", False)
-        return RunEntry(**details | {"id": run_id, "name": label.get("name", run_id)})
+        details.update(id=run_id, name=label.get("name", run_id), simulated=label.get("simulated", False))
+        return RunEntry(**details)
 
     def open(self, run_id: str) -> Run:
         """The last few runs stay open. Their arrays are memory-mapped."""

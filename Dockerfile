@@ -1,0 +1,33 @@
+ARG BASE=docker.io/library/python:3.11-slim-bookworm
+
+FROM ${BASE} AS build
+# For a machine without internet: a folder of wheels, mounted during the build.
+ARG PIP_NO_INDEX=0
+ARG PIP_FIND_LINKS
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+WORKDIR /source
+COPY requirements.txt .
+RUN python -m venv /opt/pathtracer && /opt/pathtracer/bin/pip install --requirement requirements.txt
+COPY . .
+# Image layers keep whole seconds only, and compiled code is discarded if its source's time has changed.
+RUN /opt/pathtracer/bin/pip install --no-deps . \
+    && package=$(echo /opt/pathtracer/lib/python*/site-packages/pathtracer_core) \
+    && find "$package" -name '*.py' -exec touch --date="@$(date +%s)" {} + \
+    && python -m compileall -q -f "$package"
+
+FROM ${BASE}
+RUN useradd --uid 10001 --create-home pathtracer && install -d -m 700 -o pathtracer -g pathtracer /data
+COPY --from=build /opt/pathtracer /opt/pathtracer
+ENV PATH=/opt/pathtracer/bin:$PATH \
+    NUMBA_CACHE_DIR=/home/pathtracer/kernels \
+    PATHTRACER_DATA_DIR=/data \
+    PATHTRACER_HOST=0.0.0.0 \
+    PATHTRACER_PORT=8050
+USER 10001:10001
+WORKDIR /home/pathtracer
+RUN python -m pathtracer_core.runs.warming
+VOLUME /data
+EXPOSE 8050
+HEALTHCHECK --interval=30s --timeout=10s --start-period=30s \
+    CMD ["python", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', int(os.environ['PATHTRACER_PORT'])); c.request('GET', '/healthz'); assert c.getresponse().status == 200"]
+CMD ["pathtracer", "serve"]
