@@ -21,8 +21,6 @@ _INTERACTION_COLUMNS = ["coef_interaction", "se_interaction", "p_interaction", "
 #: Scores per batch of fits: a few milliseconds' work, and a float64 copy of 2 MB.
 _BATCH_VALUES = 250_000
 
-Columns = dict[str, np.ndarray | float | list[str]]
-
 
 def name_of_test(design: Design, settings: Settings) -> str:
     """What `p` comes from, for a caption."""
@@ -35,13 +33,14 @@ def associate(
     settings: Settings,
     *,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
     """One row per pathway. The columns of `scores` are all the phenotype table's samples, in its order.
 
     Coefficients are per SD of the score among the samples in the model, which are those that have a score.
     `events` counts events or cases. The interaction's columns are there only if the design has one. A failed fit
-    has a `note` and no p. `attrs["test"]` names the test.
+    has a `note` and no p. `attrs["test"]` names the test. Only shuffles are worth sending to a `scheduler`.
     """
     values = scores.to_numpy()
     table = {name: np.full(len(scores), np.nan) for name in _COLUMNS + _INTERACTION_COLUMNS}
@@ -50,22 +49,31 @@ def associate(
     for done, (pathways, part) in enumerate(groups):
         table["n"][pathways] = len(part.rows)
         table["events"][pathways] = np.nan if design.kind == "continuous" else part.response.sum()
-        if len(part.rows) > 2:
-            report = partial(_report_part, progress, done, len(groups)) if progress else None
-            _fill(table, pathways, values, prepare(part), settings, workers, report)
+        if len(part.rows) < 3:
+            continue
+        null, report = prepare(part), partial(_report_part, progress, done, len(groups))
+        _fit_into(table, pathways, values, null, workers, report)
+        if settings.permutations and len(fitted := pathways[~np.isnan(table["coef"][pathways])]):
+            shuffled = partial(permutation_p, workers=workers, scheduler=scheduler, progress=report)
+            table["p"][fitted] = shuffled(values[np.ix_(fitted, part.rows)], null, settings.permutations, settings.seed)
+    return _finished(table, scores.index, design, settings)
+
+
+def _finished(table: dict[str, np.ndarray], pathways: pd.Index, design: Design, settings: Settings) -> pd.DataFrame:
     table["n"] = table["n"].astype(int)
     if design.kind != "continuous":
         table["events"] = table["events"].astype(int)
     table["fdr"] = adjust(table["p"], settings.adjustment)
     table["fdr_interaction"] = adjust(table["p_interaction"], settings.adjustment)
     wanted = [*_COLUMNS, *(_INTERACTION_COLUMNS if design.interacting else []), "note"]
-    result = pd.DataFrame(table, scores.index.rename("pathway"), wanted)
+    result = pd.DataFrame(table, pathways.rename("pathway"), wanted)
     result.attrs["test"] = name_of_test(design, settings)
     return result
 
 
-def _report_part(progress: Progress, done: int, parts: int, stage: str, fraction: float) -> None:
-    progress(stage if parts == 1 else "Testing outcomes", (done + fraction) / parts)
+def _report_part(progress: Progress | None, done: int, parts: int, stage: str, fraction: float) -> None:
+    if progress:
+        progress(stage if parts == 1 else "Testing outcomes", (done + fraction) / parts)
 
 
 def _by_missing_samples(values: np.ndarray, design: Design) -> Iterator[tuple[np.ndarray, Design]]:
@@ -78,14 +86,13 @@ def _by_missing_samples(values: np.ndarray, design: Design) -> Iterator[tuple[np
         yield np.array(pathways), restrict(design, known[pathways[0]])
 
 
-def _fill(
+def _fit_into(
     table: dict[str, np.ndarray],
     pathways: np.ndarray,
     values: np.ndarray,
     null: NullModel,
-    settings: Settings,
     workers: int | None,
-    progress: Progress | None,
+    progress: Progress,
 ) -> None:
     rows = null.design.rows
 
@@ -97,17 +104,11 @@ def _fill(
     if len(batches) > 1:
         run_batches(fit, batches, workers=workers, progress=progress, stage="Testing outcomes")
     else:  # Scattered missing scores make a group of every pathway, and a pool costs more than its one fit.
-        if progress:
-            progress("Testing outcomes", 0)
+        progress("Testing outcomes", 0)
         fit(pathways)
-    fitted = pathways[~np.isnan(table["coef"][pathways])]
-    if settings.permutations and len(fitted):
-        table["p"][fitted] = permutation_p(
-            values[np.ix_(fitted, rows)], null, settings.permutations, settings.seed, workers=workers, progress=progress
-        )
 
 
-def _fitted_columns(scores: np.ndarray, null: NullModel) -> Columns:
+def _fitted_columns(scores: np.ndarray, null: NullModel) -> dict[str, np.ndarray | list[str]]:
     fits, spread = fit_each(scores, null), scores.std(axis=1, ddof=1)
     margin = critical_value(fits.degrees_of_freedom) * fits.se
     return {

@@ -9,18 +9,23 @@ import pandas as pd
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.inputs import columns
 
-_MISSING = re.compile(r"\[.*\]|'?-*|[.?]|#?n/?a|nan|null|unknown|missing|not (available|reported|applicable|evaluated)")
+_MISSING = re.compile(
+    r"\[.*\]|'?-*|[.?]|#?n/?a|nan|null|unknown|missing|no (data|information|follow.?up|record)"
+    r"|not[ _](available|reported|applicable|evaluated|evaluable|assessed|known|recorded|specified|collected|done)"
+)
 _NO_EVENT = re.compile(
-    r"(alive|living|censor|non?\b|not\b|without\b).*|.*free|n|f|false|ned|awd|negative|absent|normal|control|healthy"
-    r"|wild.?type|wt"
+    r"(alive|living|censor|non?\b|not\b|without\b).*|(?!dead|died|deceased).*(free|\bno)"
+    r"|n|f|false|ned|awd|negative|absent|normal|control|healthy|wild.?type|wt"
 )
 _EVENT = re.compile(
     r"(dead|deceased|died|death|recur|relaps|progress|metasta).*|event|yes|y|t|true|dod|expired|positive|present"
     r"|tumou?r|cancer|case|mutated|mutant"
 )
-#: Under such a name, 1 or 'yes' may as well mean that there was no event.
-_REVERSED_NAME = re.compile(r"(?<![a-z])(cens|cnsr|alive|living|survived)")
-_REVERSIBLE = re.compile(r"[0-9]|yes|no|y|n|true|false|t|f")
+#: Names, and the values that under them may as well mean that there was no event.
+_REVERSIBLE = {
+    r"\b(cens|cnsr|alive|living|survived)": r"[0-9]|yes|no|y|n|true|false|t|f",
+    r"\b(free|surviv)": r"yes|no|y|n|true|false|t|f",
+}
 
 #: Endpoints in the order they are offered, by the words of their columns' names.
 _ENDPOINTS = {
@@ -66,7 +71,7 @@ def _meaning(level: str) -> bool | None:
     if coded := re.fullmatch(r"([01])(\s*[:=].*)?", text):
         return coded[1] == "1"
     words = re.sub(r"^[0-9]\s*[:=]\s*", "", text)
-    return True if _EVENT.fullmatch(words) else False if _NO_EVENT.fullmatch(words) else None
+    return False if _NO_EVENT.fullmatch(words) else True if _EVENT.fullmatch(words) else None
 
 
 def _recognised_events(levels: list[str]) -> list[str] | None:
@@ -74,7 +79,8 @@ def _recognised_events(levels: list[str]) -> list[str] | None:
         return ["2"]
     meanings = [_meaning(level) for level in levels]
     # A column of 1s is all events when coded 0/1, and all censored when coded 1/2.
-    if None in meanings or levels == ["1"]:
+    # Several values that all read as events, such as causes of death, are unlikely all to be the one wanted.
+    if None in meanings or levels == ["1"] or (len(levels) > 1 and all(meanings)):
         return None
     return [level for level, meaning in zip(levels, meanings, strict=True) if meaning]
 
@@ -98,8 +104,12 @@ def code_events(values: pd.Series, event_value: str | None = None) -> Coding:
     if event_value is not None:
         return _coding(values, [columns.level(values, event_value, setting="event_value")])
     events = _recognised_events(levels)
-    reversed_name = _REVERSED_NAME.search(_words(values.name))
-    if events is None or (reversed_name and any(_REVERSIBLE.fullmatch(level.casefold()) for level in levels)):
+    reversible = any(
+        re.search(name, _words(values.name)) and re.fullmatch(value, level.casefold())
+        for name, value in _REVERSIBLE.items()
+        for level in levels
+    )
+    if events is None or reversible:
         raise InputError(
             f"The event column '{values.name}' holds {examples(levels, 8)}, and it is not clear which value marks "
             "an event. Give it as the event value.",

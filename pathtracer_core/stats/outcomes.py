@@ -112,7 +112,8 @@ def _other_outcome(phenotype: pd.DataFrame, settings: Settings, selection: _Sele
     name = str(values.name)
     selection.drop(values.isna().to_numpy(), f"with no value in '{name}'")
     levels = columns.levels(values[selection.kept])
-    if len(levels) <= 2 or settings.event_value is not None:
+    grouped = not columns.is_numeric(values) or columns.is_grouping(values)
+    if len(levels) <= 2 or (grouped and settings.event_value is not None):
         coding = endpoints.code_cases(values.where(selection.kept), settings.event_value)
         return _Outcome("binary", (name,), coding.indicator, coding=coding)
     if not columns.is_numeric(values):

@@ -5,12 +5,15 @@ on the outcome. Each shuffle is adjusted for them again and judged by its standa
 covariates the test is exact; for a linear model it ranks shuffles as the F test does.
 """
 
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 
 from pathtracer_core.parallel import Progress, run_batches
 from pathtracer_core.stats.null_model import NullModel
 
-#: Shuffles per batch. Each batch has its own seed, so the result does not depend on who runs it.
+#: Shuffles per batch. Each batch has its own seed, so the result does not depend on who runs it. Counts fit a byte.
 _BATCH = 100
 #: Shuffles that equal the observed statistic must count, whatever the rounding.
 _TIE = 1 - 1e-9
@@ -22,6 +25,41 @@ def _basis(values: np.ndarray) -> np.ndarray:
     return vectors[:, sizes > 1e-7 * sizes[0]]
 
 
+@dataclass(frozen=True)
+class _Statistic:
+    """Shuffling the outcome's side comes to the same, and serves all scores in a few matrix products."""
+
+    #: Scores by samples, less what the covariates explain; and their squares.
+    free: np.ndarray
+    squares: np.ndarray
+    residuals: np.ndarray
+    variances: np.ndarray
+    #: What the covariates take from a score's variance is its squared length along these.
+    directions: np.ndarray
+
+    def __call__(self, shuffles: np.ndarray) -> np.ndarray:
+        """Scores by shuffles."""
+        variance = self.squares @ self.variances[shuffles].T
+        for direction in self.directions:
+            variance -= (self.free @ direction[shuffles].T) ** 2
+        return (self.free @ self.residuals[shuffles].T) ** 2 / np.where(variance > 0, variance, np.inf)
+
+
+def _statistic(scores: np.ndarray, null: NullModel) -> _Statistic:
+    residuals, variances = null.moments
+    terms = np.column_stack([np.ones(len(residuals)), null.base])
+    explained, root = _basis(terms), np.sqrt(variances)[:, None]
+    free = scores.take(null.order, axis=1).astype(float)
+    free -= (free @ explained) @ explained.T
+    return _Statistic(free, free**2, residuals, variances, (root * _basis(root * terms)).T)
+
+
+def _count_extreme(statistic: _Statistic, observed: np.ndarray, seed: int, batch: range) -> np.ndarray:
+    unshuffled = np.tile(np.arange(len(statistic.residuals)), (len(batch), 1))
+    shuffles = np.random.default_rng([seed, batch.start]).permuted(unshuffled, axis=1)
+    return np.sum(statistic(shuffles) >= observed * _TIE, axis=1, dtype=np.uint8)
+
+
 def permutation_p(
     scores: np.ndarray,
     null: NullModel,
@@ -29,34 +67,14 @@ def permutation_p(
     seed: int,
     *,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> np.ndarray:
     """(1 + shuffles at least as extreme) / (1 + permutations), for each row of scores."""
-    n = len(null.order)
-    residuals, variances = null.moments
-    terms = np.column_stack([np.ones(n), null.base])
-    explained, root = _basis(terms), np.sqrt(variances)[:, None]
-    directions = (root * _basis(root * terms)).T
-    free = scores[:, null.order].astype(float)
-    free -= (free @ explained) @ explained.T
-    squares = free**2
-
-    def statistics(shuffles: np.ndarray) -> np.ndarray:
-        # Shuffling the outcome's side comes to the same, and serves all scores in a few matrix products.
-        variance = squares @ variances[shuffles].T
-        for direction in directions:
-            variance -= (free @ direction[shuffles].T) ** 2
-        return (free @ residuals[shuffles].T) ** 2 / np.where(variance > 0, variance, np.inf)
-
-    observed = statistics(np.arange(n)[None]) * _TIE
-    extreme = np.zeros(len(scores), np.int64)
-
-    def count(start: int) -> np.ndarray:
-        unshuffled = np.tile(np.arange(n), (min(_BATCH, permutations - start), 1))
-        shuffles = np.random.default_rng([seed, start]).permuted(unshuffled, axis=1)
-        return np.sum(statistics(shuffles) >= observed, axis=1, dtype=np.uint8)
-
-    starts = range(0, permutations, _BATCH)
-    for counts in run_batches(count, starts, workers=workers, progress=progress, stage="Shuffling outcomes"):
-        extreme += counts
-    return (1 + extreme) / (1 + permutations)
+    statistic = _statistic(scores, null)
+    count = partial(_count_extreme, statistic, statistic(np.arange(len(null.order))[None]), seed)
+    batches = [range(permutations)[start : start + _BATCH] for start in range(0, permutations, _BATCH)]
+    counts = run_batches(
+        count, batches, workers=workers, scheduler=scheduler, progress=progress, stage="Shuffling outcomes"
+    )
+    return sum(counts, np.ones(len(scores))) / (1 + permutations)

@@ -5,6 +5,8 @@ last, where the Cholesky factor gives their precision directly.
 
 For Cox models, samples run from the longest time to the shortest, events after the censored at the same time:
 the first `ends[b]` are at risk at the b-th event time, and the last `deaths[b]` of those are its events.
+
+The kernels share one file because numba's cache does not notice a change to a function in another.
 """
 
 from typing import NamedTuple

@@ -1,0 +1,244 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from pathtracer_core.errors import InputError
+from pathtracer_core.settings import Settings
+from pathtracer_core.stats.outcomes import build_design, propose_endpoints
+from pathtracer_core.stats.patients import matched_pairs, one_per_patient
+from tests.stats.r_results import COHORT, model
+
+SURVIVAL = Settings(survival="time,event")
+
+
+def said(design):
+    return "\n".join(map(str, design.findings))
+
+
+def test_no_outcome_is_no_design():
+    assert build_design(COHORT, Settings()) is None
+
+
+@pytest.mark.parametrize(
+    ("censored", "event"),
+    [
+        (0, 1),
+        (1, 2),
+        ("1", "2"),
+        (False, True),
+        ("FALSE", "TRUE"),
+        ("Alive", "Dead"),
+        ("no", "Yes"),
+        ("0:LIVING", "1:DECEASED"),
+        ("0:ALIVE OR DEAD TUMOR FREE", "1:DEAD WITH TUMOR"),
+        ("Living", "Died of Disease"),
+        ("Not Recurred", "Recurred"),
+        ("DiseaseFree", "Recurred/Progressed"),
+        ("Progression-free", "Progression"),
+        ("Recurrence: no", "Recurrence: yes"),
+        ("censored", "event"),
+    ],
+)
+def test_every_coding_gives_the_same_events(censored, event):
+    design = build_design(COHORT.assign(event=COHORT["event"].map({0: censored, 1: event})), SURVIVAL)
+    assert design.response.tolist() == COHORT["event"].tolist()
+    assert f"{COHORT['event'].sum()} events in 150 samples" in said(design)
+    assert isinstance(event, bool) or f"'{event}' as event and '{censored}' as censored" in said(design)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("event", ["A", "B"]),
+        ("event", [0, 1, 2]),
+        ("event", [1]),
+        ("censored", [0, 1]),
+        ("relapse_free", ["yes", "no"]),
+        ("event", ["Died of disease", "Died of other causes"]),
+        ("is_alive", ["yes", "no"]),
+        ("event", ["Alive", "Dead of disease", "Lost"]),
+    ],
+)
+def test_an_ambiguous_coding_is_asked_about(name, values):
+    cohort = COHORT.assign(**{name: np.resize(values, 150)})
+    with pytest.raises(InputError, match=f"'{name}' holds") as refusal:
+        build_design(cohort, Settings(survival=f"time,{name}"))
+    assert refusal.value.setting == "event_value"
+    design = build_design(cohort, Settings(survival=f"time,{name}", event_value=str(values[0])))
+    assert design.response.tolist() == (cohort[name] == values[0]).tolist()
+
+
+def test_a_filter_does_not_change_the_coding():
+    with pytest.raises(InputError, match="'event' has no events"):
+        build_design(COHORT.assign(event=COHORT["event"] + 1), SURVIVAL, keep=COHORT["event"].to_numpy() == 0)
+
+
+def test_zero_is_kept_bad_times_are_counted_and_a_cap_censors():
+    cohort = pd.DataFrame(
+        {
+            "time": ["0", "-3", "[Not Available]", "5", "10", "11", "4", None],
+            "event": ["Dead"] * 6 + ["Not known", "Alive"],
+        },
+        list("abcdefgh"),
+    )
+    design = build_design(cohort, SURVIVAL, cap=10)
+    assert (design.rows.tolist(), design.time.tolist()) == ([0, 3, 4, 5], [0, 5, 10, 10])
+    assert design.response.tolist() == [1, 1, 1, 0]
+    assert [finding.names for finding in design.findings[1:]] == [("c", "h"), ("b",), ("g",)]
+    assert "negative time" in design.findings[2].reason
+
+
+@pytest.mark.parametrize(
+    ("control", "case"), [("normal", "cancer"), ("wild-type", "mutated"), ("Alive", "Dead"), (1, 2), ("A", "B")]
+)
+def test_the_case_of_a_binary_outcome(control, case):
+    design, _ = model("binary", COHORT.assign(response=COHORT["response"].map({0: control, 1: case})))
+    assert design.response.tolist() == COHORT["response"].tolist()
+    assert f"'{case}' as case" in said(design)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"outcome": "same"}, "'same' has only one value"),
+        ({"outcome": "sex", "covariates": "of_men"}, "'sex' has only one value"),
+        ({"outcome": "empty"}, "No sample is left to test against 'empty'"),
+        ({"outcome": "stage"}, "'stage' has 3 values"),
+        ({"outcome": "size", "covariates": "size"}, "'size' is the outcome"),
+        ({"outcome": "age", "covariates": "months"}, "'age' is collinear with 'months'"),
+        ({"survival": "time,zero"}, "'zero' has no events"),
+        ({"survival": "event,time"}, "time column first"),
+        ({"survival": "sex,event"}, "'sex' holds .* not numbers"),
+        ({"survival": "time"}, "TIME,EVENT"),
+        ({"survival": "time,evnt"}, "Did you mean 'event'"),
+        ({"survival": "time,event", "covariates": ("age", "sex", "months")}, "'months' is collinear with 'age':"),
+        ({"survival": "time,event", "covariates": ("stage", "late")}, "'late' is collinear with 'stage'"),
+        ({"survival": "time,event", "covariates": "same"}, "'same' is 'x' for all 150"),
+        ({"survival": "time,event", "covariates": "typed"}, "correct '>79'"),
+        ({"survival": "time,event", "interaction": "copy"}, "'copy' = '0' has no events"),
+        ({"covariates": "age"}, "need an outcome"),
+    ],
+)
+def test_refusals_name_the_column(settings, message):
+    cohort = COHORT.assign(
+        same="x",
+        zero=0,
+        empty=np.nan,
+        copy=COHORT["event"],
+        months=COHORT["age"] * 12,
+        late=(COHORT["stage"] == "III").astype(float),
+        of_men=COHORT["age"].where(COHORT["sex"] == "m"),
+        typed=COHORT["age"].astype(str).mask(COHORT["age"] > 79, ">79"),
+    )
+    with pytest.raises(InputError, match=message):
+        build_design(cohort, Settings(**settings))
+
+
+def test_an_event_value_picks_one_group_and_leaves_a_number_alone():
+    design = build_design(COHORT, Settings(outcome="stage", event_value="iii"))
+    assert design.response.tolist() == (COHORT["stage"] == "III").tolist()
+    assert build_design(COHORT, Settings(outcome="age", event_value="60")).kind == "continuous"
+
+
+def test_empty_levels_vanish_and_tiny_ones_leave_an_interaction():
+    cohort = COHORT.assign(stage=["IV", *COHORT["stage"][1:]])
+    settings = Settings(survival="time,event", interaction="stage")
+    design = build_design(cohort, settings, keep=(cohort["stage"] != "I").to_numpy())
+    assert (design.covariate_names, design.interacting) == (("stage=III",), (0,))
+    assert design.findings[-1].names == ("S001",)
+
+
+def chosen(table, **settings):
+    return sorted(table.index[one_per_patient(table, Settings(**settings))])
+
+
+def test_barcodes_prefer_the_primary_tumour_in_any_order():
+    names = ["TCGA-AA-0001-11", "TCGA-AA-0001-06", "TCGA.AA.0001.01A", "TCGA-AA-0002-11", "TCGA-AA-0002-06", "other"]
+    for table in pd.DataFrame(index=names), pd.DataFrame(index=names[::-1]):
+        assert chosen(table) == ["TCGA-AA-0002-06", "TCGA.AA.0001.01A", "other"]
+        assert chosen(table, patient="none") == sorted(names)
+
+
+PAIRED = pd.DataFrame(
+    {
+        "Patient ID": [1, 1, 1, 2, 2, 3, np.nan, np.nan],
+        "Sample Type": ["Normal", "Metastasis", "Primary", "Non-Tumor", "Primary", "Normal", "Primary", "Primary"],
+        "tissue": ["normal", "tumour", "tumour", "normal", "tumour", "normal", "tumour", "tumour"],
+        "tp53": [None, "wild-type", "wild-type", None, "wild-type", None, "mutated", "mutated"],
+        "age": [50, 50, 50, 60, 60, 70, 80, 90],
+    },
+    list("abcdefgh"),
+)
+
+
+@pytest.mark.parametrize("reference", [None, "tissue=normal", "tp53=wild-type"])
+def test_normals_lose_whatever_the_reference(reference):
+    assert chosen(PAIRED, reference=reference) == list("cefgh")
+    assert chosen(PAIRED.drop(columns="tissue")) == list("cefgh")
+
+
+def test_a_reference_loses_to_another_tumour():
+    table = pd.DataFrame({"who": ["p", "p"], "when": ["before", "after"]}, ["a", "b"])
+    assert chosen(table, patient="who", reference="when=before") == ["b"]
+
+
+def test_a_column_of_patients_and_controls_names_nobody():
+    assert len(chosen(pd.DataFrame({"patient": ["yes", "no"] * 3}))) == 6
+
+
+def test_pairs():
+    assert matched_pairs(PAIRED, Settings(reference="tissue=normal")).tolist() == [[0, 2], [3, 4]]
+    assert matched_pairs(PAIRED, Settings(reference="tissue=normal", patient="none")).shape == (0, 2)
+
+
+def test_a_patient_counts_once_for_each_value_of_the_outcome():
+    assert build_design(PAIRED, Settings(outcome="age")).rows.tolist() == [2, 4, 5, 6, 7]
+    design = build_design(PAIRED, Settings(outcome="tissue"))
+    assert design.rows.tolist() == [0, 2, 3, 4, 5, 6, 7]
+    assert design.findings[-1].names == tuple("acde")
+
+
+@pytest.mark.parametrize(
+    ("time", "event"),
+    [
+        ("time", "status"),
+        ("OS.time", "OS"),
+        ("futime", "fustat"),
+        ("overall_survival", "vital_status"),
+        ("SurvivalMonths", "Death"),
+        ("OS (days, censored)", "OS event"),
+    ],
+)
+def test_endpoints_are_proposed_and_usable(time, event):
+    cohort = COHORT.assign(pfs_months=COHORT["time"], pfs_status=COHORT["event"], er_status=COHORT["response"])
+    cohort = cohort.assign(age_years=COHORT["age"]).rename(columns={"time": time, "event": event})
+    assert propose_endpoints(cohort) == [f"{time},{event}", "pfs_months,pfs_status"]
+    assert build_design(cohort, Settings(survival=f"{time},{event}")).columns == (time, event)
+
+
+def test_days_to_death_alone_is_no_endpoint():
+    table = pd.DataFrame({"days_to_death": COHORT["time"].where(COHORT["event"] == 1), "vital_status": COHORT["event"]})
+    assert propose_endpoints(table) == []
+
+
+@pytest.mark.parametrize(
+    ("file", "first", "count", "events"),
+    [
+        ("cohorts/tcga_brca/phenotype.tsv", "os_months,os_event", 3, 151),
+        ("cohorts/tcga_luad/phenotype.tsv", "os_days,os_event", 1, 179),
+        ("cohorts/ovarian_cnv/phenotype.tsv", "os_days,os_event", 1, 334),
+        ("formats/xena_TCGA-BRCA.survival.tsv", "_OS,_OS_IND", 2, 152),
+        ("formats/cbioportal_metabric_data_clinical_patient.txt", "OS_MONTHS,OS_STATUS", 2, 163),
+        (
+            "formats/cbioportal_web_export_brca_clinical_data.tsv",
+            "Overall Survival (Months),Overall Survival Status",
+            4,
+            29,
+        ),
+    ],
+)
+def test_real_clinical_files(shared, file, first, count, events):
+    table = pd.read_csv(shared / "data" / file, sep="\t", comment="#", index_col=0)
+    proposed = propose_endpoints(table)
+    assert (proposed[0], len(proposed)) == (first, count)
+    assert build_design(table, Settings(survival=first)).response.sum() == events
