@@ -129,7 +129,9 @@ def _attach(merges: np.ndarray, chosen: np.ndarray, nearest: np.ndarray) -> np.n
         joins.append((nodes[nearest[item]], item, 0))
         nodes[nearest[item]] = n + len(joins) - 1
     nodes = np.append(nodes, n + len(joins) + np.arange(len(merges)))
-    return np.vstack([np.reshape(joins, (-1, 3)), np.column_stack([nodes[merges[:, :2].astype(int)], merges[:, 2]])])
+    return np.vstack(
+        [np.array(joins).reshape(-1, 3), np.column_stack([nodes[merges[:, :2].astype(int)], merges[:, 2]])]
+    )
 
 
 def _lay_out(merges: np.ndarray, means: np.ndarray, note: str = "") -> Tree:

@@ -83,7 +83,7 @@ def refuse_collinear(terms: Sequence[Term]) -> None:
     # A level that has lost all its samples is no fault of the other terms.
     varies = np.ptp(values, axis=0) > 0
     owners, values = owners[varies], (values - values.mean(axis=0))[:, varies]
-    triangle = np.linalg.qr(values / np.linalg.norm(values, axis=0), mode="r")
+    triangle = np.linalg.qr(values / np.linalg.norm(values, axis=0)).R
     for at in np.flatnonzero(np.abs(np.diag(triangle)) < _COLLINEAR):
         weights = np.linalg.solve(triangle[:at, :at], triangle[:at, at])
         causes = dict.fromkeys(name for name in owners[:at][np.abs(weights) > 1e-3] if name != owners[at])

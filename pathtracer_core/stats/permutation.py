@@ -57,7 +57,7 @@ def _statistic(scores: np.ndarray, null: NullModel) -> _Statistic:
 def _count_extreme(statistic: _Statistic, observed: np.ndarray, seed: int, batch: range) -> np.ndarray:
     unshuffled = np.tile(np.arange(len(statistic.residuals)), (len(batch), 1))
     shuffles = np.random.default_rng([seed, batch.start]).permuted(unshuffled, axis=1)
-    return np.sum(statistic(shuffles) >= observed * _TIE, axis=1, dtype=np.uint8)
+    return np.count_nonzero(statistic(shuffles) >= observed * _TIE, axis=1).astype(np.uint8)
 
 
 def permutation_p(

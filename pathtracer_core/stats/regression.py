@@ -68,7 +68,7 @@ def _rows(scores: np.ndarray, null: NullModel) -> np.ndarray:
     """One dtype and layout, so that the solver compiles once. It checks no bounds itself."""
     if scores.ndim != 2 or scores.shape[1] != len(null.order):
         raise ValueError(f"Scores of shape {scores.shape} do not fit a design of {len(null.order)} rows.")
-    return np.require(np.asarray(scores), np.float64, "CAW")
+    return np.require(np.asarray(scores), np.float64, ["C", "A", "W"])
 
 
 def _solve(scores: np.ndarray, null: NullModel, interacting: tuple[int, ...]) -> np.ndarray:
