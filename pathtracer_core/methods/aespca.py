@@ -24,8 +24,9 @@ def fit(block: np.ndarray, study: Study) -> Fit:
     loadings = np.zeros((len(gram), wanted))
     for number, axis in enumerate(axes):
         loadings[:, number] = _tidy(axis)
-    n_selected = np.count_nonzero(loadings[:, 0])
-    columns = {"n_selected": n_selected} | ({} if n_selected else {"p": 1.0, "note": "no component"})
+    columns: dict[str, float | str] = {"n_selected": int(np.count_nonzero(loadings[:, 0]))}
+    if not columns["n_selected"]:
+        columns |= {"p": 1.0, "note": "no component"}
     model = {"loadings": loadings}
     return Fit(place(values, model), columns, model)
 

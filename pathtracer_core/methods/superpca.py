@@ -65,7 +65,7 @@ def fit(block: np.ndarray, plan: Plan) -> Fit:
     model = _model(loadings, values)
     layers = place(block, model)
     _cross_validate(layers["scores_cv"], block, values, rows, plan)
-    columns = {"n_selected": np.count_nonzero(loadings), "z": z}
+    columns = {"n_selected": int(np.count_nonzero(loadings)), "z": z}
     if np.isinf(z):
         failure = fit_each(layers["scores"][None, rows], plan.outcome.null).notes[0]
         return Fit(layers, {**columns, "z": np.nan, "note": failure}, model)

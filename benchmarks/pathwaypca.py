@@ -1,0 +1,91 @@
+"""AES-PCA and SuperPCA beside R's pathwayPCA, core for core; then both on TCGA-BRCA with all of Reactome.
+
+python -m benchmarks.pathwaypca [--every N] [--only ovarian|brca]
+"""
+
+import argparse
+import shutil
+import subprocess
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+from benchmarks.common import GENE_SETS, cohort_files, peak_gigabytes, timed
+from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.inputs.loading import load_cohort
+from pathtracer_core.runs.analysis import analyse
+from pathtracer_core.settings import Settings
+
+WIKIPATHWAYS, REACTOME = GENE_SETS / "wikipathways_2018.gmt", GENE_SETS / "reactome_2026.gmt"
+#: Method, cohort, and how many times faster than R it has to be.
+JOBS = (("aespca", "ovarian_proteome", 30), ("aespca", "ovarian_cnv", 30), ("superpca", "ovarian_proteome", 20))
+SURVIVAL = {
+    "ovarian_proteome": "os_days,os_event",
+    "ovarian_cnv": "os_days,os_event",
+    "tcga_brca": "os_months,os_event",
+}
+HOW_TO_INSTALL = """R cannot load pathwayPCA, so only our own times follow. To compare, run in R:
+    install.packages("BiocManager"); BiocManager::install("pathwayPCA")
+or set R_LIBS to a library that holds it."""
+
+
+def r_is_ready() -> bool:
+    command = ["Rscript", "-e", "library(pathwayPCA)"]
+    return bool(shutil.which("Rscript")) and subprocess.run(command, capture_output=True).returncode == 0
+
+
+def time_r(method: str, name: str, every: int) -> tuple[int, float]:
+    """The number of pathways, and the CPU seconds that the package took over them."""
+    arguments = [Path(__file__).with_suffix(".R"), method, *cohort_files(name), WIKIPATHWAYS, every]
+    output = subprocess.run(["Rscript", *map(str, arguments)], stdout=subprocess.PIPE, text=True, check=True).stdout
+    count, seconds = output.split()
+    return int(count), float(seconds)
+
+
+def load(method: str, name: str, gene_sets: Path, every: int) -> tuple[Cohort, Settings]:
+    settings = Settings(method=method, survival=SURVIVAL[name], gene_ids="exact")
+    expression, phenotype = cohort_files(name)
+    cohort = load_cohort(expression, gene_sets, phenotype, settings)
+    return replace(cohort, gene_sets=dict(list(cohort.gene_sets.items())[::every])), settings
+
+
+def compare(every: int) -> None:
+    """Neither side's time includes reading files or starting up."""
+    if not (with_r := r_is_ready()):
+        print(HOW_TO_INSTALL)
+    for method, name, target in JOBS:
+        work = partial(analyse, *load(method, name, WIKIPATHWAYS, every), workers=1)
+        work()  # compiles, or loads what was compiled
+        ours, run = timed(work, repeats=5)
+        line = f"{method} on {name}, one core: {len(run.pathways)} pathways in {ours:.3f} s"
+        if with_r:
+            count, theirs = time_r(method, name, every)
+            line += f"; R {count} in {theirs:.1f} s; {theirs / ours:.0f} times faster (target {target})"
+        print(line, flush=True)
+
+
+def whole_cohort(method: str, every: int) -> str:
+    seconds, run = timed(partial(analyse, *load(method, "tcga_brca", REACTOME, every)))
+    return (
+        f"{method} on tcga_brca, all cores: {len(run.pathways):,} pathways of up to {run.pathways['n_genes'].max():,} "
+        f"genes in {seconds:.1f} s; peak memory, reading included, {peak_gigabytes():.2f} GB (limit 2)"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="use only every N-th gene set")
+    parser.add_argument("--only", choices=("ovarian", "brca"))
+    arguments = parser.parse_args()
+    if arguments.only != "brca":
+        compare(arguments.every)
+    if arguments.only != "ovarian":
+        for method in "aespca", "superpca":
+            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:  # so that each peak is its own
+                print(fresh.submit(whole_cohort, method, arguments.every).result(), flush=True)
+
+
+if __name__ == "__main__":
+    main()
