@@ -15,7 +15,7 @@ Click = dict[str, str]
 
 
 def _say(*content: Any, problem: bool = False) -> None:
-    alert = dmc.Alert(list(content), color="red.9" if problem else "brand", p="xs") if content else None
+    alert = dmc.Alert(list(content), color="red" if problem else "brand", p="xs") if content else None
     set_props(Id.MESSAGE, {"children": alert})
 
 

@@ -84,7 +84,7 @@ def _run_table(entries: list[RunEntry]) -> Component:
 def _run_row(entry: RunEntry) -> Component:
     name = [
         html.A(entry.name, href=address(f"/runs/{quote(entry.id)}/pathways"), className="route"),
-        dmc.Badge("Simulated data", color="orange.9", variant="light", size="sm") if entry.simulated else None,
+        dmc.Badge("Simulated data", color="orange", variant="light", size="sm") if entry.simulated else None,
         html.P(entry.error, className="hint") if entry.error else None,
     ]
     cells = [

@@ -15,6 +15,7 @@ from waitress import create_server
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs.logs import start_logging
+from pathtracer_core.runs.queue import discard_if_damaged
 from server.config import Config
 from server.supervisor import Supervisor
 
@@ -38,6 +39,7 @@ def serve(host: str | None = None, port: int | None = None, data_dir: str | Path
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     lock, supervisor = _occupy(config.data_dir), Supervisor(config.data_dir)
     try:
+        discard_if_damaged(config.data_dir)
         supervisor.start()  # first, so that the two processes import their libraries side by side
         server = _listen(config)
         _queue_examples(config)

@@ -1,12 +1,12 @@
 """Refusing a job that the memory cannot hold, before the system kills the worker for it."""
 
-import os
 from pathlib import Path
 
 import psutil
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.inputs.limits import Limit
 from pathtracer_core.methods import get_method
 from pathtracer_core.runs.disk import size_in_words
 from pathtracer_core.settings import Settings
@@ -20,10 +20,9 @@ _CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/mem
 
 def at_hand() -> float:
     """The bytes one job may use: the least of the machine's, the container's and PATHTRACER_MEMORY_GB."""
-    limits = [float(psutil.virtual_memory().total)]
+    machine = psutil.virtual_memory().total
+    limits = [machine, Limit("PATHTRACER_MEMORY_GB", machine / 1e9, "GB of memory", 1e9).most]
     limits += [int(text) for path in _CONTAINER_LIMITS if path.exists() if (text := path.read_text().strip()).isdigit()]
-    if stated := os.environ.get("PATHTRACER_MEMORY_GB"):
-        limits.append(float(stated) * 1e9)
     return min(limits)
 
 

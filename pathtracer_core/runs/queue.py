@@ -4,7 +4,6 @@ Each job has a record in `jobs/`, which is what lasts. The diskcache beside it h
 progress, and is filled again from the records whenever a worker starts.
 """
 
-import os
 import sqlite3
 import time
 from collections.abc import Callable
@@ -17,9 +16,11 @@ import diskcache
 from filelock import FileLock
 
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.limits import Limit
 from pathtracer_core.runs import disk
 from pathtracer_core.runs.jobs import ACTIVE, Job, Status, Task, describe
 
+_WAITING = Limit("PATHTRACER_QUEUE_LIMIT", 20, "waiting jobs")
 MOST_ATTEMPTS = 3
 KILLS_ITS_WORKER = (
     f"The worker stopped {MOST_ATTEMPTS} times during this job, so it was set aside to let others run. "
@@ -32,6 +33,17 @@ def open_cache(folder: Path) -> diskcache.Cache:
     return diskcache.Cache(folder, disk=diskcache.JSONDisk, eviction_policy="none")
 
 
+def discard_if_damaged(data_dir: Path) -> None:
+    """A copy of a live database can be torn. Nothing is lost with it, as the records hold all."""
+    try:
+        with open_cache(data_dir / "queue") as cache:
+            cache.peek()
+    except sqlite3.OperationalError:  # a full disk: there is no room for another either
+        pass
+    except sqlite3.DatabaseError:
+        disk.remove(data_dir / "queue")
+
+
 class JobQueue:
     """Safe across threads and processes: every change is made under `lock`."""
 
@@ -40,7 +52,7 @@ class JobQueue:
         self._records = data_dir / "jobs"
         self._records.mkdir(exist_ok=True)
         self.lock = FileLock(data_dir / "workspace.lock")
-        self.limit = int(os.environ.get("PATHTRACER_QUEUE_LIMIT") or 20)
+        self.limit = _WAITING.most
 
     @cached_property
     def cache(self) -> diskcache.Cache:

@@ -7,8 +7,9 @@ from typing import Any
 from pathtracer_core.data import GENE_SET_FILES
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.inputs.limits import Limit
 from pathtracer_core.inputs.loading import load_cohort, select_samples
-from pathtracer_core.parallel import Progress
+from pathtracer_core.parallel import Progress, available_workers
 from pathtracer_core.runs import disk, memory
 from pathtracer_core.runs.analysis import analyse, change_reference
 from pathtracer_core.runs.associations import associate_run
@@ -41,9 +42,9 @@ def carry_out(workspace: Workspace, job: Job, progress: Progress) -> None:
 
 
 def _execution(progress: Progress) -> dict[str, Any]:
-    workers = os.environ.get("PATHTRACER_WORKERS")
+    workers = Limit("PATHTRACER_WORKERS", available_workers(), "threads").most
     scheduler = os.environ.get("PATHTRACER_SCHEDULER") or None
-    return {"workers": int(workers) if workers else None, "scheduler": scheduler, "progress": progress}
+    return {"workers": workers, "scheduler": scheduler, "progress": progress}
 
 
 def _make_run(workspace: Workspace, task: Score | Derive | Example, progress: Progress) -> Run:

@@ -148,8 +148,8 @@ class Workspace:
         return False
 
     def _repeated(self, request: str) -> str | None:
-        for path in (self.data_dir / "labels").glob("*.json"):
-            if self._label(path.stem).get("request") == request and (entry := self.entry(path.stem)):
+        for run_id in filter(disk.is_id, (path.stem for path in (self.data_dir / "labels").glob("*.json"))):
+            if self._label(run_id).get("request") == request and (entry := self.entry(run_id)):
                 recent = time.time() - entry.created.timestamp() < _DOUBLE_CLICK_SECONDS
                 if entry.active or (recent and entry.state == "done"):
                     return entry.id

@@ -1,0 +1,14 @@
+import os
+
+import pytest
+
+from pathtracer_core.runs.workspace import Workspace
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("PATHTRACER_")]:
+        monkeypatch.delenv(name)
+    opened = Workspace(tmp_path / "data")
+    yield opened
+    opened.queue.cache.close()
