@@ -19,7 +19,11 @@ def auc(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -> np.nd
 def rank_sum_p(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The two-sided Wilcoxon rank-sum test, as R's wilcox.test gives it."""
     m, n = int(np.count_nonzero(references)), int(np.count_nonzero(others))
-    wins, ties = _rank_sums(scores, references, others)
+    return rank_sum_p_of(*_rank_sums(scores, references, others), m, n)
+
+
+def rank_sum_p_of(wins: np.ndarray, ties: np.ndarray, m: int, n: int) -> np.ndarray:
+    """The same test from its counts: the pairs that n others win against m references, and the tie term."""
     p = _normal_p(wins - m * n / 2, m * n / 12 * (m + n + 1 - ties / ((m + n) * (m + n - 1))))
     if max(m, n) < _EXACT_BELOW:
         p[ties == 0] = _exact_p(wins[ties == 0], _rank_sum_counts(m, n))

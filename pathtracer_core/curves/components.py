@@ -1,0 +1,162 @@
+"""Principal components of a block: genes by samples, float32, each gene centred."""
+
+from functools import cache
+
+import numpy as np
+
+from pathtracer_core.curves.compiled import kernel, summing_kernel
+
+#: Up to this many genes a full decomposition is quickest. Beyond it, Lanczos steps find the top components alone.
+_FEW_GENES = 28
+#: Beyond this many genes, forming their Gram matrix costs more than the Lanczos steps it would speed up.
+_MANY_GENES = 320
+
+
+def top_components(block: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Loadings (genes by components) and each component's sum of squares, the largest first."""
+    if len(block) <= _FEW_GENES:
+        squares, vectors = np.linalg.eigh((block @ block.T).astype(np.float64))
+        return _largest(squares, vectors, count)
+    from_gram = len(block) <= min(_MANY_GENES, 2 * block.shape[1])
+    return _lanczos(block @ block.T if from_gram else block, from_gram, count)
+
+
+def all_components(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `top_components`, for every component of a float64 matrix, through the smaller of its Gram matrices."""
+    if len(centred) <= centred.shape[1]:
+        squares, vectors = np.linalg.eigh(centred @ centred.T)
+    else:
+        squares, vectors = np.linalg.eigh(centred.T @ centred)
+        vectors = centred @ vectors / np.sqrt(np.maximum(squares, 1e-12))
+    return _largest(squares, vectors, len(squares))
+
+
+@kernel
+def coordinates(block: np.ndarray, loadings: np.ndarray) -> np.ndarray:
+    """Components by samples. Unlike a BLAS product, it rounds a sample alike in any batch."""
+    points = np.zeros((loadings.shape[1], block.shape[1]))
+    for gene in range(len(block)):
+        for c in range(len(points)):
+            weight = loadings[gene, c]
+            for i in range(block.shape[1]):
+                points[c, i] += weight * block[gene, i]
+    return points
+
+
+@summing_kernel
+def total_squares(block: np.ndarray) -> float:
+    total = 0.0
+    for gene in range(len(block)):
+        for i in range(block.shape[1]):
+            total += np.float64(block[gene, i]) ** 2
+    return total
+
+
+@kernel
+def _largest(squares: np.ndarray, vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The last eigenpairs in reverse, signed so that loadings sum above 0. Their cubes settle a balanced one."""
+    count = min(count, len(squares))
+    loadings, kept = np.empty((len(vectors), count)), np.empty(count)
+    for c in range(count):
+        lean = 0.0
+        for gene in range(len(vectors)):
+            lean += vectors[gene, -1 - c] + 0.01 * vectors[gene, -1 - c] ** 3
+        for gene in range(len(vectors)):
+            loadings[gene, c] = vectors[gene, -1 - c] if lean >= 0 else -vectors[gene, -1 - c]
+        kept[c] = max(squares[-1 - c], 0.0)
+    return loadings, kept
+
+
+def _lanczos(matrix: np.ndarray, is_gram: bool, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Extends an orthonormal basis until it holds the top eigenvectors to float32's precision."""
+    n_genes = len(matrix)
+    basis, diagonal, beside = np.empty((0, n_genes)), np.empty(n_genes), np.empty(n_genes)
+    done, steps = 0, min(2 * count + 12, n_genes)
+    while True:
+        basis = np.concatenate([basis, _random_rows(steps + 1, n_genes)[len(basis) :]])
+        squares, vectors = np.linalg.eigh(_extend(matrix, is_gram, basis, diagonal, beside, done, steps))
+        error = beside[steps - 1] * abs(vectors[-1, -count:]).max()
+        if steps == n_genes or error <= 1e-6 * squares[-count] + 1e-8 * squares[-1]:
+            return _largest(squares[-count:], basis[:steps].T @ vectors[:, -count:], count)
+        done, steps = steps, min(steps + max(6, steps // 4), n_genes)
+
+
+@cache
+def _noise(size: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal(size)
+
+
+def _random_rows(n_rows: int, n_genes: int) -> np.ndarray:
+    """Fixed noise to start from, and to go on from if the basis already spans all that its start can reach."""
+    return _noise(1 << (n_rows * n_genes).bit_length())[: n_rows * n_genes].reshape(n_rows, n_genes)
+
+
+@summing_kernel
+def _extend(
+    matrix: np.ndarray,
+    is_gram: bool,
+    basis: np.ndarray,
+    diagonal: np.ndarray,
+    beside: np.ndarray,
+    done: int,
+    steps: int,
+) -> np.ndarray:
+    """Lanczos steps, with full reorthogonalisation. Returns the lower half of the tridiagonal matrix so far."""
+    image = np.empty(len(matrix))
+    if not done:
+        _orthonormalise(basis[0], basis, done)
+    for step in range(done, steps):
+        _multiply(matrix, is_gram, basis[step], image)
+        diagonal[step] = _dot(image, basis[step])
+        beside[step] = _orthonormalise(image, basis, step + 1)
+        if beside[step] > 1e-9 * diagonal[0]:
+            for gene in range(len(image)):
+                basis[step + 1, gene] = image[gene]
+        else:
+            _orthonormalise(basis[step + 1], basis, step + 1)
+    tridiagonal = np.zeros((steps, steps))
+    for step in range(steps):
+        tridiagonal[step, step] = diagonal[step]
+        if step:
+            tridiagonal[step, step - 1] = beside[step - 1]
+    return tridiagonal
+
+
+@summing_kernel
+def _multiply(matrix: np.ndarray, is_gram: bool, vector: np.ndarray, out: np.ndarray) -> None:
+    """The genes' Gram matrix times a vector."""
+    operand = np.zeros(matrix.shape[1], np.float32)
+    for gene in range(len(matrix)):
+        weight = np.float32(vector[gene])
+        if is_gram:
+            operand[gene] = weight
+        else:
+            for i in range(len(operand)):
+                operand[i] += weight * matrix[gene, i]
+    for gene in range(len(matrix)):
+        total = np.float32(0)
+        for i in range(len(operand)):
+            total += matrix[gene, i] * operand[i]
+        out[gene] = total
+
+
+@summing_kernel
+def _orthonormalise(vector: np.ndarray, basis: np.ndarray, count: int) -> float:
+    """Against the first rows of the basis, twice, as once leaves rounding behind. Returns the length that remained."""
+    for _ in range(2):
+        for row in range(count):
+            overlap = _dot(vector, basis[row])
+            for gene in range(len(vector)):
+                vector[gene] -= overlap * basis[row, gene]
+    length = np.sqrt(_dot(vector, vector))
+    for gene in range(len(vector)):
+        vector[gene] /= max(length, 1e-290)
+    return length
+
+
+@summing_kernel
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total

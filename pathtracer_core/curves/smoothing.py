@@ -1,0 +1,150 @@
+"""Two smoothers of every coordinate against position. Each returns the curve's vertices and its log penalty."""
+
+import numpy as np
+
+from pathtracer_core.curves.banded import solve
+from pathtracer_core.curves.compiled import kernel
+from pathtracer_core.curves.ordering import extent
+
+GRID_SEGMENTS = 32
+
+
+@kernel
+def smooth_on_grid(
+    points: np.ndarray, positions: np.ndarray, freedom: float, penalty: float
+) -> tuple[np.ndarray, float]:
+    """A polyline with evenly spaced vertices and penalised second differences. Needs no sorting."""
+    n, (low, high) = len(positions), extent(positions)
+    cells, fractions = np.empty(n, np.uint32), np.empty(n)
+    scale = GRID_SEGMENTS / max(high - low, 1e-290)
+    for i in range(n):
+        place = (positions[i] - low) * scale
+        cell = min(np.int32(place), np.int32(GRID_SEGMENTS - 1))
+        cells[i], fractions[i] = cell, place - cell
+    gram, roughness = np.zeros((GRID_SEGMENTS + 1, 4)), np.zeros((GRID_SEGMENTS + 1, 4))
+    for i in range(n):
+        gram[cells[i], 0] += (1 - fractions[i]) ** 2
+        gram[cells[i], 1] += (1 - fractions[i]) * fractions[i]
+        gram[np.uint32(cells[i] + 1), 0] += fractions[i] ** 2
+    difference = (1.0, -2.0, 1.0)
+    for j in range(GRID_SEGMENTS - 1):
+        for a in range(3):
+            for b in range(a, 3):
+                roughness[j + a, b - a] += GRID_SEGMENTS**3 * difference[a] * difference[b]
+    vertices = np.zeros((len(points), GRID_SEGMENTS + 1))
+    for c in range(len(points)):
+        for i in range(n):
+            value, cell, fraction = points[c, i], cells[i], fractions[i]
+            vertices[c, cell] += value - value * fraction
+            vertices[c, np.uint32(cell + 1)] += value * fraction
+    return vertices, solve(gram, roughness, vertices, freedom, penalty, 1e-6)
+
+
+@kernel
+def smooth_spline(
+    points: np.ndarray, positions: np.ndarray, freedom: float, penalty: float
+) -> tuple[np.ndarray, float]:
+    """R's smooth.spline, with one vertex per sample. `positions` ascend from 0 and are not all equal."""
+    n = len(positions)
+    knots, firsts = _knots(positions)
+    basis, gram = _basis(positions, knots, firsts)
+    coefficients = np.zeros((len(points), len(gram)))
+    for c in range(len(points)):
+        s0 = s1 = s2 = s3 = 0.0
+        for span in range(len(firsts) - 1):
+            for i in range(firsts[span], firsts[span + 1]):
+                x = points[c, i]
+                s0, s1, s2, s3 = s0 + x * basis[i, 0], s1 + x * basis[i, 1], s2 + x * basis[i, 2], s3 + x * basis[i, 3]
+            coefficients[c, span], s0, s1, s2, s3 = s0, s1, s2, s3, 0.0
+        coefficients[c, -3], coefficients[c, -2], coefficients[c, -1] = s0, s1, s2
+    penalty = solve(gram, _roughness(knots), coefficients, freedom, penalty, 1e-6)
+    vertices = np.empty((len(points), n))
+    for c in range(len(points)):
+        for span in range(len(firsts) - 1):
+            c0, c1 = coefficients[c, span], coefficients[c, span + 1]
+            c2, c3 = coefficients[c, span + 2], coefficients[c, span + 3]
+            for i in range(firsts[span], firsts[span + 1]):
+                vertices[c, i] = c0 * basis[i, 0] + c1 * basis[i, 1] + c2 * basis[i, 2] + c3 * basis[i, 3]
+    return vertices, penalty
+
+
+@kernel
+def knot_count(n: int) -> int:
+    """How many knots smooth.spline gives n distinct positions."""
+    if n < 50:
+        return n
+    if n >= 3200:
+        return int(200 + (n - 3200) ** 0.2)
+    start, low, high = (50, 50, 100) if n < 200 else (200, 100, 140) if n < 800 else (800, 140, 200)
+    return int(2 ** (np.log2(low) + (np.log2(high) - np.log2(low)) * (n - start) / (3 * start)))
+
+
+@kernel
+def _quantile(ordered: np.ndarray, share: float) -> float:
+    below = int(share * (len(ordered) - 1))
+    return ordered[below] + (share * (len(ordered) - 1) - below) * (ordered[below + 1] - ordered[below])
+
+
+@kernel
+def _knots(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Knots from 0 to 1, the outer ones four times over, and the first sample of each span between them."""
+    n, mean = len(positions), 0.0
+    for i in range(n):
+        mean += positions[i] / n
+    # The second term only counts where most samples coincide, which R refuses.
+    per_tolerance = 1e6 / max(_quantile(positions, 0.75) - _quantile(positions, 0.25), 1e-3 * positions[-1])
+    distinct, n_distinct, previous = np.empty(n, np.uint32), 0, -1e300
+    for i in range(n):
+        level = np.rint((positions[i] - mean) * per_tolerance)
+        distinct[n_distinct] = i
+        n_distinct, previous = n_distinct + (level != previous), level
+    count = knot_count(n_distinct)
+    knots, firsts = np.zeros(count + 6), np.empty(count, np.uint32)
+    for j in range(count - 1):
+        firsts[j] = distinct[int(1 + j * ((n_distinct - 1) / (count - 1))) - 1]
+        knots[j + 3] = positions[firsts[j]] / positions[-1]
+    firsts[-1] = n
+    for j in range(count + 2, count + 6):
+        knots[j] = 1.0
+    return knots, firsts
+
+
+@kernel
+def _basis(positions: np.ndarray, knots: np.ndarray, firsts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The four cubic B-splines that are not zero at each sample (de Boor's recurrence), and their Gram matrix."""
+    basis, gram = np.empty((len(positions), 4)), np.zeros((len(firsts) + 2, 4))
+    scale = 1 / positions[-1]
+    for j in range(len(firsts) - 1):
+        t1, t2, t3, t4, t5, t6 = knots[j + 1], knots[j + 2], knots[j + 3], knots[j + 4], knots[j + 5], knots[j + 6]
+        r34, r24, r35 = 1 / (t4 - t3), 1 / (t4 - t2), 1 / (t5 - t3)
+        r14, r25, r36 = 1 / (t4 - t1), 1 / (t5 - t2), 1 / (t6 - t3)
+        for i in range(firsts[j], firsts[j + 1]):
+            x = positions[i] * scale
+            falling, rising = (t4 - x) * r34 * r24, (x - t3) * r34 * r35
+            left = (t4 - x) * falling * r14
+            middle = ((x - t2) * falling + (t5 - x) * rising) * r25
+            right = (x - t3) * rising * r36
+            b = (t4 - x) * left, (x - t1) * left + (t5 - x) * middle, (x - t2) * middle + (t6 - x) * right
+            values = (b[0], b[1], b[2], (x - t3) * right)
+            for a in range(4):
+                basis[i, a] = values[a]
+                for offset in range(4 - a):
+                    gram[j + a, offset] += values[a] * values[a + offset]
+    return basis, gram
+
+
+@kernel
+def _roughness(knots: np.ndarray) -> np.ndarray:
+    """Integrals of products of the B-splines' second derivatives, which are linear within a span."""
+    roughness = np.zeros((len(knots) - 4, 4))
+    for j in range(len(knots) - 7):
+        t1, t2, t3, t4, t5, t6 = knots[j + 1], knots[j + 2], knots[j + 3], knots[j + 4], knots[j + 5], knots[j + 6]
+        p, q = 6 / ((t4 - t2) * (t4 - t1)), 6 / ((t4 - t2) * (t5 - t2))
+        r, s = 6 / ((t5 - t3) * (t5 - t2)), 6 / ((t5 - t3) * (t6 - t3))
+        start, rise = (p, -p - q, q, 0.0), (-p, r + p + q, -r - s - q, s)
+        for a in range(4):
+            for b in range(a, 4):
+                # smooth.spline writes a third as 0.333.
+                mean = start[a] * start[b] + (start[a] * rise[b] + rise[a] * start[b]) / 2 + rise[a] * rise[b] * 0.333
+                roughness[j + a, b - a] += (t4 - t3) * mean
+    return roughness

@@ -1,0 +1,75 @@
+"""Where curves start: one position per sample. Points are float64, components by samples."""
+
+import numpy as np
+
+from pathtracer_core.curves.compiled import kernel
+from pathtracer_core.curves.fitting import stretch, take
+from pathtracer_core.curves.projection import arc_lengths, project
+
+_SECTORS = 72
+
+
+@kernel
+def unlabelled_starts(points: np.ndarray) -> np.ndarray:
+    """Starts by samples: PC1, PC2, and the angle in their unit-variance plane, cut at +90 and -90 degrees and
+    where samples are sparsest. None depends on labels, on the samples' order or on the components' signs."""
+    n, first, second = points.shape[1], 0.0, 0.0
+    for i in range(n):
+        first, second = first + points[0, i] ** 2, second + points[1, i] ** 2
+    if second < 1e-6 * first:  # on a line: the rest would start from rounding noise
+        return points[:1].copy()
+    starts, turns, widen = np.empty((5, n)), np.empty(n), np.sqrt(first / second)
+    for i in range(n):
+        starts[0, i], starts[1, i] = points[0, i], points[1, i]
+        turns[i] = np.arctan2(widen * points[1, i], points[0, i]) / (2 * np.pi)
+    for row, cut in enumerate((0.25, -0.25, _sparsest(turns))):
+        for i in range(n):
+            starts[2 + row, i] = turns[i] - cut - np.floor(turns[i] - cut)
+    return starts
+
+
+@kernel
+def _sparsest(turns: np.ndarray) -> float:
+    """The direction with the fewest samples about it, which is the opening if they form a loop."""
+    counts = np.zeros(_SECTORS)
+    for i in range(len(turns)):
+        place = (turns[i] + 1) * _SECTORS
+        counts[int(place) % _SECTORS] += 1 - (place - int(place))
+        counts[(int(place) + 1) % _SECTORS] += place - int(place)
+    sparsest, least = 0, 1e300
+    for sector in range(_SECTORS):
+        density = 0.0
+        for offset in range(-_SECTORS // 2, _SECTORS // 2):
+            # Heavy tails find the middle of a wide gap, where a window would see only zeros.
+            density += counts[(sector + offset) % _SECTORS] / (9 + offset**2) ** 2
+        if density < least:
+            sparsest, least = sector, density
+    return sparsest / _SECTORS
+
+
+@kernel
+def start_through(points: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """The cumulative distance through the samples in this order."""
+    arcs, start = arc_lengths(take(points, order)), np.empty(len(order))
+    for i in range(len(order)):
+        start[order[i]] = arcs[i]
+    return start
+
+
+@kernel
+def start_between(points: np.ndarray, references: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, float]:
+    """Positions on the lengthened segment from one group's mean to the other's, and the summed squared distance."""
+    ends = np.zeros((len(points), 2))
+    for end, members in enumerate((references, others)):
+        count = 0
+        for i in range(len(members)):
+            count += members[i]
+        for c in range(len(points)):
+            for i in range(len(members)):
+                ends[c, end] += members[i] * points[c, i] / count
+    stretch(ends)
+    places, squares = project(points, ends)
+    length, residual = arc_lengths(ends)[1], 0.0
+    for i in range(len(places)):
+        places[i], residual = places[i] * length, residual + squares[i]
+    return places, residual

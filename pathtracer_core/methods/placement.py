@@ -1,0 +1,82 @@
+"""Samples on stored curves. PathTracer and Pathifier score training and new samples by this one route.
+
+An *arc* is a distance along a curve from its first vertex. A curve's *marks* are three arcs: those of the training
+samples at its start and at its end, which may be in either order, and that of its reference point.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pathtracer_core.curves.compiled import kernel
+from pathtracer_core.curves.projection import arc_lengths, interpolate, project
+from pathtracer_core.methods.base import CurveTrace, Skip
+
+#: A curve fitted with one vertex per sample is stored with steps of at most 1 / this of its length, or as fitted.
+STORED_STEPS = 128
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Each sample's nearest point on each curve."""
+
+    #: Curves by components by vertices.
+    vertices: np.ndarray
+    #: Curves by components by samples.
+    projections: np.ndarray
+    #: Curves by samples: the arc, and the squared distance from the curve.
+    arcs: np.ndarray
+    squares: np.ndarray
+
+    @property
+    def distance(self) -> np.ndarray:
+        """From the first curve."""
+        return np.sqrt(np.maximum(self.squares[0], 0))
+
+    def trace(self, curve: int, marks: np.ndarray, reference_point: np.ndarray, scores: np.ndarray) -> CurveTrace:
+        """One curve for drawing, turned to run from its start."""
+        vertices, sign = self.vertices[curve], 1 if marks[1] > marks[0] else -1
+        return CurveTrace(
+            vertices=vertices.T[::sign],
+            vertex_positions=sign * (arc_lengths(vertices)[::sign] - marks[0]),
+            projections=self.projections[curve].T,
+            positions=sign * (self.arcs[curve] - marks[0]),
+            reference_point=np.array(reference_point),
+            reference_position=float(sign * (marks[2] - marks[0])),
+            scores=scores,
+        )
+
+
+def locate(points: np.ndarray, vertices: np.ndarray) -> Placement:
+    """`points` are components by samples."""
+    vertices = plain(vertices)
+    return Placement(vertices, *_locate(points, vertices))
+
+
+def plain(stored: np.ndarray) -> np.ndarray:
+    """A writable float64 copy. Kernels would be compiled afresh for a read-only array from a stored run."""
+    return np.array(stored, np.float64, order="C")
+
+
+def require_length(marks: np.ndarray) -> None:
+    if not abs(marks[1] - marks[0]) > 1e-6:
+        raise Skip("with all samples at one point of the curve")
+
+
+def share_along(arcs: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """Position divided by the training samples' largest. A new sample may fall just outside 0 to 1."""
+    return (arcs - marks[0]) / (marks[1] - marks[0]) + 0.0  # no negative zero
+
+
+@kernel
+def _locate(points: np.ndarray, vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    n_curves, (dimension, n) = len(vertices), points.shape
+    projections, arcs, squares = np.empty((n_curves, dimension, n)), np.empty((n_curves, n)), np.empty((n_curves, n))
+    for curve in range(n_curves):
+        places, gaps = project(points, vertices[curve])
+        interpolate(arc_lengths(vertices[curve]), places, arcs[curve])
+        for c in range(dimension):
+            interpolate(vertices[curve, c], places, projections[curve, c])
+        for i in range(n):
+            squares[curve, i] = gaps[i]
+    return projections, arcs, squares
