@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 
 from pathtracer_core.inputs.columns import labels, levels
 
-FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif"
+FONT = "-apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif"
 INK, MUTED, GRID, GREY = "#1d2733", "#566373", "#e9edf2", "#b9c1cb"
 
 #: Okabe and Ito's colours, then Paul Tol's: both stay apart under the common colour blindnesses.
@@ -34,8 +34,9 @@ CONFIG = {
     "modeBarButtonsToRemove": ["toImage", "resetCameraLastSave3d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
 }
 
-_AXIS = {"gridcolor": GRID, "zerolinecolor": GREY, "linecolor": GREY, "title": {"font": {"size": 12}}}
-_FLAT_AXIS = {**_AXIS, "automargin": True, "showline": True, "zeroline": False, "title": {"standoff": 6}}
+_TITLE = {"font": {"size": 12}}
+_AXIS = {"gridcolor": GRID, "zerolinecolor": GREY, "linecolor": GREY, "title": _TITLE}
+_FLAT_AXIS = {**_AXIS, "automargin": True, "showline": True, "zeroline": False, "title": {**_TITLE, "standoff": 6}}
 _TEMPLATE = go.layout.Template(
     layout={
         "font": {"family": FONT, "size": 12, "color": INK},

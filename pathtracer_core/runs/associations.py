@@ -46,7 +46,8 @@ def associate_run(
     model_settings = replace(settings, permutations=0) if trained else settings
     table = associate(scores, design, model_settings, workers=workers, scheduler=scheduler, progress=progress)
     if is_training_model(run, design):
-        table["p"] = run.pathways["p"]
+        table["p"] = run.pathways["p"].where(table["coef"].notna())
+        table.attrs["test"] = f"{run.method.title}'s own test, which allows for its choice of genes"
     elif trained:
         table["p"] = np.nan
         table["note"] = f"no valid p: genes were chosen on this outcome; run {run.method.title} with this model"

@@ -70,8 +70,9 @@ def _outcome(run: Run) -> str:
     settings, design = run.settings, build_design(run.phenotype, run.settings)
     if design is None:
         return ""
+    outcome = " and ".join(design.columns)
     parts = [
-        f"Scores were tested against {' and '.join(design.columns)} by {_MODELS[design.kind]} in {len(design.rows):,} samples",
+        f"In {len(design.rows):,} samples, scores were tested against {outcome} by {_MODELS[design.kind]}",
         f"adjusting for {', '.join(settings.covariates)}" if settings.covariates else "",
         f"with an interaction by {settings.interaction}" if settings.interaction else "",
         f"with p-values from {settings.permutations:,} permutations" if settings.permutations else "",

@@ -1,0 +1,41 @@
+import pytest
+
+import pathtracer_core as core
+from tests.browser.dashboard import Dashboard, chromium
+from tests.serving import serving
+
+
+@pytest.fixture(scope="package")
+def server(runs, tmp_path_factory):
+    """The production server, holding each of `runs` under its method's name."""
+    data_dir = tmp_path_factory.mktemp("data")
+    for method, run in runs.items():
+        core.save_run(run, data_dir / "runs" / method)
+    with serving(data_dir) as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def dashboard(browser, server):
+    """A fresh tab. Any console error, failed panel or request to another host fails the test."""
+    tab = Dashboard(browser, server.url)
+    yield tab
+    tab.page.context.close()
+    assert tab.faults == [], server.log
+
+
+@pytest.fixture
+def publish(server):
+    """Store a run on the server under an id, and get its address."""
+
+    def store(run, run_id):
+        core.save_run(run, server.data_dir / "runs" / run_id)
+        return f"/runs/{run_id}"
+
+    return store
