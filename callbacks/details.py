@@ -76,7 +76,7 @@ def _plan(run: Run, settings: Settings) -> str:
 @panel(Panel.PHENOTYPE)
 def phenotype(view: View) -> Table:
     table = view.run.phenotype.rename_axis(_free_name(view.run.phenotype))
-    shown = [Column(name, name, "text", width=130) for name in (table.index.name, *table.columns)]
+    shown = [Column(name, name, "text", width=150) for name in (table.index.name, *table.columns)]
     return Table(table, shown, height=230)
 
 

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import dash_mantine_components as dmc
 from dash import ClientsideFunction, Input, Output, callback, clientside_callback, strip_relative_path
 
 from pages import waiting
-from pages.panels import link_button, notice
+from pages.choices import PATHWAY
+from pages.panels import link_button, notice, stack
 from pages.registry import Page, find_page
 from pages.shell import ADDRESS, CONTENT, TITLE, frame
 from pages.view import GO_TO, View, address
@@ -39,7 +41,14 @@ def _run_page(page: Page | None, view: View) -> tuple[Any, str]:
 
 def _content(page: Page, view: View) -> Any:
     try:
-        return page.layout(view)
+        content = page.layout(view)
+        if page.of_run and (name := view.get(PATHWAY.key)) and name not in view.run.pathways.index:
+            absent = f"This run has no pathway '{name}', so its first is shown. The Pathways tab lists those left out."
+            return [
+                dmc.Alert(absent, color="orange", p="xs"),
+                stack(*content) if isinstance(content, list) else content,
+            ]
+        return content
     except InputError as error:
         return _missing(str(error))
 

@@ -48,11 +48,9 @@ def card(view: View) -> Any:
         COLOUR.render(view, w=124),
         slot(Panel.GENE_MENU, view),
         slot(Panel.GEOMETRY, view),
-        SAMPLE.render(view, w=160),
+        SAMPLE.render(view, w=180),
         LINES.render(view),
     ]
-    hint = (
-        "Each dot is a sample. Drag to rotate, scroll to zoom, and click a dot to see its way to the reference point."
-    )
-    height = "max(340px, 100vh - 342px)"
+    hint = "Each dot is a sample. Drag to rotate, scroll to zoom, click a dot to see its way to the reference."
+    height = "max(340px, 100vh - 334px)"
     return figure_card(Panel.CURVE, view, "Principal curve", hint, height=height, controls=controls, three_d=True)

@@ -29,20 +29,19 @@ DIRECTION = Choice("direction", "Genes go", ("up", "down", "mixed"), blank="Any 
 #: A table shows those that its run has.
 COLUMNS = (
     Column("pathway", "Pathway", "name"),
-    Column("description", "Description", "text", width=130),
     Column("n_genes", "Genes", "count", "Measured genes in the pathway", 66),
     Column("n_selected", "Selected", "count", "Genes with a loading other than zero", 78),
-    Column("auc", "AUC", help="The chance that a sample scores higher than a reference sample", width=66),
+    Column("auc", "AUC", help="The chance that a sample scores higher than a reference sample", width=60),
     Column("auc_chance", "Chance AUC", help="The AUC expected if the groups did not differ", width=72),
-    Column("p_reference", "p", "p", "For the difference from the references", 78),
-    Column("fdr_reference", "FDR", "p", "That p, adjusted for testing all pathways", 78),
-    Column("fdr_paired", "Paired FDR", "p", "Within patients who have a sample in both groups", 78),
-    Column("direction", "Genes go", "text", "Which way most of the genes' shift from the references goes", 68),
-    Column("shape", "Shape", "text", "loop: bends back. two-sided: references in the middle. open: neither", 84),
-    Column("r_pts_pds", "r PTS, PDS", help="Correlation of the two scores on the lead curve", width=70),
-    Column("loop_index", "Loop index", help="Above 0.25, the curve is called a loop", width=66),
-    Column("p", "Outcome p", "p", "For the outcome chosen when the run was made", 82),
-    Column("fdr", "Outcome FDR", "p", "That p, adjusted for testing all pathways", 82),
+    Column("p_reference", "p", "p", "For the difference from the references", 70),
+    Column("fdr_reference", "FDR", "p", "That p, adjusted for testing all pathways", 70),
+    Column("fdr_paired", "Paired FDR", "p", "Within patients who have a sample in both groups", 70),
+    Column("direction", "Genes go", "text", "Which way most of the genes' shift from the references goes", 62),
+    Column("shape", "Shape", "text", "loop: bends back. two-sided: references in the middle. open: neither", 78),
+    Column("r_pts_pds", "r PTS, PDS", help="Correlation of the two scores on the lead curve", width=64),
+    Column("loop_index", "Loop index", help="Above 0.25, the curve is called a loop", width=60),
+    Column("fdr", "Outcome FDR", "p", "For the outcome chosen when the run was made; see the Outcomes page", 78),
+    Column("description", "Description", "text", width=120),
 )
 
 

@@ -41,12 +41,17 @@ def curve_figure(trace: Trace, colour: pd.Series, style: CurveStyle, hover: list
     drawn = [
         *_samples(trace, colour, style, hover),
         *([_projection_lines(trace, curve, style)] if style.projection_lines else []),
-        *([_line("Other curves", _joined([visible_part(o) for o in others]), style, "#9aa5b1", 3)] if others else []),
-        _line("Curve", visible_part(curve), style, INK, 7),
+        *([_line("Other curves", _joined([visible_part(o) for o in others]), style, "#aab3bf", 2.5)] if others else []),
+        _line("Curve", visible_part(curve), style, INK, 9),
         _marker("Reference point", curve.reference_point, style, symbol="diamond", size=8, color="#F0E442"),
         *(routes(trace, style, str(colour.index[style.sample])) if style.sample is not None else []),
     ]
-    return new_figure(drawn, scene=_scene(trace, style), legend={"x": 0, "y": 1}, margin=dict.fromkeys("lrtb", 0))
+    return new_figure(
+        drawn,
+        scene=_scene(trace, style),
+        legend={"x": 1, "y": 0.94, "font": {"size": 11}},
+        margin=dict.fromkeys("lrtb", 0),
+    )
 
 
 def curve_data(trace: Trace, colour: pd.Series, curve: int = 0) -> pd.DataFrame:
@@ -92,8 +97,8 @@ def routes(trace: Trace, style: CurveStyle, name: str) -> list[dict[str, Any]]:
     point, projection = trace.points[sample], curve.projections[sample]
     along = between(curve, curve.reference_position, float(curve.positions[sample]))
     return [
-        _line("Along the curve", along, style, ALONG, 12),
-        _line("Straight line", np.array([projection, curve.reference_point]), style, STRAIGHT, 7),
+        _line("Along the curve", along, style, ALONG, 14),
+        _line("Straight line", np.array([projection, curve.reference_point]), style, STRAIGHT, 9),
         {**_line("", np.array([point, projection]), style, MUTED, 3), "showlegend": False},
         _marker(plain(name), point, style, size=8, color=STRAIGHT),
     ]
@@ -101,9 +106,14 @@ def routes(trace: Trace, style: CurveStyle, name: str) -> list[dict[str, Any]]:
 
 def _samples(trace: Trace, colour: pd.Series, style: CurveStyle, hover: list[str] | None) -> list[dict[str, Any]]:
     points = _placed(trace.points, style)
-    size = float(np.clip(7.5 - 1.4 * np.log10(len(points)), 2, 5.5))
+    # A crowd is drawn finer and fainter, so that the curve shows through it.
+    crowd = np.log10(len(points))
+    size, opacity = (
+        float(np.interp(crowd, (2, 3, 4), (5, 2.8, 1.8))),
+        float(np.interp(crowd, (2, 3, 4), (0.85, 0.5, 0.3))),
+    )
     if style.highlighted is None:
-        return point_traces(points, colour, hover=hover, size=size, opacity=0.75)
+        return point_traces(points, colour, hover=hover, size=size, opacity=opacity)
     faded = {"mode": "markers", "name": "Not selected", "hoverinfo": "skip"}
     return [
         {
@@ -154,9 +164,9 @@ def _scene(trace: Trace, style: CurveStyle) -> dict[str, Any]:
     spans = np.maximum(spans, 0.3 * spans.max())
     middles = (_placed(trace.points, style).max(axis=0) + _placed(trace.points, style).min(axis=0)) / 2
     axes = {
-        f"{axis}axis": {"title": {"text": title}, "range": [middle - 0.56 * span, middle + 0.56 * span], "nticks": 6}
+        f"{axis}axis": {"title": {"text": title}, "range": [middle - 0.56 * span, middle + 0.56 * span], "nticks": 5}
         for axis, title, middle, span in zip("xyz", titles, middles, spans, strict=False)
     }
     ratio = dict(zip("xyz", (2.1 * spans / np.linalg.norm(spans)).tolist(), strict=True))
-    camera = {"eye": {"x": 0.7, "y": -1.7, "z": 1.0}, "center": {"x": 0, "y": 0, "z": -0.14}}
+    camera = {"eye": {"x": 0.45, "y": -1.35, "z": 1.45}, "center": {"x": 0, "y": 0, "z": -0.2}}
     return {**axes, "aspectmode": "manual", "aspectratio": ratio, "camera": camera}

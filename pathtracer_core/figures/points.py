@@ -69,7 +69,7 @@ def _groups(colour: pd.Series) -> list[tuple[str | None, np.ndarray, dict[str, A
     """Each trace's legend entry, samples and marker style."""
     if _is_continuous(colour):
         known = colour.notna().to_numpy()
-        bar = {"title": {"text": wrapped(colour.name, 14)}, "thickness": 10, "len": 0.5, "y": 0.28, "outlinewidth": 0}
+        bar = {"title": {"text": wrapped(colour.name, 14)}, "thickness": 10, "len": 0.45, "y": 0.24, "outlinewidth": 0}
         scale = {"colorscale": SEQUENTIAL, "cmin": colour.min(), "cmax": colour.max(), "colorbar": bar}
         return [(None, known, {"color": colour.to_numpy(float).round(4), **scale}), (NO_VALUE, ~known, {"color": GREY})]
     colours, groups = group_colours(colour), group_labels(colour)

@@ -46,7 +46,10 @@ _TEMPLATE = go.layout.Template(
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
         "xaxis": _FLAT_AXIS,
         "yaxis": _FLAT_AXIS,
-        "scene": {name: {**_AXIS, "gridcolor": "#d9dfe6", "showspikes": False} for name in ("xaxis", "yaxis", "zaxis")},
+        "scene": {
+            name: {**_AXIS, "gridcolor": "#d9dfe6", "showspikes": False, "tickfont": {"size": 10, "color": MUTED}}
+            for name in ("xaxis", "yaxis", "zaxis")
+        },
         "legend": {"itemsizing": "constant", "bgcolor": "rgba(255,255,255,0.7)"},
         "hoverlabel": {"bgcolor": "white", "bordercolor": GREY, "font": {"color": INK}, "align": "left"},
         "hovermode": "closest",

@@ -24,6 +24,7 @@ def methods_paragraph(run: Run) -> str:
         sentences.append(f"{len(run.cohort.imputed):,} missing values were imputed from the nearest samples.")
     sentences += [_pathways(run), run.method.describe(run.settings), _references(run), _outcome(run)]
     sentences.append(f"The analysis used PathTracer {__version__} with seed {run.settings.seed}.")
+    sentences.append(f"[1] {run.method.citation}")
     return " ".join(filter(None, sentences))
 
 
@@ -53,7 +54,7 @@ def _pathways(run: Run) -> str:
     source = f" from {GENE_SET_TITLES.get(name, name)}" if name else ""
     return (
         f"Of {len(run.cohort.gene_sets):,} gene sets{source}, {len(run.pathways):,} with at least "
-        f"{run.settings.min_genes} measured genes were scored by {run.method.title} ({run.method.citation})."
+        f"{run.settings.min_genes} measured genes were scored by {run.method.title} [1]."
     )
 
 
