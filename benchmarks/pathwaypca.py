@@ -4,13 +4,17 @@ python -m benchmarks.pathwaypca [--every N] [--only ovarian|brca]
 """
 
 import argparse
+import gc
 import shutil
 import subprocess
+import time
+import timeit
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 
 from benchmarks.common import GENE_SETS, cohort_files, peak_gigabytes, timed
 from pathtracer_core.inputs.cohort import Cohort
@@ -52,13 +56,13 @@ def load(method: str, name: str, gene_sets: Path, every: int) -> tuple[Cohort, S
 
 
 def compare(every: int) -> None:
-    """Neither side's time includes reading files or starting up."""
+    """CPU time on both sides, without reading files or starting up."""
     if not (with_r := r_is_ready()):
         print(HOW_TO_INSTALL)
     for method, name, target in JOBS:
         work = partial(analyse, *load(method, name, WIKIPATHWAYS, every), workers=1)
-        work()  # compiles, or loads what was compiled
-        ours, run = timed(work, repeats=5)
+        run = work()  # compiles, or loads what was compiled
+        ours = median(timeit.repeat(work, "gc.enable()", time.process_time, 5, 1, {"gc": gc}))
         line = f"{method} on {name}, one core: {len(run.pathways)} pathways in {ours:.3f} s"
         if with_r:
             count, theirs = time_r(method, name, every)
