@@ -12,6 +12,7 @@ from pages.pathways import COLUMNS, DIRECTION, HAS_GENE, LEAST_AUC, MOST_FDR, SE
 from pages.view import View
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.inputs.loading import resolve_genes
+from pathtracer_core.runs.filters import passing
 from pathtracer_core.runs.run import Run, findings_table
 
 
@@ -41,17 +42,9 @@ def findings_list(view: View) -> Table:
 
 def _filtered(view: View) -> pd.DataFrame:
     run, table = view.run, ranked(view.run)
-    text = (table.index.to_series() + " " + table["description"]).str.casefold()
-    keep = pd.Series(True, table.index)
-    for word in SEARCH.value(view).casefold().split():
-        keep &= text.str.contains(word, regex=False)
+    keep = passing(table, SEARCH.value(view), LEAST_AUC.value(view), MOST_FDR.value(view))
     if typed := HAS_GENE.value(view):
         keep &= _holding(run, table.index, typed)
-    if (least := LEAST_AUC.value(view)) is not None and "auc" in table:
-        keep &= table["auc"] >= least
-    fdr = next((name for name in ("fdr_reference", "fdr") if name in table), None)
-    if (most := MOST_FDR.value(view)) is not None and fdr:
-        keep &= table[fdr] <= most
     for control in (SHAPE, DIRECTION):
         if (wanted := control.value(view)) and control.key in table:
             keep &= table[control.key] == wanted
