@@ -1,81 +1,153 @@
-"""From a user's three inputs to one Cohort."""
+"""From a user's three inputs to one Cohort: the one way in, for the dashboard, the command line and Python.
 
-import hashlib
-from collections.abc import Iterable, Mapping
+The stages are parse (`parse_matrix`, `parse_gene_sets`, `parse_phenotype`), `understand`, `match` and complete.
+What a parser returns serves in the place of its file, so that a file need be parsed only once.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import polars as pl
 
-from pathtracer_core.data import GENE_SET_FILES
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort, GeneSet
-from pathtracer_core.inputs.columns import matching
+from pathtracer_core.inputs.gene_sets import SetCollection, parse_gene_sets, pasted_gene_set
+from pathtracer_core.inputs.genes import choose_ids, resolve_genes
+from pathtracer_core.inputs.imputation import impute
+from pathtracer_core.inputs.joining import join
+from pathtracer_core.inputs.matching import match, understand
+from pathtracer_core.inputs.matrix import Matrix
+from pathtracer_core.inputs.new_samples import NewSamples, load_new_samples
+from pathtracer_core.inputs.orientation import orient
+from pathtracer_core.inputs.parsing import parse_matrix
+from pathtracer_core.inputs.phenotype import Traits, parse_phenotype
+from pathtracer_core.inputs.quality import BATCH_REASON, batch_findings
+from pathtracer_core.inputs.scale import Transform
+from pathtracer_core.inputs.scores import load_scores
+from pathtracer_core.inputs.selection import chosen_samples, reported, row_health, samples_first
 from pathtracer_core.settings import Settings
 
-Source = str | Path | pd.DataFrame
-GeneSetSource = str | Path | Mapping[str, GeneSet | Iterable[str]]
+__all__ = [
+    "GeneSetSource",
+    "NewSamples",
+    "Source",
+    "load_cohort",
+    "load_new_samples",
+    "load_scores",
+    "match_phenotype",
+    "pasted_gene_set",
+    "read_expression",
+    "read_gene_sets",
+    "read_phenotype",
+    "resolve_genes",
+    "select_samples",
+]
 
+Source = str | Path | pd.DataFrame | Matrix | Traits
+GeneSetSource = str | Path | Mapping[str, GeneSet | Iterable[str]] | SetCollection
 
-def _separator(path: str | Path) -> str:
-    return "," if ".csv" in Path(path).suffixes else "\t"
-
-
-def read_expression(path: str | Path, **settings: object) -> pd.DataFrame:
-    table = pl.read_csv(path, separator=_separator(path), infer_schema=False, null_values="NA")
-    values = table[:, 1:].cast(pl.Float32).to_numpy(order="c")
-    return pd.DataFrame(values, index=table[:, 0].to_list(), columns=table.columns[1:])
-
-
-def read_phenotype(path: str | Path, **settings: object) -> pd.DataFrame:
-    return pd.read_csv(path, sep=_separator(path), index_col=0, converters={0: str})
-
-
-def read_gene_sets(source: GeneSetSource) -> dict[str, GeneSet]:
-    if isinstance(source, Mapping):
-        return {name: genes if isinstance(genes, GeneSet) else GeneSet(tuple(genes)) for name, genes in source.items()}
-    lines = Path(GENE_SET_FILES.get(str(source), source)).read_text(encoding="utf-8").splitlines()
-    return {row[0]: GeneSet(tuple(row[2:]), row[1]) for row in (line.split("\t") for line in lines)}
+_IMPUTED = "with gaps filled from the nearest samples"
 
 
 def load_cohort(expression: Source, gene_sets: GeneSetSource, phenotype: Source | None, settings: Settings) -> Cohort:
-    given = {"expression": expression, "gene_sets": gene_sets, "phenotype": phenotype}
-    files = {role: Path(GENE_SET_FILES.get(str(s), s)) for role, s in given.items() if isinstance(s, str | Path)}
-    for role, path in files.items():
-        if not path.is_file():
-            raise InputError(f"There is no file '{path}'. Check its name and folder.", source=role)
-    matrix = expression if isinstance(expression, pd.DataFrame) else read_expression(expression)
-    if phenotype is None:
-        phenotype = pd.DataFrame(index=matrix.columns)
-    table = phenotype if isinstance(phenotype, pd.DataFrame) else read_phenotype(phenotype)
-    table = table.astype({name: float if dtype.kind in "iuf" else object for name, dtype in table.dtypes.items()})
-    matrix = matrix.loc[:, matrix.columns.isin(table.index)]
-    incomplete = tuple(matrix.index[matrix.isna().any(axis=1)])
+    """Read, match, transform and complete. With no phenotype, the matrix's own annotations serve, if it has any."""
+    sets = parse_gene_sets(gene_sets, settings)
+    traits = None if phenotype is None else parse_phenotype(phenotype, settings)
+    matrix = parse_matrix(expression, settings)
+    if not matrix.whole:
+        raise ValueError("Only the head of this matrix was parsed.")
+    matched = match(understand(matrix, sets, traits, settings), sets, traits, settings)
+    ids = matched.understood.naming.ids
+    sources = {"expression": matrix.source, "gene_sets": sets.source, "phenotype": traits.source if traits else {}}
     cohort = Cohort(
-        matrix.dropna().sort_index(),
-        table.loc[matrix.columns],
-        read_gene_sets(gene_sets),
-        sources={r: {"name": p.name, "sha256": hashlib.sha256(p.read_bytes()).hexdigest()} for r, p in files.items()},
-        findings=(Finding("gene", "with missing values", incomplete),) if incomplete else (),
+        _frame(matched.values(), list(matched.rows), matched.phenotype.index),
+        matched.phenotype,
+        matched.gene_sets,
+        reading=matched.reading,
+        sources={role: source for role, source in sources.items() if source},
+        findings=matched.findings,
+        origins={gene: ids[row] for gene, row in matched.rows.items() if ids[row] != gene},
     )
-    return select_samples(cohort, settings)
+    return _completed(cohort) if matched.gaps else cohort
+
+
+def _frame(values: np.ndarray, genes: Sequence[str] | pd.Index, samples: Sequence[str] | pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(values, pd.Index(genes, name="gene"), pd.Index(samples, name="sample"), copy=False)
+
+
+def _completed(cohort: Cohort) -> Cohort:
+    """The cohort with its gaps filled, in its own array."""
+    genes, samples = cohort.expression.index, cohort.expression.columns
+    values = np.require(cohort.expression.to_numpy(), requirements=["C", "W"])
+    imputed = impute(values)
+    touched = np.diff(np.searchsorted(imputed, np.arange(len(genes) + 1) * len(samples))) > 0
+    filled = reported(Finding("gene", f"{_IMPUTED} ({len(imputed):,} in all)", tuple(genes[touched]), left_out=False))
+    findings = samples_first([*cohort.findings, *filled])
+    return replace(cohort, expression=_frame(values, genes, samples), imputed=imputed, findings=findings)
 
 
 def select_samples(cohort: Cohort, settings: Settings) -> Cohort:
-    keep = matching(cohort.phenotype, settings.subset, setting="subset") & ~cohort.phenotype.index.isin(
-        settings.exclude
-    )
-    matrix = cohort.expression.loc[:, keep]
-    matrix = matrix[matrix.max(axis=1) > matrix.min(axis=1)]
-    known = set(matrix.index)
-    return replace(
+    """A cohort narrowed by `subset` and `exclude`. Its gaps are filled anew, from the samples that stay."""
+    gone = {name for finding in cohort.findings if finding.kind == "sample" for name in finding.names}
+    keep, chosen = chosen_samples(cohort.phenotype, settings, gone)
+    phenotype = cohort.phenotype[keep]
+    earlier = [finding for finding in cohort.findings if BATCH_REASON not in finding.reason]
+    findings = [*earlier, *chosen, *batch_findings(phenotype, settings)]
+    if keep.all():
+        return replace(cohort, findings=samples_first(findings))
+    values = np.ascontiguousarray(cohort.expression.to_numpy().compress(keep, axis=1))
+    rows, columns = np.divmod(cohort.imputed, len(keep))
+    values[rows[keep[columns]], (np.cumsum(keep) - 1)[columns[keep[columns]]]] = np.nan
+    health = row_health(values, np.arange(values.shape[1]), Transform("none", np.empty(0)), settings)
+    if not health.usable.any():
+        raise InputError("No gene varies among the chosen samples. Keep more of them.", setting="subset")
+    genes = cohort.expression.index
+    findings += health.findings(genes.to_numpy(), ~health.usable, settings)
+    kept = set(genes[health.usable])
+    narrowed = replace(
         cohort,
-        expression=pd.DataFrame(np.ascontiguousarray(matrix, np.float32), matrix.index, matrix.columns),
-        phenotype=cohort.phenotype[keep],
+        expression=_frame(
+            values if health.usable.all() else values[health.usable], genes[health.usable], phenotype.index
+        ),
+        phenotype=phenotype,
         gene_sets={
-            n: replace(s, genes=tuple(sorted(known.intersection(s.genes)))) for n, s in cohort.gene_sets.items()
+            name: replace(found, genes=tuple(gene for gene in found.genes if gene in kept))
+            for name, found in cohort.gene_sets.items()
         },
+        origins={gene: name for gene, name in cohort.origins.items() if gene in kept},
+        findings=tuple(finding for finding in findings if not finding.reason.startswith(_IMPUTED)),
     )
+    return _completed(narrowed)
+
+
+def match_phenotype(
+    source: Source, samples: Iterable[str], settings: Settings
+) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
+    """A phenotype table with a row for each of these samples, empty for those that it lacks."""
+    names = list(samples)
+    joined = join(parse_phenotype(source, settings), names, settings)
+    lacking = reported(Finding("sample", "not in the phenotype table", joined.unmatched, left_out=False))
+    return joined.table.reindex(pd.Index(names, name="sample")), samples_first([*lacking, *joined.findings])
+
+
+def read_expression(path: str | Path, **settings: Any) -> pd.DataFrame:
+    """A matrix as genes by samples, with its own IDs and values: nothing is mapped, transformed or imputed."""
+    chosen = Settings.from_mapping(settings)
+    matrix = orient(parse_matrix(path, chosen), chosen)
+    values = matrix.values if len(matrix.columns) == matrix.values.shape[1] else matrix.values[:, matrix.columns]
+    return _frame(values, choose_ids(matrix, (), chosen)[1], matrix.samples)
+
+
+def read_phenotype(path: str | Path, **settings: Any) -> pd.DataFrame:
+    """A phenotype table indexed by sample. Each column is float64, or text with NaN for missing."""
+    chosen = Settings.from_mapping(settings)
+    return join(parse_phenotype(path, chosen), None, chosen).table
+
+
+def read_gene_sets(source: GeneSetSource, **settings: Any) -> dict[str, GeneSet]:
+    """The sets of a file, or of a built-in collection: reactome, wikipathways or hallmark."""
+    return dict(parse_gene_sets(source, Settings.from_mapping(settings)).sets)

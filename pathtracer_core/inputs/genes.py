@@ -1,0 +1,209 @@
+"""Naming a matrix's rows, and finding the rows that gene sets and users mean."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from pathtracer_core.errors import InputError, examples, suggestion
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs import identifiers
+from pathtracer_core.inputs.cohort import Cohort, GeneSet
+from pathtracer_core.inputs.files import input_file
+from pathtracer_core.inputs.gene_sets import SetCollection, split_gene_list
+from pathtracer_core.inputs.identifiers import as_date, id_type, is_mouse, is_stable, recognised_share, to_symbols
+from pathtracer_core.inputs.matrix import is_annotation
+from pathtracer_core.inputs.numbers import MISSING
+from pathtracer_core.inputs.orientation import Oriented
+from pathtracer_core.inputs.phenotype import read_columns
+from pathtracer_core.inputs.tables import counts_rows, find_separator, heading, names_ids, read_head
+from pathtracer_core.settings import Settings
+
+#: The tallies that HTSeq, STAR and spreadsheets add. They would distort a library's size.
+_TALLY = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?|sum|mean|average)")
+
+
+@dataclass(frozen=True)
+class Naming:
+    #: For each row of the matrix: its ID in the file, and its gene, or "" if it has none.
+    ids: list[str]
+    genes: list[str]
+    #: The rows that are tallies and not measurements.
+    tallies: list[int]
+    column: str
+    id_type: str
+    #: Whose symbols the genes are named by.
+    species: str = "human"
+    findings: tuple[Finding, ...] = ()
+
+
+def name_genes(matrix: Oriented, known: Collection[str], settings: Settings, species: str | None = None) -> Naming:
+    """Each row's gene. The `known` names, those of the gene sets, are never merged into another gene."""
+    column, ids = choose_ids(matrix, known, settings)
+    distinct = set(ids) - {""}
+    kind = id_type(distinct) if settings.gene_ids == "auto" else "as written"
+    species = species or ("mouse" if is_mouse(kind) and known and is_mouse(id_type(known)) else "human")
+    named = _probe_genes(distinct, settings) if settings.probe_table else {name: name for name in distinct}
+    if settings.gene_ids == "auto":
+        symbols = _unshared(to_symbols(set(named.values()), species=species), known)
+        named = {name: symbols.get(gene) or _without_version(gene, known) for name, gene in named.items()}
+    tallies = {name for name in distinct if not name.isupper() or name in ("TOTAL", "SUM") if _TALLY.fullmatch(name)}
+    dates = {name for name, gene in named.items() if name == gene and not name.isalnum() and as_date(name)}
+    genes = ["" if name in tallies or name in dates else named.get(name, "") for name in ids]
+    renamed = [f"{name} → {gene}" for name, gene in sorted(named.items()) if gene != name]
+    others = tuple(title for title in matrix.feature_labels if title != column and title.strip())
+    findings = [
+        Finding("file", f"'{matrix.name}' has annotations that are not samples", others, left_out=False),
+        Finding("gene", "with no ID", tuple(f"number {at + 1}" for at, name in enumerate(ids) if not name)),
+        Finding("gene", "being totals and not genes", tuple(sorted(tallies))),
+        Finding("gene", "with names that a spreadsheet turned into dates, beyond repair", tuple(sorted(dates))),
+        Finding("gene", "with no single gene in the probe table", tuple(sorted(distinct - named.keys()))),
+        Finding("gene", "of the matrix renamed to current symbols", tuple(renamed), left_out=False),
+    ]
+    rows = [at for at, name in enumerate(ids) if name in tallies]
+    return Naming(ids, genes, rows, column, kind, species, tuple(found for found in findings if found.names))
+
+
+def _without_version(name: str, known: Collection[str]) -> str:
+    return name.split(".")[0] if name.startswith("ENS") and name not in known else name
+
+
+def choose_ids(matrix: Oriented, known: Collection[str], settings: Settings) -> tuple[str, list[str]]:
+    """The first column that is about as good as the best. Where it has a gap or a date, the next one helps out."""
+    labels = {title: list(map(_as_id, cells)) for title, cells in matrix.feature_labels.items()}
+    if typed := settings.gene_column:
+        alike = [title for title in labels if heading(title) == heading(typed)]
+        if not alike:
+            raise matrix.error(f"has no column '{typed}'. {suggestion(typed, labels)}", "gene_column")
+        return alike[0], labels[alike[0]]
+    titles = [title for title, ids in labels.items() if any(ids) and (names_ids(title) or not counts_rows(ids))]
+    if len(titles) < 2 or settings.probe_table:
+        title = (titles or list(labels))[0]
+        return title, labels[title]
+    shares = {title: _gene_share(title, labels[title], known, settings) for title in titles}
+    ranked = sorted(titles, key=lambda title: shares[title] < 0.7 * max(shares.values()))
+    ids = labels[ranked[0]]
+    if shares[ranked[1]] > 0.5 and settings.gene_ids == "auto":
+        pairs = zip(ids, labels[ranked[1]], strict=True)
+        ids = [other or name if not name or (not name.isalnum() and as_date(name)) else name for name, other in pairs]
+    return ranked[0], ids
+
+
+def _as_id(cell: str) -> str:
+    return "" if cell.lower() in MISSING or cell == "---" else cell
+
+
+def _gene_share(title: str, ids: Sequence[str], known: Collection[str], settings: Settings) -> float:
+    if settings.gene_ids == "exact" and known:
+        return sum(name in known for name in ids) / len(ids)
+    # A length or a position is often some gene's Entrez ID.
+    return recognised_share(ids, known, numbers=names_ids(title) or not is_annotation(title))
+
+
+def _unshared(symbols: dict[str, str], known: Collection[str]) -> dict[str, str]:
+    """An exact match wins: an old name keeps its own row if the new one has a row too, or if a set asks for it."""
+    claims = defaultdict(list)
+    for name, symbol in symbols.items():
+        claims[symbol].append(name)
+    apart = {
+        name
+        for symbol, names in claims.items()
+        if len(names) > 1
+        for name in names
+        if name != symbol and not is_stable(name) and name.upper() != symbol and (symbol in names or name in known)
+    }
+    return {name: symbol for name, symbol in symbols.items() if name not in apart}
+
+
+def _probe_genes(probes: set[str], settings: Settings) -> dict[str, str]:
+    """The gene of each probe that has exactly one."""
+    file = input_file(settings.probe_table, "probe_table", settings)
+    columns = read_columns(file, find_separator(read_head(file)))
+    title = max(columns, key=lambda name: len(probes.intersection(columns[name])))
+    others = [name for name in columns if name != title]
+    if not others or probes.isdisjoint(columns[title]):
+        raise file.error(
+            f"needs a column of genes and one with the matrix's IDs, such as {examples(sorted(probes), 3)}."
+        )
+    shares = {name: recognised_share(filter(None, columns[name]), numbers="entrez" in heading(name)) for name in others}
+    best = max(others, key=lambda name: (shares[name] > 0.2 and "symbol" in heading(name), shares[name]))
+    genes = defaultdict[str, set[str]](set)
+    for probe, cell in zip(columns[title], columns[best], strict=True):
+        genes[probe].update(filter(None, map(_as_id, re.split(r"\s*(?:///|[;,])\s*", cell))))
+    return {probe: min(genes[probe]) for probe in probes if len(genes[probe]) == 1}
+
+
+def cut_sets(
+    collection: SetCollection, naming: Naming, kept: Collection[str], settings: Settings
+) -> tuple[dict[str, GeneSet], list[Finding]]:
+    """Every set cut to the `kept` genes, under their names in the matrix."""
+    asked = collection.genes
+    rows = {gene: gene for gene in naming.genes if gene} | dict(zip(naming.ids, naming.genes, strict=True))
+    found = {name: rows[name] for name in asked if rows.get(name)}
+    mapped: dict[str, str] = {}
+    doubtful: dict[str, set[str]] = {}
+    if settings.gene_ids == "auto" and len(found) < len(asked):
+        mapped, doubtful = _translate(collection, asked - found.keys(), naming)
+    usable = {name: gene for name, gene in (found | mapped).items() if gene in kept}
+    sets = {}
+    for name, given in collection.sets.items():
+        genes = set(given.genes).difference(doubtful[name]) if name in doubtful else given.genes
+        sets[name] = GeneSet(tuple(sorted({usable[gene] for gene in genes if gene in usable})), given.description)
+    renamed = tuple(f"{name} → {gene}" for name, gene in sorted(mapped.items()))
+    findings = [
+        Finding("gene", "of the gene sets matched by another ID", renamed, left_out=False),
+        Finding("gene", "in the gene sets but not in the matrix", tuple(sorted(asked - found.keys() - mapped.keys()))),
+    ]
+    return sets, [finding for finding in findings if finding.names]
+
+
+def _translate(
+    collection: SetCollection, names: set[str], naming: Naming
+) -> tuple[dict[str, str], dict[str, set[str]]]:
+    """The matrix's genes for names that it lacks; and, by set, the names that are too doubtful to use there.
+
+    In a set with several unknown names, an alias is likely another of them: UL11 is a herpes protein, not RPL12.
+    """
+    kind, measured = id_type(collection.genes), set(naming.genes)
+    symbols = to_symbols(names, kind=kind, species=naming.species)
+    guessed = symbols.keys() - to_symbols(symbols, identifiers.SURE, kind=kind, species=naming.species).keys()
+    unknown = names - symbols.keys()
+    holding = {name: found.genes for name, found in collection.sets.items() if not guessed.isdisjoint(found.genes)}
+    doubtful = {name: guessed for name, genes in holding.items() if len(unknown.intersection(genes)) >= 2}
+    unused = guessed.difference(*(genes for name, genes in holding.items() if name not in doubtful))
+    wanted = {name: symbols.get(name) or _without_version(name, ()) for name in names - unused}
+    return {name: gene for name, gene in wanted.items() if gene in measured}, doubtful
+
+
+def no_genes_match(
+    file_name: str, ids: Sequence[str], other: str, wanted: Iterable[str], settings: Settings
+) -> InputError:
+    """The error that shows both sides and the likely cause."""
+    kind, setting = id_type(ids), None
+    if kind in (identifiers.PROBE, identifiers.TRANSCRIPT):
+        cause, setting = f"The matrix has {kind}. Supply a probe table that gives each one's gene.", "probe_table"
+    elif settings.gene_ids == "exact":
+        cause, setting = "Gene IDs are matched exactly. Set them to auto to translate between kinds of ID.", "gene_ids"
+    elif kind == identifiers.UNKNOWN:
+        cause = "The matrix's IDs are not known genes. Check its orientation and gene column, or supply a probe table."
+    else:
+        cause = f"The matrix has {kind}. Check that both are for the same species and that the matrix is whole."
+    return InputError(
+        f"No gene of '{file_name}' is in {other}. The first has {examples(filter(None, ids[:20]), 3)}; the second "
+        f"has {examples(sorted(wanted), 3)}. {cause}",
+        source="expression",
+        setting=setting,
+    )
+
+
+def resolve_genes(typed: str | Iterable[str], cohort: Cohort) -> tuple[list[str], list[str]]:
+    """The cohort's genes for typed names of any case or kind, each once; and the names that it lacks."""
+    names = split_gene_list(typed) if isinstance(typed, str) else [name.strip() for name in typed if name.strip()]
+    genes = cohort.expression.index
+    found: dict[str, str | None] = {name: name if name in genes else None for name in names}
+    if unknown := [name for name, gene in found.items() if gene is None]:
+        own: Mapping[str, str] = {name.casefold(): gene for gene, name in cohort.origins.items() if gene in genes}
+        folded = {**own, **{gene.casefold(): gene for gene in genes}}
+        symbols = to_symbols(unknown, identifiers.TYPED, kind=identifiers.SYMBOL)
+        found |= {name: folded.get(name.casefold()) or folded.get(symbols.get(name, "").casefold()) for name in unknown}
+    return list(dict.fromkeys(filter(None, found.values()))), [name for name, gene in found.items() if gene is None]

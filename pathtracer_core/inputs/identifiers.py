@@ -1,0 +1,240 @@
+"""Gene IDs of any usual kind to current symbols, from the bundled HGNC and MGI tables."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import polars as pl
+
+from pathtracer_core.data import GENE_IDS
+
+SYMBOL, LOWER_CASE, MOUSE_SYMBOL = "gene symbols", "gene symbols in lower case", "mouse gene symbols"
+ENSEMBL, MOUSE_ENSEMBL = "Ensembl IDs", "mouse Ensembl IDs"
+ENTREZ, UNIPROT, HGNC = "Entrez IDs", "UniProt IDs", "HGNC IDs"
+PROBE, TRANSCRIPT, UNKNOWN = "probe IDs", "transcript IDs", "unknown IDs"
+
+#: Each group's name is the column that holds such IDs.
+_STABLE = re.compile(
+    r"(?P<ensembl_gene_id>ENSG\d{11})(?:[._].*)?|(?P<mouse_ensembl>ENSMUSG\d{11})(?:[._].*)?"
+    r"|X?(?P<entrez_id>\d+)(?:\.0)?|(?P<hgnc_id>HGNC:\d+)"
+    r"|(?P<uniprot_ids>[OPQ]\d[A-Z0-9]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z0-9]{2}\d){1,2})(?:-\d+)?"
+)
+_KINDS = {
+    "ensembl_gene_id": ENSEMBL,
+    "mouse_ensembl": MOUSE_ENSEMBL,
+    "entrez_id": ENTREZ,
+    "hgnc_id": HGNC,
+    "uniprot_ids": UNIPROT,
+}
+_PROBE = re.compile(r".*_at|ILMN_\d+|A_\d+_P\d+|cg\d{8}|TC\d{2}\w+\.hg\.\d|\d{7,8}")
+_TRANSCRIPT = re.compile(r"(ENS(MUS)?[TP]\d+|[NX][MRP]_\d+|uc\d{3}\w{3})(\.\d+)?")
+
+_MONTHS = {
+    "feb": 2,
+    "mar": 3,
+    "mär": 3,
+    "mrz": 3,
+    "apr": 4,
+    "sep": 9,
+    "oct": 10,
+    "okt": 10,
+    "nov": 11,
+    "dec": 12,
+    "dez": 12,
+}
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})t?\.?"
+_DATES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"X?(?P<day>\d{{1,2}})[-./ ]+{_MONTH}([-./ ]\d{{2,4}})?",
+        rf"{_MONTH}[-/ ](?P<day>\d{{1,2}})",
+        # The first of a month is left to the last pattern: some locales turn SEPT2 into 2002-09-01.
+        r"\d{4}-(?P<month>\d\d)-(?P<day>(?!01)\d\d)([ T].*)?",
+        r"\d{4}-\d\d-\d\d([ T].*)?|\d{1,2}[/.]\d{1,2}[/.]\d{2,4}",
+    )
+]
+_DATE_GENES = {3: ("MARCH", "MARC"), 9: ("SEPT",), 12: ("DEC",)}
+
+
+@cache
+def _table(name: str) -> pl.DataFrame:
+    return pl.read_csv(GENE_IDS / f"{name}.tsv.gz", separator="\t", infer_schema=False, quote_char=None)
+
+
+@cache
+def human_symbols() -> frozenset[str]:
+    return frozenset(_table("hgnc_human")["symbol"].to_list())
+
+
+@cache
+def _lookup(column: str, table: str = "hgnc_human", upper: bool = False) -> dict[str, str | None]:
+    """From each ID in a column to its gene's symbol, or to None if several genes claim it."""
+    keys = pl.col(column).str.to_uppercase() if upper else pl.col(column)
+    pairs = _table(table).select(key=keys.str.split("|"), gene="symbol").drop_nulls().explode("key").unique()
+    pairs = pairs.with_columns(gene=pl.when(pl.col("key").is_unique()).then("gene"))
+    return dict(zip(pairs["key"].to_list(), pairs["gene"].to_list(), strict=True))
+
+
+@cache
+def _orthologues() -> dict[str, str | None]:
+    """Each mouse symbol's human gene, or None if it has none or several."""
+    mouse = _table("mgi_mouse")
+    pairs = zip(mouse["symbol"].to_list(), mouse["human_symbols"].to_list(), strict=True)
+    return {symbol: human if human and "|" not in human else None for symbol, human in pairs}
+
+
+def _kind(name: str) -> str:
+    if name in human_symbols():
+        return SYMBOL
+    if _PROBE.fullmatch(name):
+        return PROBE
+    if stable := _STABLE.fullmatch(name):
+        return _KINDS[str(stable.lastgroup)]
+    if _TRANSCRIPT.fullmatch(name):
+        return TRANSCRIPT
+    if re.fullmatch(r"[A-Z][a-z0-9-]+|\d\w+Rik", name) and name.upper() != name:
+        return MOUSE_SYMBOL
+    parts = _parts(name)
+    if parts:
+        return _kind(parts[0])
+    if name.islower() and name.upper() in human_symbols():
+        return LOWER_CASE
+    return SYMBOL if name.upper() in _lookup("previous_symbols", upper=True) else UNKNOWN
+
+
+def _parts(name: str) -> list[str]:
+    """The pieces of TP53|7157, TP53 (7157) or sp|P04637|P53_HUMAN; nothing for a plain name."""
+    parts = [part for part in re.split(r"\s*[|()]\s*", name) if part not in ("", "?", "sp", "tr")]
+    return [] if parts == [name] else parts
+
+
+def id_type(names: Iterable[str]) -> str:
+    """The kind of ID that most of these are, in words."""
+    distinct = set(names) - {""}
+    others = sorted(distinct - human_symbols())
+    step = 1 + len(others) // 1000
+    kinds = Counter({SYMBOL: len(distinct) - len(others)})
+    for name in others[::step]:
+        kinds[_kind(name)] += step
+    unknown = kinds.pop(UNKNOWN, 0)
+    kind, count = kinds.most_common(1)[0]
+    if kind == MOUSE_SYMBOL and not any(name in _orthologues() for name in others):
+        return LOWER_CASE if any(name.upper() in human_symbols() for name in others) else UNKNOWN
+    return kind if count * 4 > unknown else UNKNOWN
+
+
+def is_mouse(kind: str) -> bool:
+    return kind in (MOUSE_SYMBOL, MOUSE_ENSEMBL)
+
+
+def is_stable(name: str) -> bool:
+    """Whether this is an accession, and not a name that a gene has or once had."""
+    return bool(_parts(name) or (_STABLE.fullmatch(name) and name not in human_symbols()))
+
+
+def as_date(name: str) -> re.Match[str] | None:
+    """A match if this is a gene name that a spreadsheet has turned into a date."""
+    return next(filter(None, (pattern.fullmatch(name) for pattern in _DATES)), None)
+
+
+@dataclass(frozen=True)
+class Leniency:
+    """How freely a name that is not a current symbol may be read. Short names collide most, with viral proteins."""
+
+    shortest_former: int
+    shortest_alias: float
+    shortest_in_lower_case: float
+
+
+SURE, IN_FILES, TYPED = Leniency(4, math.inf, math.inf), Leniency(3, 4, 4), Leniency(1, 1, 1)
+
+
+def to_symbols(
+    names: Collection[str], leniency: Leniency = IN_FILES, *, kind: str | None = None, species: str = "human"
+) -> dict[str, str]:
+    """The current symbol of each name that plainly has one. `kind` is that of the list the names come from.
+
+    Mouse genes become their human orthologues, unless `species` is mouse.
+    """
+    kind, approved = kind or id_type(names), human_symbols()
+    if is_mouse(kind):
+        found = {name: _mouse_gene(name, species) for name in names}
+    else:
+        if kind == UNKNOWN:
+            leniency = SURE
+        elif kind == LOWER_CASE:
+            leniency = replace(leniency, shortest_in_lower_case=1)
+        found = {name: name if name in approved else _human_gene(name, leniency) for name in names}
+    return {name: symbol for name, symbol in found.items() if symbol}
+
+
+def _human_gene(name: str, leniency: Leniency) -> str | None:
+    if name in human_symbols():
+        return name
+    if parts := _parts(name):
+        # The accession is surer than the name beside it, which may be out of date.
+        found = (_human_gene(part, leniency) for part in sorted(parts, key=is_stable, reverse=True))
+        return next(filter(None, found), None)
+    if stable := _STABLE.fullmatch(name.upper()):
+        column = str(stable.lastgroup)
+        symbol = (
+            _mouse_gene(name.upper(), "human") if column == "mouse_ensembl" else _lookup(column).get(stable[column])
+        )
+        if symbol or column != "uniprot_ids":
+            return symbol
+    elif date := as_date(name):
+        return _date_gene(date)
+    if name.isupper() or "orf" in name or len(name) >= leniency.shortest_in_lower_case:
+        return _renamed(name.upper(), leniency)
+    return None
+
+
+def _renamed(name: str, leniency: Leniency) -> str | None:
+    """By case alone, by R's dot for a hyphen, as a former symbol, and last as an alias."""
+    for spelling in (name, name.replace(".", "-"), re.sub(r"^(C\w\w?)ORF", r"\1orf", name)):
+        if spelling in human_symbols():
+            return spelling
+    if name in (former := _lookup("previous_symbols", upper=True)):
+        return former[name] if len(name) >= leniency.shortest_former else None
+    return _lookup("alias_symbols", upper=True).get(name) if len(name) >= leniency.shortest_alias else None
+
+
+def _date_gene(date: re.Match[str]) -> str | None:
+    """1-Mar was MARCH1 or MARC1, so it stays unknown; 5-Mar can only have been MARCH5."""
+    if "month" not in date.groupdict():
+        return None
+    month = _MONTHS.get(date["month"].lower()) or int(date["month"])
+    former = _lookup("previous_symbols", upper=True)
+    genes = {former.get(f"{stem}{int(date['day'])}") for stem in _DATE_GENES.get(month, ())} - {None}
+    return genes.pop() if len(genes) == 1 else None
+
+
+def _mouse_gene(name: str, species: str) -> str | None:
+    symbol: str | None = name
+    if name not in _orthologues():
+        if parts := _parts(name):
+            return next(filter(None, (_mouse_gene(part, species) for part in parts)), None)
+        if name in human_symbols():
+            return name
+        stable = _STABLE.fullmatch(name)
+        key = stable and stable["mouse_ensembl"]
+        symbol = _lookup("ensembl_gene_id", "mgi_mouse").get(key) if key else _lookup("synonyms", "mgi_mouse").get(name)
+    return symbol if species == "mouse" or not symbol else _orthologues()[symbol]
+
+
+def recognised_share(names: Iterable[str], known: Collection[str] = (), *, numbers: bool = True) -> float:
+    """The share of names that are genes: `known` ones, symbols, or accessions in the tables."""
+    listed = sorted(names)
+    sample = listed[:: 1 + len(listed) // 400]
+
+    def is_gene(name: str) -> bool:
+        if name.isdigit() and not numbers:
+            return False
+        if name in known or name.upper() in human_symbols():
+            return True
+        return is_stable(name) and bool(_human_gene(name, SURE) or name.startswith("ENS"))
+
+    return sum(map(is_gene, sample)) / (len(sample) or 1)

@@ -1,0 +1,219 @@
+"""A phenotype table joined to samples by ID, with its columns typed and tidied."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.errors import examples, suggestion
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.numbers import MISSING, find_notation, is_number, is_word, parse_numbers
+from pathtracer_core.inputs.phenotype import Traits
+from pathtracer_core.inputs.samples import Pairing, pair_samples
+from pathtracer_core.inputs.tables import PATIENT_HEADING, SAMPLE_HEADING, counts_rows, heading
+from pathtracer_core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Joined:
+    #: A row for each sample that the table has, in the samples' order.
+    table: pd.DataFrame
+    #: The heading of the column that held the IDs.
+    sample_column: str
+    #: The samples that the table lacks.
+    unmatched: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+
+def join(traits: Traits, samples: Sequence[str] | None, settings: Settings) -> Joined:
+    """The table's rows for these samples; for None, all its rows under their own IDs."""
+    if traits.in_order:
+        return _join_in_order(traits, samples, settings)
+    traits, title, pairing = _find_ids(traits, samples, settings)
+    ids = pairing.ids
+    rows = _rows_by_id(traits, title, set(ids.values()))
+    samples = list(ids) if samples is None else samples
+    matched = [name for name in samples if name in ids]
+    keep_ids = bool(pairing.by_barcode and PATIENT_HEADING.fullmatch(heading(title)))
+    columns = {
+        name: [cells[rows[ids[sample]]] for sample in matched]
+        for name, cells in traits.columns.items()
+        if (name != title or keep_ids) and not re.fullmatch(r"( \(\d+\))?", name)
+    }
+    table, tidied = _typed(columns, matched, traits, settings)
+    used = {"", *ids.values()}
+    unused = tuple(name for name in rows if name not in used)
+    findings = [
+        Finding("sample", "in the phenotype table but not in the matrix", unused),
+        Finding("sample", "matched to an ID spelled otherwise", _arrows(pairing.respelled), left_out=False),
+        Finding("sample", "matched by a part of the barcode", _arrows(pairing.by_barcode), left_out=False),
+    ]
+    unmatched = tuple(name for name in samples if name not in ids)
+    return Joined(table, title, unmatched, (*(found for found in findings if found.names), *traits.findings, *tidied))
+
+
+def _arrows(pairs: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(f"{name} → {other}" for name, other in pairs.items())
+
+
+def _join_in_order(traits: Traits, samples: Sequence[str] | None, settings: Settings) -> Joined:
+    count = len(next(iter(traits.columns.values()), samples or ()))
+    samples = [str(number + 1) for number in range(count)] if samples is None else samples
+    if count != len(samples):
+        raise traits.error(
+            f"has {count:,} labels and the matrix has {len(samples):,} samples. A CLS file has no IDs, so it "
+            "needs one label for each column, in the matrix's order."
+        )
+    table, tidied = _typed(traits.columns, samples, traits, settings)
+    return Joined(table, "", (), (*traits.findings, *tidied))
+
+
+def _id_rank(title: str) -> int:
+    name = heading(title)
+    return 2 if SAMPLE_HEADING.fullmatch(name) else 1 if PATIENT_HEADING.fullmatch(name) else 0
+
+
+def _candidates(traits: Traits, settings: Settings) -> list[str]:
+    """The columns that could hold the IDs. An age may equal a sample's number by chance, and so is not one."""
+    if typed := settings.sample_column:
+        alike = [title for title in traits.columns if title == typed]
+        return alike or [title for title in traits.columns if heading(title) == heading(typed)][:1]
+    titles = [
+        title
+        for at, (title, cells) in enumerate(traits.columns.items())
+        if at == 0
+        or _id_rank(title)
+        or (len(set(cells)) * 2 > len(cells) and (heading(title).endswith("id") or any(map(is_word, cells[:20]))))
+    ]
+    counting = [title for title in titles if not _id_rank(title) and counts_rows(traits.columns[title])]
+    return [title for title in titles if title not in counting] + counting
+
+
+def _pair(traits: Traits, title: str, samples: Sequence[str]) -> Pairing:
+    ids = traits.columns[title]
+    positions = {name: at for at, name in enumerate(ids)}
+    others = [cells for name, cells in traits.columns.items() if name != title]
+
+    def agree(names: list[str]) -> bool:
+        return all(len({cells[positions[name]] for name in names}) == 1 for cells in others)
+
+    return pair_samples(samples, ids, patients=_id_rank(title) == 1, agree=agree)
+
+
+def _find_ids(traits: Traits, samples: Sequence[str] | None, settings: Settings) -> tuple[Traits, str, Pairing]:
+    """The table the right way round, its column of IDs, and how those pair with the samples."""
+    if samples is None:
+        return _own_ids(traits.transposed() if _samples_across(traits, settings) else traits, settings)
+    pairings = {title: _pair(traits, title, samples) for title in _candidates(traits, settings)}
+    used = {title: len(set(pairing.ids.values())) for title, pairing in pairings.items()}
+    most = max(used.values(), default=0)
+    if most * 2 < len(traits.columns) and len(pair_samples(samples, list(traits.columns)[1:]).ids) > most:
+        turned = traits.transposed()
+        title = next(iter(turned.columns))
+        return turned, title, _pair(turned, title, samples)
+    if not pairings:
+        raise _no_such_column(traits, settings)
+    good = [title for title in pairings if used[title] * 2 >= most]
+    title = max(good, key=lambda name: (bool(_id_rank(name)), used[name], _id_rank(name), len(pairings[name].exact)))
+    if not most:
+        raise traits.error(
+            f"has none of the matrix's samples. The matrix has {examples(samples, 3)}; the table has "
+            f"{examples(traits.columns[title], 3)}. Check that the files belong together and name samples alike.",
+            "sample_column",
+        )
+    return traits, title, pairings[title]
+
+
+def _no_such_column(traits: Traits, settings: Settings) -> Exception:
+    typed = settings.sample_column or ""
+    return traits.error(f"has no column '{typed}'. {suggestion(typed, traits.columns)}", "sample_column")
+
+
+def _samples_across(traits: Traits, settings: Settings) -> bool:
+    """With no samples to go by: a variable is all numbers or all words, and here the rows are, not the columns."""
+
+    def mixed(lines: Sequence[Sequence[str]]) -> float:
+        both = [any(map(is_number, line[:50])) and any(map(is_word, line[:50])) for line in lines[:50]]
+        return sum(both) / (len(both) or 1)
+
+    columns = list(traits.columns.values())[1:]
+    if settings.sample_column in list(traits.columns)[1:] or not columns:
+        return False
+    rows = list(zip(*(cells[:50] for cells in columns[:50]), strict=True))
+    return heading(next(iter(traits.columns))) == "attribname" or mixed(columns) > mixed(rows) + 0.5
+
+
+def _own_ids(traits: Traits, settings: Settings) -> tuple[Traits, str, Pairing]:
+    titles = _candidates(traits, settings)
+    if not titles:
+        raise _no_such_column(traits, settings)
+
+    def fitness(title: str) -> tuple[bool, int]:
+        return len(set(traits.columns[title])) * 2 > len(traits.columns[title]), _id_rank(title)
+
+    title = max(titles, key=fitness)
+    return traits, title, Pairing({name: name for name in traits.columns[title] if name}, {}, {})
+
+
+def _rows_by_id(traits: Traits, title: str, wanted: set[str]) -> dict[str, int]:
+    """Each ID's row. A row may be repeated, but not contradicted."""
+    rows: dict[str, int] = {}
+    for at, name in enumerate(traits.columns[title]):
+        first = rows.setdefault(name, at)
+        differing = (other for other, cells in traits.columns.items() if other and cells[first] != cells[at])
+        if first != at and name in wanted and (column := next(differing, None)):
+            raise traits.error(
+                f"has more than one row for '{name[:60]}', and they differ in the column '{column[:60]}'. "
+                "Keep one row for each sample, or choose another column of IDs.",
+                "sample_column",
+            )
+    return rows
+
+
+def _typed(
+    columns: Mapping[str, Sequence[str]], samples: Sequence[str], traits: Traits, settings: Settings
+) -> tuple[pd.DataFrame, list[Finding]]:
+    numeric = [name for name, cells in columns.items() if _holds_numbers(name, set(cells))]
+    whole = find_notation({cell for name in numeric for cell in columns[name]}, traits.separator, settings.decimal)
+    typed, notes = {}, defaultdict[str, list[str]](list)
+    for name, cells in columns.items():
+        if name in numeric:
+            notation = find_notation(cells, traits.separator, whole.word if whole.shown else settings.decimal)
+            values, bad = parse_numbers(cells, notation)
+            if not (len(bad) or notation.doubtful):
+                typed[name] = np.where(np.isinf(values), np.nan, values)
+                continue
+            reason = "has columns kept as text, as their decimal mark is unclear. Set it, or correct the cell"
+            notes[reason].append(f"{name}: {notation.doubtful or cells[bad[0]]}")
+        elif 0 < len(words := list(filter(is_word, cells))) * 4 <= sum(map(is_number, cells)):
+            notes["has columns of numbers kept as text, for a cell that is not one"].append(f"{name}: {words[0]}")
+        typed[name], merged = _text_column(name, cells)
+        notes["has values that differ only in case or spaces, which were merged"] += merged
+    findings = [Finding("file", f"'{traits.name}' {why}", tuple(names), False) for why, names in notes.items() if names]
+    return pd.DataFrame(typed, pd.Index(samples, object, name="sample")), findings
+
+
+def _holds_numbers(name: str, distinct: set[str]) -> bool:
+    """IDs stay text, even where they are all digits. So do codes such as 01."""
+    if _id_rank(name) and not all(re.fullmatch("[012]|", cell) for cell in distinct):
+        return False
+    numbers = [cell for cell in distinct if is_number(cell)]
+    if any(re.fullmatch(r"0\d+", cell) for cell in numbers) or any(map(is_word, distinct)):
+        return False
+    return bool(numbers) or all(cell.lower() in MISSING for cell in distinct)
+
+
+def _text_column(name: str, cells: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    """The column with each value in its commonest spelling, and the spellings that gave way."""
+    counts = Counter(cells)
+    missing = MISSING if any("+" in cell for cell in counts) else MISSING | {"-", "–", "—"}
+    usual: dict[str, str] = {}
+    spelled: dict[str, str | float] = {}
+    for cell in sorted(counts, key=lambda cell: (counts[cell], cell), reverse=True):
+        spaced = " ".join(cell.split())
+        spelled[cell] = np.nan if cell.lower() in missing else usual.setdefault(spaced.casefold(), spaced)
+    merged = [f"{name}: {cell} → {new}" for cell, new in spelled.items() if isinstance(new, str) and new != cell]
+    return np.array([spelled[cell] for cell in cells], object), merged

@@ -1,0 +1,66 @@
+"""How much input is accepted. A host changes each limit with its PATHTRACER_MAX_* variable."""
+
+import math
+import os
+from dataclasses import dataclass
+
+from pathtracer_core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Limit:
+    variable: str
+    default: float
+    #: Reads on from the number: "GB once unpacked".
+    unit: str
+    #: How many of what is counted make one unit.
+    scale: float = 1
+
+    @property
+    def most(self) -> int:
+        typed = os.environ.get(self.variable) or self.default
+        try:
+            number = float(typed)
+        except ValueError:
+            number = math.nan
+        if not 0 < number < math.inf:
+            raise InputError(f"{self.variable} must be a positive number, not '{typed}'.")
+        return round(number * self.scale)
+
+    def __str__(self) -> str:
+        return f"{self.most / self.scale:,.12g} {self.unit}"
+
+    def check(self, amount: float, name: str, source: str | None = None) -> None:
+        if amount > self.most:
+            raise InputError(
+                f"'{name}' is over the limit of {self}. Use a part of it, or ask whoever runs PathTracer "
+                f"to raise {self.variable}.",
+                source=source,
+            )
+
+
+FILE_SIZE = Limit("PATHTRACER_MAX_FILE_GB", 2, "GB a file", 1e9)
+UNPACKED_SIZE = Limit("PATHTRACER_MAX_UNPACKED_GB", 8, "GB once unpacked", 1e9)
+SAMPLES = Limit("PATHTRACER_MAX_SAMPLES", 20_000, "samples")
+FEATURES = Limit("PATHTRACER_MAX_FEATURES", 500_000, "features")
+VALUES = Limit("PATHTRACER_MAX_VALUES", 500_000_000, "values")
+GENE_SETS = Limit("PATHTRACER_MAX_GENE_SETS", 50_000, "gene sets")
+
+# What follows is held whole in memory, at many times the cost of a matrix's four bytes a value.
+WORKBOOK_SIZE = Limit("PATHTRACER_MAX_WORKBOOK_GB", 1, "GB for a workbook once unpacked", 1e9)
+CELLS = Limit("PATHTRACER_MAX_CELLS", 25_000_000, "cells in a sheet, phenotype table or gene-set file")
+TABLE_SIZE = Limit("PATHTRACER_MAX_TABLE_GB", 0.25, "GB of text in a phenotype table or gene-set file", 1e9)
+LINE_SIZE = Limit("PATHTRACER_MAX_LINE_MB", 32, "MB in one line", 1e6)
+LINES = Limit("PATHTRACER_MAX_LINES", 5_000_000, "lines")
+
+
+def check_file_size(name: str, size: int, source: str | None = None) -> None:
+    FILE_SIZE.check(size, name, source)
+
+
+def check_shape(rows: int, columns: int, name: str, source: str | None = None) -> None:
+    """Refuse a matrix that is too large whichever way round it is."""
+    if max(rows, columns) > SAMPLES.most:
+        FEATURES.check(max(rows, columns), name, source)
+    SAMPLES.check(min(rows, columns), name, source)
+    VALUES.check(rows * columns, name, source)

@@ -1,0 +1,92 @@
+"""The three parsed inputs matched with each other. Quick enough to repeat whenever a setting changes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.cohort import GeneSet
+from pathtracer_core.inputs.gene_sets import SetCollection
+from pathtracer_core.inputs.genes import Naming, cut_sets, name_genes, no_genes_match
+from pathtracer_core.inputs.matrix import Matrix
+from pathtracer_core.inputs.orientation import Oriented, orient
+from pathtracer_core.inputs.phenotype import Traits
+from pathtracer_core.inputs.quality import batch_findings
+from pathtracer_core.inputs.scale import Survey, Transform, choose_transform, survey
+from pathtracer_core.inputs.selection import choose_rows, columns_of, empty_samples, find_samples, samples_first
+from pathtracer_core.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Understanding:
+    """What a matrix is, whichever of its samples are used."""
+
+    matrix: Oriented
+    naming: Naming
+    survey: Survey
+    transform: Transform
+    #: What was decided, by name. It becomes Cohort.reading.
+    reading: Mapping[str, str]
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """The samples and genes that a run would use."""
+
+    understood: Understanding
+    #: Every sample that has a phenotype and values; and those of them that `subset` and `exclude` leave.
+    available: pd.DataFrame
+    phenotype: pd.DataFrame
+    #: Each gene's row in the matrix, sorted by gene.
+    rows: Mapping[str, int]
+    #: How many of their values are missing.
+    gaps: int
+    gene_sets: Mapping[str, GeneSet]
+    reading: Mapping[str, str]
+    findings: tuple[Finding, ...]
+
+    def values(self, most_genes: int | None = None) -> np.ndarray:
+        """A transformed copy of the values, gaps included; with `most_genes`, of an even spread of the genes."""
+        matrix = self.understood.matrix
+        rows = np.fromiter(self.rows.values(), np.intp)
+        rows = rows[:: -(-len(rows) // most_genes)] if most_genes else rows
+        return self.understood.transform.read_all(matrix.values, rows, columns_of(matrix, self.phenotype.index))
+
+
+def understand(matrix: Matrix, sets: SetCollection | None, traits: Traits | None, settings: Settings) -> Understanding:
+    known = sets.genes if sets else set()
+    oriented = orient(matrix, settings, traits, known)
+    naming = name_genes(oriented, known, settings)
+    found = survey(oriented.values, naming.tallies)
+    transform, notes = choose_transform(oriented, found, settings.transform)
+    reading = {
+        "format": matrix.form,
+        "decimal": matrix.decimal,
+        "orientation": oriented.orientation,
+        "gene_column": naming.column,
+        "gene_ids": settings.gene_ids,
+        "id_type": naming.id_type,
+        "species": naming.species,
+        "scale": found.scale,
+        "transform": transform.name,
+    }
+    return Understanding(oriented, naming, found, transform, reading, (*oriented.findings, *notes, *naming.findings))
+
+
+def match(understood: Understanding, sets: SetCollection | None, traits: Traits | None, settings: Settings) -> Match:
+    matrix, naming = understood.matrix, understood.naming
+    samples = find_samples(matrix, empty_samples(matrix, understood.survey, understood.transform), traits, settings)
+    phenotype = samples.phenotype
+    rows, gaps, dropped = choose_rows(matrix, naming, phenotype.index.tolist(), understood.transform, settings)
+    findings = [*samples.findings, *batch_findings(phenotype, settings), *understood.findings, *dropped]
+    gene_sets: dict[str, GeneSet] = {}
+    if sets:
+        gene_sets, unmatched = cut_sets(sets, naming, rows, settings)
+        findings += [*sets.findings, *unmatched]
+        if not any(gene_set.genes for gene_set in gene_sets.values()):
+            raise no_genes_match(matrix.name, naming.ids, f"'{sets.name}'", sets.genes, settings)
+    reading = {**understood.reading, "sample_column": samples.sample_column}
+    return Match(understood, samples.available, phenotype, rows, gaps, gene_sets, reading, samples_first(findings))

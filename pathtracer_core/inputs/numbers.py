@@ -1,0 +1,98 @@
+"""Numbers and missing values as they are written in text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+#: In lower case. These mean "missing" in any column.
+MISSING = frozenset(
+    {"", ".", "?", "--", "'--", "na", "n/a", "n.a.", "n.a", "nan", "nat", "null", "<na>", "#n/a", "#na", "#nv"}
+    | {"#num!", "#div/0!", "#value!", "#null!", "#ref!"}
+    | {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[discrepancy]", "[pending]"}
+)
+#: These too, among numbers. Among words they may be values: no treatment, a negative stain.
+MISSING_NUMBER = MISSING | {"-", "–", "—", "none", "nd", "n.d.", "missing", "unknown", "filtered"}
+MISSING_NUMBER |= {"not available", "not reported", "not applicable"}
+
+_SPACE = "[ \u00a0\u202f\u2009'’]"
+_NUMBER = re.compile(
+    rf"[-+−]?(([0-9]+(([.,]|{_SPACE})[0-9]{{3}})*([.,][0-9]*)?|[.,][0-9]+)(e[-+]?[0-9]+)?|inf(inity)?)", re.IGNORECASE
+)
+_EITHER_WAY = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def is_word(cell: str) -> bool:
+    """Neither a number nor a missing value."""
+    return not is_number(cell) and cell.lower() not in MISSING_NUMBER
+
+
+@dataclass(frozen=True)
+class Notation:
+    decimal: str = "."
+    #: Whether the other mark may stand between thousands. If not, a stray 7,123 is refused and not read as 7123.
+    grouped: bool = True
+    #: A cell that can be read either way, where nothing settles which.
+    doubtful: str | None = None
+    #: Whether the cells themselves showed the mark.
+    shown: bool = False
+
+    @property
+    def word(self) -> str:
+        return "point" if self.decimal == "." else "comma"
+
+
+def find_notation(cells: Iterable[str], separator: str, setting: str) -> Notation:
+    """The decimal mark that these cells show. The setting counts only where they show none."""
+    numbers = [cell for cell in set(cells) if is_number(cell)]
+    either = sorted(cell for cell in numbers if _EITHER_WAY.fullmatch(cell))
+    shown = [mark for cell in set(numbers).difference(either) if (mark := _shown_mark(cell))]
+    if shown:
+        decimal = max(".,", key=shown.count)
+        large = any("." in cell and "," in cell for cell in numbers)
+        hundreds = any(re.match(r"[0-9]{3}\b", cell) for cell in numbers)
+        return Notation(decimal, grouped=large or hundreds, shown=True)
+    if setting != "auto":
+        return Notation("." if setting == "point" else ",")
+    commas = [cell for cell in either if "," in cell]
+    # Beside whole numbers in the hundreds, 1.234 is as likely to be a count.
+    counts = any(re.fullmatch(r"[1-9][0-9]{2}", cell) for cell in numbers)
+    if separator == ";" and not (either and counts):
+        return Notation("," if commas else ".")
+    doubtful = commas or (either if separator == ";" else [])
+    return Notation(doubtful=doubtful[0] if doubtful else None)
+
+
+def _shown_mark(cell: str) -> str | None:
+    marks = re.findall("[.,]", cell)
+    if len(marks) > 1 and len(set(marks)) == 1:
+        return "." if marks[0] == "," else ","
+    return marks[-1] if marks else None
+
+
+def parse_numbers(cells: Sequence[str], notation: Notation) -> tuple[np.ndarray, np.ndarray]:
+    """The cells as float64 with NaN for missing, and the positions of those that are neither."""
+    written = pl.Series(cells, dtype=pl.String).str.strip_chars()
+    other = "," if notation.decimal == "." else "."
+    values = (
+        written.cast(pl.Float64, strict=False) if other == "," else pl.Series([None] * len(cells), dtype=pl.Float64)
+    )
+    odd = values.is_null().arg_true()
+    text = written.gather(odd)
+    plain = text.str.replace("−", "-", literal=True)
+    between = f"(?:{_SPACE}|[{other}])" if notation.grouped else _SPACE
+    grouped = plain.str.contains(rf"^[-+]?[1-9][0-9]{{0,2}}({between}[0-9]{{3}})+([{notation.decimal}][0-9]*)?$")
+    if grouped.any():
+        plain = plain.str.replace_all(between, "").zip_with(grouped, plain)
+    plain = plain.str.replace(other, "!", literal=True).str.replace(",", ".", literal=True)
+    second = plain.cast(pl.Float64, strict=False)
+    result = values.to_numpy(writable=True)
+    result[odd.to_numpy()] = second.to_numpy()
+    failed = second.is_null()
+    return result, odd.filter(failed).filter(~text.filter(failed).str.to_lowercase().is_in(MISSING_NUMBER)).to_numpy()

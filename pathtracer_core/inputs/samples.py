@@ -1,0 +1,105 @@
+"""Pairing a matrix's sample names with the IDs of a phenotype table."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+_BARCODE = re.compile(r"(tcga\.\w\w\.\w{4})(\.\d\d)?[a-z]?(\..*)?")
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Each kind of match, from a sample's name to its ID in the table."""
+
+    exact: dict[str, str]
+    #: Spelled otherwise, one to one.
+    respelled: dict[str, str]
+    #: One is a longer barcode than the other. Several samples may share a patient's row.
+    by_barcode: dict[str, str]
+
+    @property
+    def ids(self) -> dict[str, str]:
+        return self.exact | self.respelled | self.by_barcode
+
+
+def _spelling(name: str) -> str:
+    """What survives R's make.names, a change of case, and a spreadsheet's loss of leading zeros."""
+    name = re.sub(
+        r"(?i)^(?:.*[/\\])?(.+?)[._]?(?:aligned\.\w+\.out|aligned\.out|sorted)?\.(?:bam|sam|cel)(?:\.gz)?$", r"\1", name
+    )
+    name = re.sub(r"^x(?![a-z])(?=.)", "", re.sub(r"[^a-z0-9]", ".", name.casefold()))
+    return re.sub(r"^0+(?=\d+(\.0)?$)", "", name).removesuffix(".0") if re.fullmatch(r"\d+(\.0)?", name) else name
+
+
+def _by_spelling(names: Iterable[str]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for name in names:
+        groups[_spelling(name)].append(name)
+    return groups
+
+
+def pair_samples(
+    samples: Sequence[str],
+    ids: Iterable[str],
+    *,
+    patients: bool = False,
+    agree: Callable[[list[str]], bool] | None = None,
+) -> Pairing:
+    """Match names to IDs: exactly, then by spelling, then by barcode.
+
+    With `patients`, any ID may be the start of a sample's name. `agree` says whether the rows of several IDs
+    tell the same story, as those of one sample's vials do.
+    """
+    known = set(ids) - {""}
+    exact = {name: name for name in samples if name in known}
+    left = [name for name in samples if name not in exact]
+    if not left:
+        return Pairing(exact, {}, {})
+    theirs = _by_spelling(known)
+    respelled = {
+        names[0]: free[0]
+        for spelling, names in _by_spelling(left).items()
+        if len(names) == 1 and len(free := [name for name in theirs.get(spelling, ()) if name not in exact]) == 1
+        if not _opposite(names[0], free[0])
+    }
+    longer = _longer_barcodes(theirs)
+    by_barcode = {}
+    for name in (name for name in left if name not in respelled):
+        spelling = _spelling(name)
+        found = (
+            _shorter(spelling, theirs, patients) or longer.get(spelling) or longer.get(_sample_barcode(spelling), [])
+        )
+        if len(found) == 1 or (found and agree and agree(found)):
+            by_barcode[name] = min(found)
+    return Pairing(exact, respelled, by_barcode)
+
+
+def _opposite(first: str, second: str) -> bool:
+    """CD4+ is not CD4-, though R spells them alike."""
+    return any({one, other} == {"+", "-"} for one, other in zip(first, second, strict=False))
+
+
+def _sample_barcode(spelling: str) -> str:
+    barcode = _BARCODE.fullmatch(spelling)
+    return barcode[1] + barcode[2] if barcode and barcode[2] else ""
+
+
+def _shorter(spelling: str, theirs: dict[str, list[str]], patients: bool) -> list[str]:
+    """The IDs that the longest possible start of this name spells."""
+    barcode = _BARCODE.fullmatch(spelling)
+    if not (barcode or patients):
+        return []
+    starts = {spelling[: dot.start()] for dot in re.finditer(r"\.", spelling)} | {_sample_barcode(spelling)}
+    usable = [start for start in starts if start in theirs and len(start) >= (len(barcode[1]) if barcode else 1)]
+    return theirs[max(usable, key=len)] if usable else []
+
+
+def _longer_barcodes(theirs: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The table's TCGA barcodes, by the patient and by the sample that they start with."""
+    groups = defaultdict(list)
+    for spelling, names in theirs.items():
+        if (barcode := _BARCODE.fullmatch(spelling)) and barcode[2]:
+            groups[barcode[1]] += names
+            groups[_sample_barcode(spelling)] += names
+    return groups

@@ -1,0 +1,55 @@
+"""A table of pathway scores from any tool, joined to a phenotype."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.matrix import Matrix
+from pathtracer_core.inputs.orientation import orient
+from pathtracer_core.inputs.parsing import parse_matrix
+from pathtracer_core.inputs.phenotype import parse_phenotype
+from pathtracer_core.inputs.scale import Transform, survey
+from pathtracer_core.inputs.selection import columns_of, empty_samples, find_samples, reported, samples_first
+from pathtracer_core.inputs.tables import counts_rows, numbered
+from pathtracer_core.settings import Settings
+
+
+def load_scores(
+    source: object, phenotype: object, settings: Settings
+) -> tuple[pd.DataFrame, pd.DataFrame, tuple[Finding, ...]]:
+    """Pathways by samples as written, finite and none constant; those samples' phenotype; and the findings."""
+    traits = None if phenotype is None else parse_phenotype(phenotype, settings)
+    matrix = orient(_unguarded(parse_matrix(source, settings)), settings, traits)
+    untouched = Transform("none", np.empty(0))
+    samples = find_samples(matrix, empty_samples(matrix, survey(matrix.values), untouched), traits, settings)
+    table = samples.phenotype
+    written = max(matrix.feature_labels.values(), key=lambda cells: any(cells) and not counts_rows(cells))
+    names = pd.Index(numbered(name or "Unnamed pathway" for name in written), name="pathway")
+    values = untouched.read_all(matrix.values, np.arange(len(names)), columns_of(matrix, table.index))
+    incomplete, constant = np.isnan(values).any(axis=1), (values == values[:, :1]).all(axis=1)
+    findings = reported(
+        Finding("pathway", "with missing scores", tuple(names[incomplete])),
+        Finding("pathway", "with the same score in every sample", tuple(names[constant])),
+        Finding("pathway", "without a name of their own, and so numbered", tuple(names[names != written]), False),
+    )
+    usable = ~(incomplete | constant)
+    if not usable.any():
+        raise matrix.error("has no pathway whose scores are complete and vary. Leave out the samples that lack scores.")
+    return (
+        pd.DataFrame(values[usable], names[usable], table.index),
+        table,
+        samples_first([*samples.findings, *findings, *matrix.findings]),
+    )
+
+
+def _unguarded(matrix: Matrix) -> Matrix:
+    """Without the apostrophe that our own tables put before a name that a spreadsheet would evaluate."""
+
+    def names(cells: list[str]) -> list[str]:
+        return [re.sub(r"^'(?=\s*[=+\-@])", "", cell) for cell in cells]
+
+    labels = {title: names(cells) for title, cells in matrix.row_labels.items()}
+    return replace(matrix, columns=names(matrix.columns), row_labels=labels)
