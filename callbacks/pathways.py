@@ -1,6 +1,5 @@
 """The table of all pathways."""
 
-import re
 from typing import Any
 
 import pandas as pd
@@ -11,7 +10,7 @@ from pages.choices import PATHWAY, ranked
 from pages.pathways import COLUMNS, DIRECTION, HAS_GENE, LEAST_AUC, MOST_FDR, SEARCH, SHAPE, Panel
 from pages.view import View
 from pathtracer_core.errors import InputError, examples
-from pathtracer_core.inputs.loading import resolve_genes
+from pathtracer_core.inputs.genes import resolve_genes
 from pathtracer_core.runs.filters import passing
 from pathtracer_core.runs.run import Run, findings_table
 
@@ -53,7 +52,7 @@ def _filtered(view: View) -> pd.DataFrame:
 
 def _holding(run: Run, pathways: pd.Index, typed: str) -> pd.Series:
     """Which pathways have all the typed genes."""
-    found, unknown = resolve_genes(re.findall(r"[^\s,;]+", typed), run.cohort)
+    found, unknown = resolve_genes(typed, run.cohort)
     if unknown:
         raise InputError(f"This run has no measured gene {examples(unknown)}.")
     return pd.Series([set(found).issubset(run.cohort.gene_sets[name].genes) for name in pathways], pathways)

@@ -52,5 +52,5 @@ def card(view: View) -> Any:
         LINES.render(view),
     ]
     hint = "Each dot is a sample. Drag to rotate, scroll to zoom, click a dot to see its way to the reference."
-    height = "max(340px, 100vh - 334px)"
+    height = "max(380px, 100vh - 296px)"
     return figure_card(Panel.CURVE, view, "Principal curve", hint, height=height, controls=controls, three_d=True)

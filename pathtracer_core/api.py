@@ -9,7 +9,8 @@ import pandas as pd
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import GeneSet
-from pathtracer_core.inputs.loading import load_cohort, load_scores, match_phenotype
+from pathtracer_core.inputs.loading import load_cohort, match_phenotype
+from pathtracer_core.inputs.scores import load_scores
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.runs.associations import associate_run, required_design

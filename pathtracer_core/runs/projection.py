@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs.loading import load_new_samples
+from pathtracer_core.inputs.new_samples import load_new_samples
 from pathtracer_core.parallel import run_batches
 from pathtracer_core.runs.run import Run, member_rows
 from pathtracer_core.settings import Settings
 
-#: A score is given only where the sample's own values carry at least this share of the pathway's loadings.
+#: A score is given only where the sample's own values carry at least this share of the pathway's loadings,
+#: or as much as in some sample that the run itself scored.
 LEAST_MEASURED = 0.5
 
 #: Just over 1, so that rounding does not put a run's own farthest sample outside it.
@@ -65,7 +66,7 @@ def project(run: Run, expression: Any, *, workers: int | None = None, **settings
         return pd.DataFrame(stacked, run.pathways.index, new.expression.columns)
 
     measured = frame("measured")
-    enough = measured >= LEAST_MEASURED
+    enough = measured.ge(_least_measured(run, members) - 1e-6, axis=0)
     layers = {name: frame(name).where(enough) for name in run.layers if any(name in result for result in placed)}
     distance = frame("distance").where(enough)
     findings = (*new.findings, *_findings(enough, distance))
@@ -76,9 +77,22 @@ def _place(run: Run, name: str, rows: np.ndarray, values: np.ndarray, filled: np
     model = run.models[name]
     placed = _with_distance(run, run.scaling.apply(values, rows), name)
     farthest = _with_distance(run, run.scaling.apply(run.cohort.expression.to_numpy(), rows), name)["distance"].max()
-    weights = np.square(model["loadings"]).sum(axis=1)
-    measured = 1 - weights @ filled[rows] / (weights.sum() or 1)
+    measured = _measured_share(model["loadings"], filled[rows])
     return {**placed, "distance": placed["distance"] / max(farthest, 1e-3), "measured": measured}
+
+
+def _measured_share(loadings: np.ndarray, filled: np.ndarray) -> np.ndarray:
+    weights = np.square(loadings).sum(axis=1)
+    return 1 - weights @ filled / (weights.sum() or 1)
+
+
+def _least_measured(run: Run, members: list[tuple[str, np.ndarray]]) -> np.ndarray:
+    if not len(run.cohort.imputed):
+        return np.full(len(members), LEAST_MEASURED)
+    filled = np.zeros(run.cohort.expression.shape, bool)
+    filled.flat[run.cohort.imputed] = True
+    shares = [_measured_share(run.models[name]["loadings"], filled[rows]).min() for name, rows in members]
+    return np.minimum(shares, LEAST_MEASURED)
 
 
 def _with_distance(run: Run, block: np.ndarray, name: str) -> dict[str, np.ndarray]:

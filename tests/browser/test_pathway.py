@@ -11,7 +11,8 @@ import pathtracer_core as core
 _ON_SCREEN = """(plot, point) => {
     const scene = plot._fullLayout.scene._scene, { model, view, projection } = scene.glplot.cameraParams;
     const times = (m, v) => [0, 1, 2, 3].map(row => v.reduce((sum, x, column) => sum + m[4 * column + row] * x, 0));
-    const [x, y, , w] = [model, view, projection].reduce((v, m) => times(m, v), [...point.map((x, i) => x * scene.dataScale[i]), 1]);
+    const scaled = [...point.map((x, i) => x * scene.dataScale[i]), 1];
+    const [x, y, , w] = [model, view, projection].reduce((v, m) => times(m, v), scaled);
     const box = scene.container.getBoundingClientRect();
     return [box.left + box.width * (1 + x / w) / 2, box.top + box.height * (1 - y / w) / 2];
 }"""

@@ -26,8 +26,9 @@ def test_a_training_sample_gets_its_score_back_alone_or_in_a_batch(simulated, op
     for columns in ([7], [90, 3, 41], slice(None)):
         batch = expression.iloc[::-1, columns]
         placed = core.project(run, batch)
-        for name, layer in placed.layers.items():
-            np.testing.assert_allclose(layer, run.layers[name][batch.columns], atol=1e-4)
+        # A cross-validated score comes from a fold's model, which by design is not the stored one.
+        for name in run.layers.keys() - {"scores_cv"}:
+            np.testing.assert_allclose(placed.layers[name], run.layers[name][batch.columns], atol=1e-4)
         assert not placed.far.to_numpy().any()
 
 
