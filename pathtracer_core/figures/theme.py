@@ -86,3 +86,8 @@ def format_p(p: float) -> str:
     if pd.isna(p):
         return "–"
     return "< 1e-300" if p == 0 else f"{p:.1e}".replace("e-0", "e-") if p < 0.001 else f"{p:.3f}"
+
+
+def p_phrase(p: float) -> str:
+    """A p-value within a sentence."""
+    return f"p {format_p(p)}" if p == 0 else f"p = {format_p(p)}"
