@@ -7,7 +7,10 @@ ARG PIP_FIND_LINKS
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
 COPY requirements.txt .
-RUN python -m venv /opt/pathtracer && /opt/pathtracer/bin/pip install --requirement requirements.txt
+RUN python -m venv /opt/pathtracer \
+    && /opt/pathtracer/bin/pip install --requirement requirements.txt \
+    && cd /opt/pathtracer/lib/python*/site-packages \
+    && find matplotlib numba pandas scipy sklearn -type d -name tests -prune -exec rm -r {} +
 COPY . .
 # Image layers keep whole seconds only, and compiled code is discarded if its source's time has changed.
 RUN /opt/pathtracer/bin/pip install --no-deps . \

@@ -77,7 +77,7 @@ def watcher(path: str, entries: Iterable[RunEntry], store: str = "") -> Componen
 
 
 def signature(entries: Iterable[RunEntry]) -> str:
-    return fingerprint(*((entry.id, entry.state, entry.name) for entry in entries))
+    return fingerprint(*((entry.id, entry.state, entry.name, entry.error) for entry in entries))
 
 
 def action_button(label: str, store: str, action: str, target: str, **props: Any) -> Component:

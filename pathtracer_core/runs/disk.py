@@ -61,8 +61,12 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def has_space(folder: Path, size: int = 0) -> bool:
+    return shutil.disk_usage(folder).free >= size + RESERVE_BYTES
+
+
 def require_space(folder: Path, size: int = 0) -> None:
-    if shutil.disk_usage(folder).free < size + RESERVE_BYTES:
+    if not has_space(folder, size):
         raise InputError(DISK_FULL)
 
 

@@ -2,10 +2,13 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from pathtracer_core.settings import Settings
+from pathtracer_core.data import GENE_SET_FILES
+from pathtracer_core.errors import InputError
+from pathtracer_core.settings import OPTIONS, Settings
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 ACTIVE: tuple[State, ...] = ("queued", "running")
@@ -20,6 +23,13 @@ class Score:
     phenotype: str | None
     settings: Settings
 
+    @property
+    def files(self) -> dict[str, str]:
+        """The keys of the stored files that it needs, by role."""
+        keys = {"expression": self.expression, "phenotype": self.phenotype, "probe_table": self.settings.probe_table}
+        keys["gene_sets"] = None if self.gene_sets in GENE_SET_FILES else self.gene_sets
+        return {role: key for role, key in keys.items() if key}
+
 
 @dataclass(frozen=True)
 class Derive:
@@ -27,6 +37,26 @@ class Derive:
 
     run: str
     settings: Settings
+
+    def check(self, stored: Settings) -> None:
+        """A stored run holds its matrix as it was read, and its own samples only."""
+        for name, option in OPTIONS.items():
+            if option.group == "reading" and getattr(self.settings, name) != getattr(stored, name):
+                raise InputError(f"{option.label} cannot be changed on a stored run. Start a new run.", setting=name)
+        before, after = _by_column(stored.subset), _by_column(self.settings.subset)
+        narrower = all(column in after and after[column] <= values for column, values in before.items())
+        if not (narrower and set(stored.exclude) <= set(self.settings.exclude)):
+            raise InputError(
+                "A stored run cannot bring back samples that it left out. Start a new run.", setting="subset"
+            )
+
+
+def _by_column(subset: tuple[str, ...]) -> dict[str, set[str]]:
+    columns = defaultdict(set)
+    for condition in subset:
+        column, _, value = condition.casefold().partition("=")
+        columns[column.strip()].add(value.strip())
+    return columns
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import diskcache
 from filelock import FileLock
@@ -76,10 +77,17 @@ class JobQueue:
         return {job.id: self._status(job, waiting) for job in jobs}
 
     def _status(self, job: Job, waiting: list[str]) -> Status:
-        if job.state == "running":
-            return Status(id=job.id, state=job.state, **self.cache.get(["progress", job.id], {"stage": "Starting"}))
+        # On a full disk the worker cannot even record that it is stuck.
+        stuck = job.state in ACTIVE and not disk.has_space(self._data_dir)
         place = waiting.index(job.id) + 1 if job.id in waiting else None
-        return Status(id=job.id, state=job.state, place=place, error=job.error)
+        error = disk.DISK_FULL if stuck else job.error
+        return Status(id=job.id, state=job.state, place=place, error=error, **self._progress(job))
+
+    def _progress(self, job: Job) -> dict[str, Any]:
+        with suppress(sqlite3.OperationalError):
+            if job.state == "running":
+                return self.cache.get(["progress", job.id], {"stage": "Starting"})
+        return {}
 
     def push(self, job_id: str, task: Task, *, bounded: bool = True) -> None:
         with self.lock, disk.explain_full_disk():

@@ -11,6 +11,7 @@ from typing import IO
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.limits import check_file_size
 from pathtracer_core.runs import disk
+from pathtracer_core.runs.jobs import fingerprint
 
 UNFINISHED_DAYS = 1
 UNUSED_DAYS = 7
@@ -26,7 +27,6 @@ class StoredFile:
     role: str
     size: int
     created: float
-    #: Its folder is the upload's own, so what is parsed from it can be kept beside it and goes with it.
     path: Path
 
 
@@ -133,8 +133,18 @@ class Uploads:
 
     def keep(self, key: str) -> None:
         """An upload that a run was made from stays until someone removes it."""
+        file = self.get(key)
         if key.startswith("upload:"):
-            (self.get(key).path.parents[1] / "used").touch()
+            (self.side_folder(file) / "used").touch()
+
+    def side_folder(self, file: StoredFile) -> Path:
+        """For what is worked out from a file. It goes with an upload, and after a day for a file of the host's."""
+        if file.key.startswith("upload:"):
+            return file.path.parents[1]
+        folder = self._root / f"host-{fingerprint(str(file.path), file.size, file.created)}"
+        with disk.explain_full_disk():
+            folder.mkdir(exist_ok=True)
+        return folder
 
     def remove(self, key: str) -> None:
         """Files in the host's folder are never touched."""

@@ -16,7 +16,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pathtracer_core.data import GENE_SET_FILES
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs import disk, memory, storage
 from pathtracer_core.runs.folders import DRAFT_SUFFIX
@@ -139,12 +138,13 @@ class Workspace:
     def _admit(self, task: Score | Derive) -> bool:
         """Refuse a task that cannot succeed. Returns whether its data are simulated."""
         if isinstance(task, Derive):
-            memory.require_for_cohort(self.open(task.run).cohort, task.settings)
+            parent = self.open(task.run)
+            task.check(parent.settings)
+            memory.require_for_cohort(parent.cohort, task.settings)
             return self._label(task.run).get("simulated", False)
         memory.require_for_file(self.uploads.get(task.expression).path)
-        for key in (task.expression, task.gene_sets, task.phenotype):
-            if key and key not in GENE_SET_FILES:
-                self.uploads.keep(key)
+        for key in task.files.values():
+            self.uploads.keep(key)
         return False
 
     def _repeated(self, request: str) -> str | None:
@@ -188,7 +188,8 @@ class Workspace:
     def remove_upload(self, key: str) -> None:
         """Runs that were made from the file keep their own copy of its data."""
         with self.queue.lock:
-            if any(job.state in ACTIVE and key in job.description.values() for job in self.queue.jobs()):
+            tasks = (job.task for job in self.queue.jobs() if job.state in ACTIVE)
+            if any(isinstance(task, Score) and key in task.files.values() for task in tasks):
                 raise InputError("A run that has not finished needs this file. Wait for it, or cancel it.")
             self.uploads.remove(key)
 

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import sqlite3
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -10,7 +11,7 @@ import pytest
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.loading import load_cohort
-from pathtracer_core.runs import disk, storage, tasks
+from pathtracer_core.runs import disk, queue, storage, stored_inputs, tasks
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.runs.associations import associate_run
 from pathtracer_core.runs.examples import EXAMPLES, queue_examples
@@ -33,9 +34,7 @@ def test_a_job_gives_the_scores_of_a_direct_call(workspace):
     drain(workspace)
     entry = workspace.entry(run_id)
     assert (entry.name, entry.state, entry.method, entry.n_samples) == ("Mine", "done", "pathtracer", 80)
-    pd.testing.assert_frame_equal(
-        workspace.open(run_id).scores, direct(workspace, task, SETTINGS).scores, check_names=False
-    )
+    pd.testing.assert_frame_equal(workspace.open(run_id).scores, direct(workspace, task, SETTINGS).scores)
 
 
 @pytest.mark.parametrize("change", [{"reference": "sex=female"}, {"method": "aespca"}, {"subset": ("sex=female",)}])
@@ -50,6 +49,56 @@ def test_a_derived_run_equals_one_made_from_the_files(workspace, change):
     assert workspace.open(child).scores.to_numpy() == pytest.approx(
         direct(workspace, task, settings).scores.to_numpy(), abs=1e-3
     )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"subset": ()}, "cannot bring back"),
+        ({"subset": ("sex=female", "sex=male")}, "cannot bring back"),
+        ({"exclude": ()}, "cannot bring back"),
+        ({"transform": "log2"}, "Transform cannot be changed"),
+    ],
+)
+def test_a_derived_run_is_refused_what_only_the_files_could_give(workspace, change, message):
+    settings = replace(SETTINGS, subset=("sex=female",), exclude=("SIM-0015-T",))
+    parent = workspace.submit(score_task(workspace, settings), "Parent")
+    drain(workspace)
+    with pytest.raises(InputError, match=message):
+        workspace.submit(Derive(parent, replace(settings, **change)), "Child")
+    narrower = replace(settings, subset=("sex=female", "tissue=tumour"), reference=None, method="aespca")
+    assert workspace.entry(workspace.submit(Derive(parent, narrower), "Child")).state == "queued"
+
+
+def test_a_matrix_is_parsed_once_for_all_its_runs(workspace, monkeypatch):
+    parsed, real = [], stored_inputs.parse_matrix
+    monkeypatch.setattr(stored_inputs, "parse_matrix", lambda *given: parsed.append(given) or real(*given))
+    task = score_task(workspace)
+    changes = [{"transform": "log2"}, {}, {"decimal": "point"}]
+    run_ids = [workspace.submit(replace(task, settings=replace(SETTINGS, **change)), "Run") for change in changes]
+    drain(workspace)
+    assert len(parsed) == 2
+    assert workspace.open(run_ids[1]).scores.equals(direct(workspace, task, SETTINGS).scores)
+
+
+def test_a_probe_table_is_a_stored_file_and_never_a_path(workspace, tmp_path):
+    task = score_task(workspace)
+    matrix = workspace.uploads.get(task.expression).path.read_bytes()
+    genes = [line.split("\t")[0] for line in matrix.decode().splitlines()[1:]]
+    table = "probe\tgene\n" + "".join(f"{gene.replace('SIM', 'ILMN_')}\t{gene}\n" for gene in genes)
+    (tmp_path / "probes.tsv").write_text(table)
+    probes = replace(
+        task, expression=workspace.uploads.add("a.tsv", "expression", matrix.replace(b"\nSIM", b"\nILMN_")).key
+    )
+    with pytest.raises(InputError, match="no longer on the server"):
+        workspace.submit(replace(probes, settings=replace(SETTINGS, probe_table=str(tmp_path / "probes.tsv"))), "Path")
+
+    key = workspace.uploads.add("probes.tsv", "probe_table", table.encode()).key
+    run_id = workspace.submit(replace(probes, settings=replace(SETTINGS, probe_table=key)), "Probes")
+    drain(workspace)
+    assert workspace.entry(run_id).error is None
+    assert workspace.open(run_id).settings.probe_table == "probes.tsv"
+    assert workspace.open(run_id).scores.equals(direct(workspace, task, SETTINGS).scores)
 
 
 def test_a_long_test_is_kept_with_its_run_until_the_phenotype_changes(workspace):
@@ -170,6 +219,24 @@ def test_a_full_disk_fails_the_job_and_harms_no_stored_run(workspace, monkeypatc
     workspace.retry(run_id)
     drain(workspace)
     assert workspace.entry(run_id).state == "done"
+
+
+def test_runs_are_listed_and_removed_when_not_a_byte_can_be_written(workspace, monkeypatch):
+    stored = finished_run(workspace)
+    running = workspace.submit(score_task(workspace), "Stuck")
+    workspace.queue.claim()
+
+    def refuse(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    monkeypatch.setattr(disk.shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    monkeypatch.setattr(queue, "open_cache", refuse)
+    monkeypatch.setattr(disk, "replace_file", refuse)
+    full = Workspace(workspace.data_dir)
+    assert {entry.id: entry.error for entry in full.entries()} == {stored: None, running: disk.DISK_FULL}
+    full.delete(stored)
+    full.trash.remove(full.trash.entries()[0].key)
+    assert not list(full.data_dir.rglob(f"*{stored}*"))
 
 
 def test_the_worker_hands_its_batches_to_the_scheduler_that_is_set(workspace, monkeypatch):
