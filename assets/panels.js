@@ -6,6 +6,13 @@
   const cameraOf = (plot) => plot?._fullLayout?.scene?._scene?.getCamera();
   const valueOf = (point) => (typeof point?.customdata === "object" ? point.customdata?.[0] : point?.customdata);
 
+  // Positions as a mask, six to a letter, with a long empty stretch as its length. `controls.Selection` reads it.
+  function packed(positions) {
+    const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_", sixes = [];
+    positions.forEach((at) => (sixes[Math.floor(at / 6)] |= 1 << at % 6));
+    return Array.from(sixes, (six) => letters[six ?? 0]).join("").replace(/A{5,}/g, (empty) => `.${empty.length}.`);
+  }
+
   async function draw(element, { figure, config }) {
     const plot = element.querySelector(":scope > .plot");
     if (!plot) return;
@@ -24,7 +31,7 @@
       const value = valueOf(point);
       if (element.shown.click && value != null && value !== "") app.act(element.shown.click, value);
     };
-    const select = (points) => element.shown.select && app.setView({ [element.shown.select]: points.map(valueOf).join(".") });
+    const select = (points) => element.shown.select && app.setView({ [element.shown.select]: packed(points.map(valueOf)) });
     plot.on("plotly_selected", (event) => event && select(event.points));
     plot.on("plotly_deselect", () => select([]));
     plot.on("plotly_click", (event) => cameraOf(plot) || click(event.points[0]));
@@ -40,14 +47,14 @@
     }, true);
   }
 
-  function download(name, format) {
+  async function download(name, format) {
     const plot = panelNamed(name)?.querySelector(":scope > .plot");
     const camera = cameraOf(plot);
     const run = document.querySelector("main").dataset.run;
     if (plot?.hidden) return;
     if (format === "png" || (format === "svg" && !camera)) {
       const size = { width: plot.clientWidth, height: plot.clientHeight, scale: format === "png" ? 3 : 1 };
-      return Plotly.downloadImage(plot, { format, filename: [run, name].filter(Boolean).join("-"), ...size });
+      return Plotly.downloadImage((await plot.forExport?.()) ?? plot, { format, filename: [run, name].filter(Boolean).join("-"), ...size });
     }
     const query = new URLSearchParams(location.search);
     if (camera) query.set("eye", [camera.eye.x, camera.eye.y, camera.eye.z].join(","));

@@ -32,7 +32,9 @@
       listed(value).forEach((item) => next.append(key, item));
       showInControl(key, value);
     }
+    const changed = Object.keys(values).filter((key) => !same(next.getAll(key), query().getAll(key)));
     history.replaceState({}, "", `${location.pathname}?${next}`);
+    document.dispatchEvent(new CustomEvent("pathtracer:view", { detail: changed }));
     document.querySelectorAll("[data-panel]").forEach(app.refreshIfStale);
   };
 

@@ -39,7 +39,7 @@ class Chart:
     #: Components shown under the figure.
     note: Any = None
     click: Click | None = None
-    #: The key of the address that takes a box or lasso selection: the points' customdata, joined by dots.
+    #: The key of the address that takes a box or lasso `Selection` of points, whose customdata are their positions.
     select: str | None = None
 
 

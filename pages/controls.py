@@ -1,12 +1,15 @@
 """Controls that live in the address. One declaration both draws the control and reads its checked value."""
 
 import math
+import re
+import string
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
 import dash_mantine_components as dmc
+import numpy as np
 from dash.development.base_component import Component
 
 from pages.view import View
@@ -17,6 +20,7 @@ Options = Mapping[str, str] | Iterable[str]
 _SEARCHABLE_FROM = 9
 #: A longer list is searched, not scrolled: drawing all of it would stall the page.
 _MOST_SHOWN = 150
+_LETTERS = string.ascii_uppercase + string.ascii_lowercase + string.digits + "-_"
 
 
 def _resolved(value: Any, view: View) -> Any:
@@ -143,6 +147,22 @@ class Switch(_Control):
 
     def render(self, view: View, **props: Any) -> Component:
         return dmc.Switch(id={"switch": self.key}, label=self.label, checked=self.value(view.unwatched()), **props)
+
+
+@dataclass(frozen=True)
+class Selection(_Control):
+    """Samples selected in a figure, as assets/panels.js packs them. It has no visible control."""
+
+    def value(self, view: View) -> np.ndarray | None:
+        """A mask of the run's samples; None if there are none in it."""
+        count, sixes = len(view.run.samples), np.zeros(len(view.run.samples) // 6 + 1, int)
+        at = 0
+        for empty, letter in re.findall(r"\.([0-9]{1,7})\.|([A-Za-z0-9_-])", view.get(self.key) or ""):
+            if letter and at < len(sixes):
+                sixes[at] = _LETTERS.index(letter)
+            at += int(empty or 1)
+        mask = (sixes[:, None] >> np.arange(6) & 1).ravel()[:count] == 1
+        return mask if mask.any() else None
 
 
 def set_button(label: str, values: Mapping[str, str], **props: Any) -> Component:

@@ -76,6 +76,12 @@ def is_training_model(run: Run, design: Design) -> bool:
     )
 
 
+def training_columns(run: Run) -> tuple[str, ...]:
+    """The phenotype columns that the run's genes were selected on."""
+    trained = _training_design(run)
+    return () if trained is None else trained.columns
+
+
 def _training_design(run: Run) -> Design | None:
     return build_design(run.phenotype, run.settings) if run.method.supervised else None
 
