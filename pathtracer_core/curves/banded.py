@@ -62,7 +62,8 @@ def _factorise(gram: np.ndarray, roughness: np.ndarray, weight: float, factor: n
         a1 = gram[j, 1] + weight * roughness[j, 1] - s01
         a2 = gram[j, 2] + weight * roughness[j, 2] - s02
         a3 = gram[j, 3] + weight * roughness[j, 3]
-        inverse = 1 / max(diagonal - s00, 1e-14 * diagonal)
+        # A pivot that is lost in rounding belongs to a coefficient that the others already account for.
+        inverse = 1 / (diagonal - s00) if diagonal - s00 > 1e-14 * diagonal else 0.0
         l1, l2, l3 = a1 * inverse, a2 * inverse, a3 * inverse
         factor[j, 0], factor[j, 1], factor[j, 2], factor[j, 3] = inverse, l1, l2, l3
         s00, s01, s02, s11, s12, s22 = s11 + a1 * l1, s12 + a1 * l2, a1 * l3, s22 + a2 * l2, a2 * l3, a3 * l3

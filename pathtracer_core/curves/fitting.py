@@ -54,17 +54,20 @@ def fit_fine(
 def fit_coarse(
     points: np.ndarray, start: np.ndarray, freedom: float, tolerance: float, rounds: int
 ) -> tuple[np.ndarray, float]:
-    """The curve with evenly spaced vertices, and its summed squared distance. The samples' order plays no part."""
+    """The curve with evenly spaced vertices, and its summed squared distance. The samples' order plays no part.
+
+    Only the last curve is lengthened. These segments are long, so doing it every round lets ends chase outliers.
+    """
     positions, residual = start.copy(), 0.0
     vertices, penalty = points, first_penalty(len(start), freedom)
     for _ in range(rounds):
         vertices, penalty = smooth_on_grid(points, positions, freedom, penalty)
-        stretch(vertices)
         places, squares = project(points, vertices)
         interpolate(arc_lengths(vertices), places, positions)
         previous, residual = residual, _total(squares)
         if abs(previous - residual) <= tolerance * previous:
             break
+    stretch(vertices)
     return vertices, residual
 
 

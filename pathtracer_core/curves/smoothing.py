@@ -7,6 +7,7 @@ from pathtracer_core.curves.compiled import kernel
 from pathtracer_core.curves.ordering import extent
 
 GRID_SEGMENTS = 32
+_END_GAP = 1e-4
 
 
 @kernel
@@ -99,14 +100,17 @@ def _knots(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         distinct[n_distinct] = i
         n_distinct, previous = n_distinct + (level != previous), level
     count = knot_count(n_distinct)
-    knots, firsts = np.zeros(count + 6), np.empty(count, np.uint32)
-    for j in range(count - 1):
-        firsts[j] = distinct[int(1 + j * ((n_distinct - 1) / (count - 1))) - 1]
-        knots[j + 3] = positions[firsts[j]] / positions[-1]
-    firsts[-1] = n
-    for j in range(count + 2, count + 6):
+    knots, firsts, spans = np.zeros(count + 6), np.zeros(count, np.uint32), 1
+    for j in range(1, count - 1):
+        first = distinct[int(1 + j * ((n_distinct - 1) / (count - 1))) - 1]
+        knot = positions[first] / positions[-1]
+        # A knot next to an end adds nothing to a spline that is straight there, and its penalty swamps the solver.
+        if _END_GAP < knot < 1 - _END_GAP and knot > knots[spans + 2] + 1e-12:
+            firsts[spans], knots[spans + 3], spans = first, knot, spans + 1
+    firsts[spans] = n
+    for j in range(spans + 3, spans + 7):
         knots[j] = 1.0
-    return knots, firsts
+    return knots[: spans + 7], firsts[: spans + 1]
 
 
 @kernel

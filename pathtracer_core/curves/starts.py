@@ -6,45 +6,29 @@ from pathtracer_core.curves.compiled import kernel
 from pathtracer_core.curves.fitting import stretch, take
 from pathtracer_core.curves.projection import arc_lengths, project
 
-_SECTORS = 72
+#: Where the angle is cut, in turns. Wherever a loop opens, one cut lies within 45 degrees of it.
+_CUTS = (0.0, 0.25, 0.5, 0.75)
 
 
 @kernel
 def unlabelled_starts(points: np.ndarray) -> np.ndarray:
-    """Starts by samples: PC1, PC2, and the angle in their unit-variance plane, cut at +90 and -90 degrees and
-    where samples are sparsest. None depends on labels, on the samples' order or on the components' signs."""
+    """Starts by samples: PC1, PC2, and the angle in their unit-variance plane, cut at each half-axis.
+
+    As a set they depend neither on labels, nor on the samples' order, nor on the components' signs.
+    """
     n, first, second = points.shape[1], 0.0, 0.0
     for i in range(n):
         first, second = first + points[0, i] ** 2, second + points[1, i] ** 2
     if second < 1e-6 * first:  # on a line: the rest would start from rounding noise
         return points[:1].copy()
-    starts, turns, widen = np.empty((5, n)), np.empty(n), np.sqrt(first / second)
+    starts, turns, widen = np.empty((2 + len(_CUTS), n)), np.empty(n), np.sqrt(first / second)
     for i in range(n):
         starts[0, i], starts[1, i] = points[0, i], points[1, i]
         turns[i] = np.arctan2(widen * points[1, i], points[0, i]) / (2 * np.pi)
-    for row, cut in enumerate((0.25, -0.25, _sparsest(turns))):
+    for row, cut in enumerate(_CUTS):
         for i in range(n):
             starts[2 + row, i] = turns[i] - cut - np.floor(turns[i] - cut)
     return starts
-
-
-@kernel
-def _sparsest(turns: np.ndarray) -> float:
-    """The direction with the fewest samples about it, which is the opening if they form a loop."""
-    counts = np.zeros(_SECTORS)
-    for i in range(len(turns)):
-        place = (turns[i] + 1) * _SECTORS
-        counts[int(place) % _SECTORS] += 1 - (place - int(place))
-        counts[(int(place) + 1) % _SECTORS] += place - int(place)
-    sparsest, least = 0, 1e300
-    for sector in range(_SECTORS):
-        density = 0.0
-        for offset in range(-_SECTORS // 2, _SECTORS // 2):
-            # Heavy tails find the middle of a wide gap, where a window would see only zeros.
-            density += counts[(sector + offset) % _SECTORS] / (9 + offset**2) ** 2
-        if density < least:
-            sparsest, least = sector, density
-    return sparsest / _SECTORS
 
 
 @kernel

@@ -131,17 +131,20 @@ def _progress(
     progress = rng.random(n_samples)
     if kind in drivers:
         progress = 0.85 * drivers[kind] + 0.15 * progress
+    if kind == "loop":
+        progress **= 0.7  # most tumours are well round the bend
     if subtype:
         progress = 0.5 * progress + 0.5 * (phenotype["subtype"] == subtype).to_numpy()
     return np.where(phenotype["tissue"] == "tumour", 0.08 + 0.92 * progress, rng.normal(0.02, 0.02, n_samples))
 
 
 def _signal(kind: str, progress: np.ndarray, n_genes: int, rng: np.random.Generator) -> np.ndarray:
-    """Genes by samples: an arc of a circle, laid in a random plane of the genes."""
-    turn = np.radians(320 if kind == "loop" else rng.uniform(20, 100))
-    radius = 1.7 if kind == "loop" else 4.5 / turn
+    """Genes by samples: an arc of an ellipse, laid in a random plane of the genes."""
+    turn = np.radians(300 if kind == "loop" else rng.uniform(20, 100))
+    # A loop is drawn out like a hairpin. A round one that nearly closes fits as well cut open anywhere.
+    width, depth = (1.5, 2.85) if kind == "loop" else (4.5 / turn, 4.5 / turn)
     angle = turn * (progress - 0.5)
-    arc = radius * np.stack([np.sin(angle), np.cos(angle) - np.cos(angle).mean()])
+    arc = np.stack([width * np.sin(angle), depth * (np.cos(angle) - np.cos(angle).mean())])
     # Most of a pathway's genes move the same way, which gives it a direction.
     weights = rng.normal([[0.8 * rng.choice([-1, 1]), 0]], [[0.6, 1]], (n_genes, 2))
     plane, triangle = np.linalg.qr(weights)

@@ -11,7 +11,7 @@ from pathtracer_core.methods.groups import Groups
 from pathtracer_core.stats.reference import normal_tail
 
 #: p is counted where at least this many draws are as large, and continued by a fitted tail beyond.
-_FEWEST_BEYOND = 20
+_FEWEST_BEYOND = 10
 
 
 @kernel
