@@ -35,7 +35,8 @@ def test_a_clone_gives_the_scores_of_the_function(estimator, method, settings, l
 @each_transformer
 def test_cross_validation_of_a_pipeline_finds_the_signal(transformer):
     pipeline = make_pipeline(transformer(GENE_SETS), LogisticRegression())
-    assert cross_val_score(pipeline, X, CASE, cv=3, scoring="roc_auc", error_score="raise").mean() > 0.7
+    y = X.iloc[:, :8].mean(axis=1) > 0  # the planted genes
+    assert cross_val_score(pipeline, X, y, cv=3, scoring="roc_auc", error_score="raise").mean() > 0.85
 
 
 @each_transformer

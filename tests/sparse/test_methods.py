@@ -145,7 +145,7 @@ def test_cross_validated_scores_of_noise_do_not_follow_the_outcome():
 def test_samples_without_an_outcome_are_scored_and_a_patients_second_sample_shares_a_fold():
     expression, gene_sets, table = planted(60)
     twins = expression.add_suffix("-again")
-    table = table.assign(patient=table.index, tissue="tumour")
+    table = table.assign(patient="patient " + table.index, tissue="tumour")
     table = pd.concat([table, table.assign(tissue="normal").set_axis(twins.columns)])
     run = run_on((expression.join(twins), gene_sets, table), "superpca", reference="tissue=normal")
     assert (run.pathways["n"] == 60).all()
