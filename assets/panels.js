@@ -68,11 +68,26 @@
     if (item) download(item.dataset.download, item.dataset.format);
   }, true);
 
+  // Of the panels that wait for one thing, the first keeps asking. The others follow once it has moved on.
+  function queue(element, pending) {
+    const waitingFor = (what) => [...document.querySelectorAll("[data-panel]")].filter((other) => other.waits === what);
+    const ask = (panel) => panel.isConnected && app.refresh(panel);
+    const led = element.leads;
+    element.leads = element.waits = undefined;
+    if (led && led !== pending) waitingFor(led).forEach((other) => ((other.waits = undefined), ask(other)));
+    if (!pending) return;
+    element.dataset.state = "loading";
+    if ([...document.querySelectorAll("[data-panel]")].some((other) => other.leads === pending)) element.waits = pending;
+    else (element.leads = pending), setTimeout(ask, 120, element);
+  }
+
   Object.assign((dash.pathtracer ??= {}), {
     async showPanel(result) {
       const element = result && panelNamed(result.panel);
       if (element) {
         element.shown = result;
+        queue(element, result.pending);
+        if (result.pending) return dash.no_update;
         await draw(element, result);
         element.dataset.state = "ready";
         element.dispatchEvent(new CustomEvent("pathtracer:shown", { bubbles: true, detail: result }));

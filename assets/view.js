@@ -62,8 +62,9 @@
   };
 
   // Carry out a Click with the value that was clicked.
-  app.act = ({ key, href, also }, value) => {
-    const values = { ...also, [key]: String(value) };
+  app.act = ({ key, href, also, adds }, value) => {
+    const joined = () => [...new Set([...query().getAll(key).filter(Boolean), String(value)])];
+    const values = { ...also, [key]: adds ? joined() : String(value) };
     if (!href) return app.setView(values);
     const target = new URL(href, location.href);
     Object.entries(values).forEach(([name, item]) => target.searchParams.set(name, item));

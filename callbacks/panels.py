@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
-from dash import MATCH, ClientsideFunction, Input, Output, callback, clientside_callback, ctx
+from dash import MATCH, ClientsideFunction, Input, Output, callback, clientside_callback, ctx, no_update
 
 from pages.grid import Column, grid
 from pages.panels import notice, part
@@ -29,6 +29,8 @@ class Click:
     #: The address to open with it; by default the current view changes.
     href: str | None = None
     also: Mapping[str, str] = field(default_factory=dict)
+    #: Whether the value joins those that the key has already.
+    adds: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,15 @@ class Table:
     note: Any = None
     click: Click | None = None
     height: int | str = 400
+
+
+@dataclass(frozen=True)
+class Pending:
+    """Not there yet: the browser asks again shortly. Panels that wait for the same thing let one of them ask."""
+
+    waiting_for: str
+    #: Components to show until then. By default the panel keeps what it has.
+    meanwhile: Any = None
 
 
 def panel(name: str) -> Callable[[Draw], Draw]:
@@ -82,6 +93,8 @@ def fill(request: dict[str, Any]) -> tuple[dict[str, Any], Any]:
 
 def _shown(name: str, content: Any, view: View) -> tuple[dict[str, Any], Any]:
     """What the browser's drawing code gets, and what goes into the panel's body."""
+    if isinstance(content, Pending):
+        return {"pending": content.waiting_for}, no_update if content.meanwhile is None else content.meanwhile
     if not isinstance(content, Chart | Table):
         return {}, content
     click = asdict(content.click) if content.click else None

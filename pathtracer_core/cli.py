@@ -1,8 +1,9 @@
 """The command line's grammar. It imports nothing heavy, so that help and usage errors come at once."""
 
 import argparse
+import shlex
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _failed("stopped. Nothing was written.", 130)
     return 0
+
+
+def run_command(inputs: Mapping[str, str], settings: Settings) -> str:
+    """The shell command for a run of these files, by role, with the settings that are not at their defaults."""
+    changed = {name: value for name, value in vars(settings).items() if value != getattr(Settings, name)}
+    words = ["pathtracer", "run"]
+    for name, given in {**inputs, **changed, "out": "results"}.items():
+        for value in given if isinstance(given, tuple) else [given]:
+            # Set apart by a space, a value that starts with a hyphen would be taken for an option.
+            joint = "=" if str(value).startswith("-") else " "
+            words.append(_flag(name) + ("" if value is True else joint + shlex.quote(str(value))))
+    return " ".join(words)
 
 
 def _failed(message: str, status: int) -> int:

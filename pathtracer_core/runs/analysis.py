@@ -1,9 +1,9 @@
 """From a cohort to a run."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,8 @@ from pathtracer_core.runs.run import Run, member_rows
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.outcomes import build_design
 from pathtracer_core.stats.patients import matched_pairs
+
+Genes = TypeVar("Genes", bound=Sized)
 
 #: With fewer pairs no two-sided paired test can reach 0.05.
 _FEWEST_PAIRS = 6
@@ -71,7 +73,7 @@ def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | N
     shared = method.prepare(study)
     values = cohort.expression.to_numpy()
     scaling = method.scale(values, study)
-    members, too_small = _large_enough(member_rows(cohort, scaling, cohort.gene_sets), study.settings)
+    members, too_small = large_enough(member_rows(cohort, scaling, cohort.gene_sets), study.settings)
     results = score_pathways(settings.method, values, scaling, members, shared, models=models, **execution)
     fits, unscored = _split(results)
     table = _describe(cohort, members, fits).assign(**method.finish(list(fits.values()), shared))
@@ -88,7 +90,8 @@ def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | N
     return _tested(run, study, members, execution)
 
 
-def _large_enough(members: dict[str, np.ndarray], settings: Settings) -> tuple[dict[str, np.ndarray], list[Finding]]:
+def large_enough(members: Mapping[str, Genes], settings: Settings) -> tuple[dict[str, Genes], list[Finding]]:
+    """The gene sets that can be scored, and a finding for the others."""
     kept = {name: rows for name, rows in members.items() if len(rows) >= (settings.min_genes or 0)}
     if not kept:
         raise InputError(
