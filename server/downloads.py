@@ -22,7 +22,8 @@ def download(name: str, file_format: str, run_id: str | None = None) -> Response
         abort(404)
     content = PANELS[name](View(run_id, request.query_string.decode(errors="replace")))
     file_name = "-".join(filter(None, (run_id, name))) + f".{file_format}"
-    return send_file(io.BytesIO(_exported(content, file_format)), as_attachment=True, download_name=file_name)
+    saved = "inline" not in request.args  # a sheet to print opens in the browser instead
+    return send_file(io.BytesIO(_exported(content, file_format)), as_attachment=saved, download_name=file_name)
 
 
 @blueprint.errorhandler(InputError)

@@ -1,7 +1,7 @@
 """A pathway's samples and principal curves in three dimensions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,13 @@ def curve_figure(trace: Trace, colour: pd.Series, style: CurveStyle, hover: list
         legend={"x": 1, "y": 0.94, "font": {"size": 11}},
         margin=dict.fromkeys("lrtb", 0),
     )
+
+
+def add_new_sample(figure: go.Figure, trace: Trace, new: Trace, name: str) -> go.Figure:
+    """The figure of `trace` with the one sample of `new` on it, and with room for it however far out it lies."""
+    style = CurveStyle(sample=0)
+    scene = _scene(replace(trace, points=np.vstack([trace.points, new.points])), style)
+    return figure.add_traces(routes(new, style, name)).update_layout(scene=scene)
 
 
 def curve_data(trace: Trace, colour: pd.Series, curve: int = 0) -> pd.DataFrame:

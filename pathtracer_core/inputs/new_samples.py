@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from pathtracer_core.inputs.selection import columns_of, reported, samples_first
 from pathtracer_core.settings import Settings
 
 #: Two values agree if only float32 rounding, in a logarithm or in text, could part them.
-_ROUNDING = {"rtol": 1e-5, "atol": 1e-6}
+_agree = partial(np.isclose, rtol=1e-5, atol=1e-6)
 #: A sample's level and spread mean little over fewer genes than this.
 _FEWEST_TO_JUDGE = 5
 
@@ -34,6 +35,8 @@ class NewSamples:
     #: Shaped like `expression`: True where a value was filled in.
     missing: np.ndarray
     findings: tuple[Finding, ...]
+    #: What was decided while reading, as in `Cohort.reading`.
+    reading: Mapping[str, str]
 
 
 def load_new_samples(expression: object, cohort: Cohort, settings: Settings) -> NewSamples:
@@ -68,7 +71,9 @@ def load_new_samples(expression: object, cohort: Cohort, settings: Settings) -> 
         Finding("gene", "with gaps filled from the run's nearest samples", gapped, False),
     )
     frame = pd.DataFrame(values, genes, pd.Index(samples, name="sample"), copy=False)
-    return NewSamples(frame, absent, missing, samples_first([*findings, *matrix.findings, *naming.findings]))
+    reading = {"orientation": matrix.orientation, "id_type": naming.id_type, "scale": found.scale}
+    findings = [*findings, *matrix.findings, *naming.findings]
+    return NewSamples(frame, absent, missing, samples_first(findings), {**reading, "transform": transform.name})
 
 
 def _candidate_rows(naming: Naming, cohort: Cohort) -> Mapping[int, list[int]]:
@@ -112,10 +117,10 @@ def _twins(values: np.ndarray, cohort: Cohort) -> np.ndarray:
     for at, sample in enumerate(values.T):
         observed = np.flatnonzero(~np.isnan(sample))
         probes = observed[:: 1 + len(observed) // 16]
-        alike = np.flatnonzero(np.isclose(stored[probes], sample[probes, None], **_ROUNDING).all(axis=0))
+        alike = np.flatnonzero(_agree(stored[probes], sample[probes, None]).all(axis=0))
         # Of two that agree with it, the one that had the same gaps has more of them than the other.
         for column in alike[np.argsort(-gap_counts[alike], kind="stable")] if len(observed) else ():
-            same = np.allclose(stored[observed, column], sample[observed], **_ROUNDING)
+            same = _agree(stored[observed, column], sample[observed]).all()
             if same and (len(alike) == 1 or np.isnan(sample[gap_rows[gap_columns == column]]).all()):
                 twins[at] = column
                 break

@@ -43,9 +43,13 @@ def against_references(run: Run, study: Study, members: Mapping[str, np.ndarray]
         table["fdr_paired"] = adjust(table["p_paired"].to_numpy())
     shifts = gene_shifts(run)
     table["share_up"] = [_share_up(shifts[members[name]]) for name in own.index]
-    calls = [table["share_up"] >= _MOSTLY, table["share_up"] <= 1 - _MOSTLY]
-    table["direction"] = np.select(calls, ["up", "down"], "mixed").astype(object)
+    table["direction"] = directions(table["share_up"].to_numpy())
     return table
+
+
+def directions(share_up: np.ndarray) -> np.ndarray:
+    """Up, down or mixed, by the share of each pathway's total shift that is upward."""
+    return np.select([share_up >= _MOSTLY, share_up <= 1 - _MOSTLY], ["up", "down"], "mixed").astype(object)
 
 
 def _trained_on_labels(run: Run, study: Study) -> bool:

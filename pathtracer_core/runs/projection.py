@@ -1,7 +1,7 @@
 """New samples on a stored run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,12 @@ class Projection:
     distance: pd.DataFrame
     #: The samples on the run's scale and genes, for `Run.trace`.
     expression: pd.DataFrame
+    #: Shaped like `expression`: True where a value was filled in.
+    filled: np.ndarray
+    #: The run's genes that the file lacks.
+    absent: tuple[str, ...]
+    #: What was decided while reading, by name.
+    reading: Mapping[str, str]
     findings: tuple[Finding, ...]
 
     @property
@@ -46,12 +52,18 @@ class Projection:
         """Where a sample lies farther out than every sample of the run."""
         return self.distance > _FAR
 
+    @property
+    def unlike(self) -> pd.Series:
+        """Which samples are far on so many pathways that none of their scores should be trusted."""
+        return _unlike(self.distance)
+
 
 def project(run: Run, expression: Any, *, workers: int | None = None, **settings: Any) -> Projection:
     """Score new samples, from a file or a genes-by-samples frame. `settings` say how to read them."""
-    new = load_new_samples(
-        expression, run.cohort, Settings.from_mapping({"gene_ids": run.settings.gene_ids, **settings})
-    )
+    chosen = Settings.from_mapping({"gene_ids": run.settings.gene_ids, **settings})
+    # A run that matched IDs literally can still take a file with other IDs, if that is asked for.
+    cohort = replace(run.cohort, reading={**run.cohort.reading, "gene_ids": chosen.gene_ids})
+    new = load_new_samples(expression, cohort, chosen)
     values, filled = new.expression.to_numpy(), np.asarray(new.missing)
     members = list(member_rows(run.cohort, run.scaling, run.pathways.index).items())
     batches = [members[start : start + _PATHWAYS_PER_BATCH] for start in range(0, len(members), _PATHWAYS_PER_BATCH)]
@@ -70,7 +82,7 @@ def project(run: Run, expression: Any, *, workers: int | None = None, **settings
     layers = {name: frame(name).where(enough) for name in run.layers if any(name in result for result in placed)}
     distance = frame("distance").where(enough)
     findings = (*new.findings, *_findings(enough, distance))
-    return Projection(layers, measured, distance, new.expression, findings)
+    return Projection(layers, measured, distance, new.expression, filled, new.absent, new.reading, findings)
 
 
 def _place(run: Run, name: str, rows: np.ndarray, values: np.ndarray, filled: np.ndarray) -> dict[str, np.ndarray]:
@@ -104,9 +116,13 @@ def _with_distance(run: Run, block: np.ndarray, name: str) -> dict[str, np.ndarr
     return placed
 
 
-def _findings(enough: pd.DataFrame, distance: pd.DataFrame) -> list[Finding]:
+def _unlike(distance: pd.DataFrame) -> pd.Series:
     # A sample like the run's own is the farthest of all on about one pathway in n.
-    unlike = (distance > _FAR).sum() > 0.25 * enough.sum()
+    return (distance > _FAR).sum() > 0.25 * distance.count()
+
+
+def _findings(enough: pd.DataFrame, distance: pd.DataFrame) -> list[Finding]:
+    unlike = _unlike(distance)
     candidates = [
         Finding("pathway", "for samples that lack most of its genes", tuple(enough.index[~enough.all(axis=1)])),
         Finding(
