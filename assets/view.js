@@ -99,6 +99,10 @@
 
   Object.assign((dash.pathtracer ??= {}), {
     goTo(target) {
+      if (target?.panels) {
+        document.querySelectorAll("[data-panel]").forEach((element) => element.shown && app.refresh(element));
+        return dash.no_update;
+      }
       if (target?.href) history.pushState({}, "", target.href);
       return here();
     },

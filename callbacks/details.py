@@ -5,14 +5,13 @@ from typing import Any
 from urllib.parse import urlencode
 
 import pandas as pd
-from dash import Input, Output, State, callback, html, no_update, set_props
+from dash import Input, Output, State, callback, html, no_update
 
 from callbacks.panels import Table, panel
 from pages.choices import ONLY
 from pages.details import REFERENCE, Id, Panel
 from pages.grid import Column
-from pages.panels import part
-from pages.view import View, go_to
+from pages.view import View, go_to, redraw_panels
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.inputs.columns import condition, matching
 from pathtracer_core.inputs.loading import match_phenotype
@@ -23,6 +22,11 @@ from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from server.background import job_callback
 from server.context import workspace
+
+
+@panel(Panel.CHOICES)
+def choices(view: View) -> list[Any]:
+    return [REFERENCE.render(view, w=220), ONLY.render(view, w=None, flex=1, miw=180, placeholder="All samples")]
 
 
 @panel(Panel.PLAN)
@@ -97,6 +101,6 @@ def add_uploaded_columns(upload: dict[str, Any], run_id: str) -> Any:
         added = add_columns(workspace().folder(run_id), columns)
     except InputError as error:
         return html.P(str(error), className="refusal")
-    set_props(part(Panel.PHENOTYPE, "request"), {"data": {"run": run_id, "query": "", "after": upload["key"]}})
+    redraw_panels()
     done = f"Added {examples(added.values(), 12)}." if added else "The run has all these columns already."
     return html.Ul([html.Li(str(line)) for line in (done, *findings)], className="findings")

@@ -6,7 +6,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import dcc, html
 
-from pages.choices import ONLY, PATHWAY, group_options, ranked
+from pages.choices import PATHWAY, group_options, ranked
 from pages.controls import Choice, MultiChoice
 from pages.dropzone import drop_zone
 from pages.panels import card, columns, download_button, download_menu, facts, slot, stack, toolbar
@@ -21,6 +21,7 @@ _REPORTED_BY_DEFAULT = 6
 
 
 class Panel(StrEnum):
+    CHOICES = "derived-run-choices"
     PLAN = "derived-run-plan"
     PHENOTYPE = "phenotype"
 
@@ -70,10 +71,6 @@ def _report(view: View) -> Any:
 
 
 def _derive(view: View) -> Any:
-    controls = [
-        REFERENCE.render(view, w=220),
-        ONLY.render(view, w=None, flex=1, miw=180, placeholder="All samples"),
-    ]
     return card(
         "Change the reference group or the samples",
         "Makes a new run from the same data, and keeps this one.",
@@ -82,7 +79,7 @@ def _derive(view: View) -> Any:
             dmc.Button("Make the new run", id=Id.START, mt=8),
             html.Div(id=Id.REFUSAL, role="alert", className="refusal"),
         ),
-        controls=controls,
+        controls=[slot(Panel.CHOICES, view)],
     )
 
 

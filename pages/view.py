@@ -51,3 +51,8 @@ def address(path: str, query: Mapping[str, str | list[str]] | None = None) -> st
 def go_to(href: str | None = None) -> None:
     """From inside a callback: open an address, or with none, draw the current page afresh."""
     set_props(GO_TO, {"data": {"href": href}})
+
+
+def redraw_panels() -> None:
+    """From inside a callback that changed the run: fill every panel again, and leave the rest of the page."""
+    set_props(GO_TO, {"data": {"panels": True}})
