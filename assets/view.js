@@ -26,7 +26,7 @@
 
   // Write values into the address, and bring controls and panels into line.
   app.setView = (values) => {
-    const before = query(), next = query();
+    const next = query();
     for (const [key, value] of Object.entries(values)) {
       next.delete(key);
       listed(value).forEach((item) => next.append(key, item));
@@ -34,7 +34,6 @@
     }
     const changed = Object.keys(values).filter((key) => !same(next.getAll(key), query().getAll(key)));
     history.replaceState({}, "", `${location.pathname}?${next}`);
-    document.dispatchEvent(new CustomEvent("pathtracer:view", { detail: { before, values } }));
     document.dispatchEvent(new CustomEvent("pathtracer:view", { detail: changed }));
     document.querySelectorAll("[data-panel]").forEach(app.refreshIfStale);
   };
