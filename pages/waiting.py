@@ -69,15 +69,15 @@ def progress(status: Status) -> Component:
     return html.Div(parts, className="job-progress", **data(job=status.id))
 
 
-def watcher(path: str, entries: Iterable[RunEntry], store: str = "") -> Component:
+def watcher(path: str, entries: Iterable[Status], store: str = "") -> Component:
     """Follows `path` (assets/watch.js). When more than progress changes, it sets `store`, or redraws the page."""
     lost = "The server is not answering. This page will carry on when it is back."
     marks = data(watch=address(path), seen=signature(entries), store=store)
     return html.P(lost, className="watcher", role="status", **marks)
 
 
-def signature(entries: Iterable[RunEntry]) -> str:
-    return fingerprint(*((entry.id, entry.state, entry.name, entry.error) for entry in entries))
+def signature(entries: Iterable[Status]) -> str:
+    return fingerprint(*((entry.id, entry.state, getattr(entry, "name", None), entry.error) for entry in entries))
 
 
 def action_button(label: str, store: str, action: str, target: str, **props: Any) -> Component:

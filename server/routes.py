@@ -42,6 +42,13 @@ def run_states(run_id: str | None = None) -> dict[str, Any]:
     return {"runs": runs, "signature": signature(entries)}
 
 
+@blueprint.get("/tests/<job_id>")
+def outcome_test_state(job_id: str) -> dict[str, Any]:
+    """A finished test has left the queue, so its list is empty."""
+    found = list(filter(None, [workspace().queue.statuses().get(job_id)]))
+    return {"runs": [asdict(status) | {"line": status_line(status)} for status in found], "signature": signature(found)}
+
+
 @blueprint.get("/runs/<run_id>/archive")
 def run_archive(run_id: str) -> Response:
     entry = workspace().entry(run_id)
