@@ -9,7 +9,7 @@ from pathtracer_core.curves.banded import first_penalty
 from pathtracer_core.curves.compiled import kernel
 from pathtracer_core.curves.ordering import ascending
 from pathtracer_core.curves.projection import arc_lengths, interpolate, project
-from pathtracer_core.curves.smoothing import smooth_on_grid, smooth_spline
+from pathtracer_core.curves.smoothing import GRID_SEGMENTS, smooth_on_grid, smooth_spline
 
 #: With more samples than this, vertices that nearly coincide are dropped, which keeps time linear in the samples.
 _MOST_VERTICES = 2_500
@@ -51,24 +51,27 @@ def fit_fine(
 
 
 @kernel
-def fit_coarse(
-    points: np.ndarray, start: np.ndarray, freedom: float, tolerance: float, rounds: int
-) -> tuple[np.ndarray, float]:
-    """The curve with evenly spaced vertices, and its summed squared distance. The samples' order plays no part.
+def fit_coarse(points: np.ndarray, starts: np.ndarray, freedom: float, tolerance: float, rounds: int) -> np.ndarray:
+    """From each row of positions, a curve with evenly spaced vertices. The samples' order plays no part.
 
-    Only the last curve is lengthened. These segments are long, so doing it every round lets ends chase outliers.
+    Only the finished curve is lengthened. These segments are long, so doing it every round lets ends chase outliers.
     """
-    positions, residual = start.copy(), 0.0
-    vertices, penalty = points, first_penalty(len(start), freedom)
-    for _ in range(rounds):
+    curves = np.empty((len(starts), len(points), GRID_SEGMENTS + 1))
+    for curve in range(len(starts)):
+        positions, penalty, residual = starts[curve].copy(), first_penalty(points.shape[1], freedom), 0.0
         vertices, penalty = smooth_on_grid(points, positions, freedom, penalty)
-        places, squares = project(points, vertices)
-        interpolate(arc_lengths(vertices), places, positions)
-        previous, residual = residual, _total(squares)
-        if abs(previous - residual) <= tolerance * previous:
-            break
-    stretch(vertices)
-    return vertices, residual
+        for _ in range(rounds - 1):
+            places, squares = project(points, vertices)
+            previous, residual = residual, _total(squares)
+            if abs(previous - residual) <= tolerance * previous:
+                break
+            interpolate(arc_lengths(vertices), places, positions)
+            vertices, penalty = smooth_on_grid(points, positions, freedom, penalty)
+        stretch(vertices)
+        for c in range(len(points)):
+            for vertex in range(GRID_SEGMENTS + 1):
+                curves[curve, c, vertex] = vertices[c, vertex]
+    return curves
 
 
 @kernel

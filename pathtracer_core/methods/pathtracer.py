@@ -5,12 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pathtracer_core.curves.compiled import kernel
 from pathtracer_core.curves.components import coordinates, top_components, total_squares
 from pathtracer_core.curves.fitting import fit_coarse, fit_fine, thin
-from pathtracer_core.curves.ordering import ascending
-from pathtracer_core.curves.projection import arc_lengths
-from pathtracer_core.curves.smoothing import GRID_SEGMENTS
+from pathtracer_core.curves.lead import put_lead_first
 from pathtracer_core.curves.starts import start_through, unlabelled_starts
 from pathtracer_core.errors import InputError
 from pathtracer_core.methods import pts
@@ -33,7 +30,7 @@ _CONSENSUS_ROUNDS = 6
 class _Variant:
     """What sets one fit apart from the other."""
 
-    #: (points, groups) -> curves by components by vertices, the lead curve first.
+    #: (points, groups) -> curves by components by vertices.
     curves: Callable[[np.ndarray, Groups], np.ndarray]
     #: Its curves ignore the labels. So they are turned to start near the references, they serve any reference
     #: group, and shuffled labels give a true null.
@@ -42,24 +39,8 @@ class _Variant:
 
 
 def _consensus_curves(points: np.ndarray, groups: Groups) -> np.ndarray:
-    vertices, misfits = _fit_each(points, unlabelled_starts(points), groups.settings.degrees_of_freedom)
-    return vertices[ascending(misfits)]
-
-
-@kernel
-def _fit_each(points: np.ndarray, starts: np.ndarray, freedom: float) -> tuple[np.ndarray, np.ndarray]:
-    """The curves, and minus the log likelihood of samples spread evenly along each, with normal scatter about it.
-
-    The residual alone would favour a curve that doubles back through the noise of a straight cloud.
-    """
-    curves, misfits = np.empty((len(starts), len(points), GRID_SEGMENTS + 1)), np.empty(len(starts))
-    for curve in range(len(starts)):
-        vertices, residual = fit_coarse(points, starts[curve], freedom, _TOLERANCE, _CONSENSUS_ROUNDS)
-        misfits[curve] = (len(points) - 1) / 2 * np.log(max(residual, 1e-9)) + np.log(arc_lengths(vertices)[-1] + 1e-9)
-        for c in range(len(points)):
-            for vertex in range(GRID_SEGMENTS + 1):
-                curves[curve, c, vertex] = vertices[c, vertex]
-    return curves, misfits
+    freedom = groups.settings.degrees_of_freedom
+    return fit_coarse(points, unlabelled_starts(points), freedom, _TOLERANCE, _CONSENSUS_ROUNDS)
 
 
 def _published_curve(points: np.ndarray, groups: Groups) -> np.ndarray:
@@ -111,13 +92,14 @@ def rescore(block: np.ndarray, model: Model, groups: Groups) -> Fit:
 def _measure(points: np.ndarray, curves: Model, groups: Groups) -> Fit:
     """Everything that depends on the references, once the curves are there."""
     placement, orient = locate(points, curves["vertices"]), _VARIANTS[groups.settings.fit].unlabelled
+    put_lead_first(placement.vertices, placement.projections, placement.arcs, placement.squares)
     on_curves = placement.projections, placement.arcs, pts.orders_along(placement.arcs)
     reference_points, marks = pts.anchor(*on_curves, groups.references, orient)
     require_length(marks[0])
     distances = pts.straight_distances(placement.projections, reference_points)
     mean, largest = pts.consensus(distances)
-    model = {**curves, "reference_points": reference_points, "marks": marks, "largest": largest}
-    model["largest_mean"] = mean.max(keepdims=True)
+    model = {**curves, "vertices": placement.vertices, "reference_points": reference_points, "marks": marks}
+    model |= {"largest": largest, "largest_mean": mean.max(keepdims=True)}
     layers = _layers(placement, distances, model)
 
     auc, ties = auc_and_ties(layers["scores"], groups.references, groups.tested)
