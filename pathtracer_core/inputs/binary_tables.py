@@ -5,6 +5,7 @@ import json
 import re
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from typing import IO
 
 import polars as pl
@@ -40,10 +41,10 @@ def workbook_lines(file: InputFile) -> Iterator[str]:
         _check_workbook(file)
     try:
         with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            names = book.sheet_names
+            read, names = partial(book.get_sheet_by_name, load_merged_cells=False), book.sheet_names
             if len(names) > 1:
-                names = [name for name in names if _holds_table(book.get_sheet_by_name(name), file)]
-            sheet = book.get_sheet_by_name(file.choose_part(names, "sheet"))
+                names = [name for name in names if _holds_table(read(name), file)]
+            sheet = read(file.choose_part(names, "sheet"))
     except CalamineError as error:
         raise file.error("is damaged, protected by a password, or not a workbook. Save it again as XLSX.") from error
     for row in sheet.iter_rows() if sheet.height else ():

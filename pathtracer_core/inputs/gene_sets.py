@@ -138,11 +138,18 @@ def _listed(rows: list[Row], file: InputFile) -> list[Listed]:
     start = find_header(table[:300])
     if (by_heading := _from_pairs(table[start:], file)) is not None:
         return by_heading
-    if widest == 2 and not re.search(r"\.gmx\b", file.name, re.IGNORECASE):
+    if widest == 2 and not _two_sets(table, file):
         return _from_unnamed_pairs(table)
     if _in_columns(rows, file):
         rows = [list(column) for column in zip_longest(*rows[_first_wide(rows) :], fillvalue="") if any(column)]
     return _from_rows(rows, file)
+
+
+def _two_sets(table: Sequence[Row], file: InputFile) -> bool:
+    """Whether two columns are a set each. In pairs of set and gene, the sets' names repeat."""
+    columns = [[cell for cell in column if cell] for column in zip(*table[1:], strict=True)]
+    lists = [len(set(cells)) > 0.9 * len(cells) and recognised_share(cells) > 0.5 for cells in columns]
+    return ".gmx" in file.name.lower() or (bool(lists) and all(lists))
 
 
 def _first_wide(rows: Sequence[Row]) -> int:

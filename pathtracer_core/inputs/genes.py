@@ -165,11 +165,13 @@ def _translate(
     In a set with several unknown names, an alias is likely another of them: UL11 is a herpes protein, not RPL12.
     """
     kind, measured = id_type(collection.genes), set(naming.genes)
-    symbols = to_symbols(names, kind=kind, species=naming.species)
+    leniency = identifiers.TYPED if len(collection.sets) == 1 else identifiers.IN_FILES
+    symbols = to_symbols(names, leniency, kind=kind, species=naming.species)
     guessed = symbols.keys() - to_symbols(symbols, identifiers.SURE, kind=kind, species=naming.species).keys()
     unknown = names - symbols.keys()
     holding = {name: found.genes for name, found in collection.sets.items() if not guessed.isdisjoint(found.genes)}
-    doubtful = {name: guessed for name, genes in holding.items() if len(unknown.intersection(genes)) >= 2}
+    foreign = [name for name, genes in holding.items() if len(unknown.intersection(genes)) >= 2 + len(genes) // 30]
+    doubtful = dict.fromkeys(foreign, guessed)
     unused = guessed.difference(*(genes for name, genes in holding.items() if name not in doubtful))
     wanted = {name: symbols.get(name) or _without_version(name, ()) for name in names - unused}
     return {name: gene for name, gene in wanted.items() if gene in measured}, doubtful

@@ -149,7 +149,7 @@ class Leniency:
     shortest_in_lower_case: float
 
 
-SURE, IN_FILES, TYPED = Leniency(4, math.inf, math.inf), Leniency(3, 4, 4), Leniency(1, 1, 1)
+SURE, IN_FILES, TYPED = Leniency(5, math.inf, math.inf), Leniency(3, 4, 4), Leniency(1, 1, 1)
 
 
 def to_symbols(
@@ -187,19 +187,27 @@ def _human_gene(name: str, leniency: Leniency) -> str | None:
             return symbol
     elif date := as_date(name):
         return _date_gene(date)
-    if name.isupper() or "orf" in name or len(name) >= leniency.shortest_in_lower_case:
-        return _renamed(name.upper(), leniency)
-    return None
+    return _by_name(name, leniency)
 
 
-def _renamed(name: str, leniency: Leniency) -> str | None:
-    """By case alone, by R's dot for a hyphen, as a former symbol, and last as an alias."""
-    for spelling in (name, name.replace(".", "-"), re.sub(r"^(C\w\w?)ORF", r"\1orf", name)):
-        if spelling in human_symbols():
-            return spelling
-    if name in (former := _lookup("previous_symbols", upper=True)):
-        return former[name] if len(name) >= leniency.shortest_former else None
-    return _lookup("alias_symbols", upper=True).get(name) if len(name) >= leniency.shortest_alias else None
+def _by_name(name: str, leniency: Leniency) -> str | None:
+    """By spelling, then as a former symbol, and last as an alias."""
+    any_case = leniency.shortest_in_lower_case == 1
+    lower = (name.islower() or name == name.capitalize()) and len(name) >= leniency.shortest_in_lower_case
+    if any_case or lower or name.isupper() or "orf" in name:
+        if (current := _respelled(name.upper())) is not None:
+            return current
+        if name.upper() in (former := _lookup("previous_symbols", upper=True)):
+            return former[name.upper()] if len(name) >= leniency.shortest_former else None
+    if len(name) < leniency.shortest_alias:
+        return None
+    return _lookup("alias_symbols", upper=any_case).get(name.upper() if any_case else name)
+
+
+def _respelled(upper: str) -> str | None:
+    """The symbol that differs only in case, or by R's dot for a hyphen."""
+    spellings = (upper, upper.replace(".", "-"), re.sub(r"^(C\w\w?)ORF", r"\1orf", upper))
+    return next((spelling for spelling in spellings if spelling in human_symbols()), None)
 
 
 def _date_gene(date: re.Match[str]) -> str | None:

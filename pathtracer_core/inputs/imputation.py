@@ -74,7 +74,7 @@ def neighbour_means(block: np.ndarray, rows: np.ndarray, neighbours: np.ndarray)
     counts = present.sum(axis=1)
     means = np.where(present, lent, 0).sum(axis=1, dtype=np.float64) / np.maximum(counts, 1)
     if not counts.all():
-        means[counts == 0] = np.nanmean(block, axis=1, dtype=np.float64)[rows[counts == 0]]
+        means[counts == 0] = np.nanmean(block.astype(np.float64), axis=1).take(rows[counts == 0])
     return means
 
 

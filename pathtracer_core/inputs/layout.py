@@ -108,7 +108,7 @@ def _label_columns(header: Row, below: Sequence[Row], declared: int, file: Input
         or (chosen and heading(name) == chosen)
     }
     first = next((place for place, name in enumerate(header) if name or any(column(place))), 0)
-    ids_come_last = len(header) - 1 in labelled and header[first] and not all(map(str.isdigit, column(first)))
+    ids_come_last = len(header) - 1 in labelled and header[first] and holds_words(column(len(header) - 1))
     if not ids_come_last or first + 1 in labelled:
         labelled.update(range(first + 1))
     return sorted(labelled)

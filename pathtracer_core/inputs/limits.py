@@ -50,6 +50,7 @@ GENE_SETS = Limit("PATHTRACER_MAX_GENE_SETS", 50_000, "gene sets")
 WORKBOOK_SIZE = Limit("PATHTRACER_MAX_WORKBOOK_GB", 1, "GB for a workbook once unpacked", 1e9)
 CELLS = Limit("PATHTRACER_MAX_CELLS", 25_000_000, "cells in a sheet, phenotype table or gene-set file")
 TABLE_SIZE = Limit("PATHTRACER_MAX_TABLE_GB", 0.25, "GB of text in a phenotype table or gene-set file", 1e9)
+ROWS = Limit("PATHTRACER_MAX_ROWS", 1_500_000, "rows in a phenotype table or gene-set file")
 LINE_SIZE = Limit("PATHTRACER_MAX_LINE_MB", 32, "MB in one line", 1e6)
 LINES = Limit("PATHTRACER_MAX_LINES", 5_000_000, "lines")
 

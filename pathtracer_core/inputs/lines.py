@@ -19,6 +19,7 @@ from pathtracer_core.inputs.binary_tables import parquet_lines, workbook_lines
 from pathtracer_core.inputs.files import InputFile
 
 _BLOCK = 1 << 20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": igzip.open, b"BZh91": bz2.open, b"\xfd7zXZ": lzma.open}
 _ZIP, _PARQUET, _OLD_EXCEL = b"PK\x03\x04", b"PAR1\x15", b"\xd0\xcf\x11\xe0"
 _NOT_TABLES = {
@@ -31,7 +32,15 @@ _NOT_TABLES = {
     rb"PK\x03\x04|\x1f\x8b|(?s:.{257})ustar": "an archive that must be unpacked first",
 }
 _SAVE_AS = "Save the table as TSV, CSV or XLSX."
-_DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+_DAMAGE: tuple[type[Exception], ...] = (
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    NotImplementedError,
+)
 
 
 def read_lines(file: InputFile) -> Generator[str, None, None]:
@@ -112,10 +121,12 @@ def _encoding(head: bytes, file: InputFile) -> str:
             raise file.error(f"is {kind}, not a table. {_SAVE_AS}")
     # Without the rstrip, a character cut in two at the end of the head would rule out UTF-8.
     whole = head.rstrip(bytes(range(128, 256))) if len(head) == _BLOCK else head
-    match = charset_normalizer.from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if match is None or "\0" in str(match):
-        raise file.error(f"is not text in UTF-8, UTF-16 or the Western Windows encoding. {_SAVE_AS}")
-    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+    matches = charset_normalizer.from_bytes(whole, cp_isolation=_ENCODINGS, threshold=10)
+    # A table has too few words for the library's ranking by language, so the order of the list decides.
+    fitting = [name for name in _ENCODINGS for match in matches if name in match.could_be_from_charset]
+    if not fitting or (b"\0" in head and fitting[0] != "utf_16"):
+        raise file.error(f"is not plain text in UTF-8, UTF-16 or the Western Windows encoding. {_SAVE_AS}")
+    return "utf_8_sig" if fitting[0] == "utf_8" else fitting[0]
 
 
 def _text_lines(stream: IO[bytes], file: InputFile) -> Iterator[str]:

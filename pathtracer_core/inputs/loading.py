@@ -7,7 +7,7 @@ What a parser returns serves in the place of its file, so that a file need be pa
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -47,7 +47,7 @@ __all__ = [
     "select_samples",
 ]
 
-Source = str | Path | pd.DataFrame | Matrix | Traits
+Source: TypeAlias = str | Path | pd.DataFrame | Matrix | Traits
 GeneSetSource = str | Path | Mapping[str, GeneSet | Iterable[str]] | SetCollection
 
 _IMPUTED = "with gaps filled from the nearest samples"

@@ -93,7 +93,7 @@ def from_frame(frame: pd.DataFrame, name: str, decimal: str) -> Matrix:
     if frame.empty:
         raise InputError(f"'{name}' is empty. Give a table with genes and samples.", source="expression")
     headings = texts(frame.columns.get_level_values(-1))
-    labels, parsed, measured = index_labels(frame), {}, []
+    labels, parsed, measured = index_labels(frame), {}, list[int]()
     for place, (title, dtype) in enumerate(zip(headings, frame.dtypes, strict=True)):
         cells = [] if dtype.kind in "iuf" else texts(frame.iloc[:, place])
         if (is_annotation(title) and len(headings) > 1) or holds_words(cells):

@@ -56,14 +56,16 @@ def find_notation(cells: Iterable[str], separator: str, setting: str) -> Notatio
     if shown:
         decimal = max(".,", key=shown.count)
         large = any("." in cell and "," in cell for cell in numbers)
-        hundreds = any(re.match(r"[0-9]{3}\b", cell) for cell in numbers)
-        return Notation(decimal, grouped=large or hundreds, shown=True)
+        large = large or any(re.match(r"[0-9]{3}\b", cell) for cell in numbers)
+        return Notation(decimal, grouped=large, shown=True)
     if setting != "auto":
         return Notation("." if setting == "point" else ",")
     commas = [cell for cell in either if "," in cell]
-    # Beside whole numbers in the hundreds, 1.234 is as likely to be a count.
-    counts = any(re.fullmatch(r"[1-9][0-9]{2}", cell) for cell in numbers)
-    if separator == ";" and not (either and counts):
+    hundreds = sum(bool(re.fullmatch(r"[1-9][0-9]{2}", cell)) for cell in numbers)
+    # Whole numbers up to 999 and exactly three more digits from there on: no rounding of fractions gives that.
+    if hundreds >= 3 and len(either) >= 5 and len(commas) in (0, len(either)):
+        return Notation("." if commas else ",")
+    if separator == ";" and not (either and hundreds):
         return Notation("," if commas else ".")
     doubtful = commas or (either if separator == ";" else [])
     return Notation(doubtful=doubtful[0] if doubtful else None)

@@ -32,8 +32,8 @@ from pathtracer_core.inputs.tables import (
 from pathtracer_core.settings import Settings
 
 _BLOCK_SIZE = 1_000_000
-#: After this many bytes of text and values, the rest of the file is counted before more is parsed.
-_COUNT_AFTER = 512e6
+#: Once text and values pass this, or far outgrow the packed file, it is counted to its end before more is parsed.
+_COUNT_AFTER_BYTES, _COUNT_AFTER_ROWS = 512e6, 70_000
 #: Put after each row's values, to show that every row had the right number of them.
 _ROW_END = "-3.25e38"
 
@@ -92,12 +92,13 @@ def _parse_body(lines: Iterable[str], layout: Layout, file: InputFile) -> tuple[
     # A bytearray grows in place, where joining arrays would need room for two copies.
     store = bytearray()
     width, size, counted = len(layout.measured), 0, False
+    count_after = min(_COUNT_AFTER_BYTES, 8 * file.path.stat().st_size + _BLOCK_SIZE)
     for text_size, (block_labels, values) in _parsed_blocks(lines, layout, file):
         labels += block_labels
         limits.check_shape(len(labels), width, file.name, file.role)
         store += values.tobytes()
         size += text_size
-        if size + len(store) > _COUNT_AFTER and not counted:
+        if not counted and (size + len(store) > count_after or len(labels) > _COUNT_AFTER_ROWS):
             check_whole_size(file, width)
             counted = True
     return labels, np.frombuffer(store, np.float32).reshape(len(labels), width)
@@ -122,7 +123,7 @@ def _blocks(lines: Iterable[str], start: int) -> Iterator[_Block]:
     size = 0
     for line in lines:
         held.append(line)
-        size += len(line) + 1
+        size += len(line) + 50  # a line costs as much as this many characters, however short it is
         if size > _BLOCK_SIZE:
             yield _Block(start, held)
             start, held, size = start + len(held), [], 0
@@ -130,6 +131,8 @@ def _blocks(lines: Iterable[str], start: int) -> Iterator[_Block]:
 
 
 def _parse_block(block: _Block, layout: Layout, file: InputFile) -> tuple[list[Row], np.ndarray]:
+    if not any(block.lines):
+        return [], np.empty(0, np.float32)
     return _parse_regular(block, layout) or _parse_any(block, layout, file)
 
 
@@ -172,7 +175,7 @@ def _parse_regular(block: _Block, layout: Layout) -> tuple[list[Row], np.ndarray
 
 def _parse_any(block: _Block, layout: Layout, file: InputFile) -> tuple[list[Row], np.ndarray]:
     """Cell by cell: for any notation, and to say exactly what is wrong."""
-    labels, numbers, cells = [], [], []
+    labels, numbers, cells = [], [], list[str]()
     for number, line in enumerate(block.lines, block.start):
         if row := _checked_row(line, number, layout, file):
             labels.append([clean(row[place]) for place in layout.labelled])

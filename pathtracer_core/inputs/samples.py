@@ -97,7 +97,7 @@ def _shorter(spelling: str, theirs: dict[str, list[str]], patients: bool) -> lis
 
 def _longer_barcodes(theirs: dict[str, list[str]]) -> dict[str, list[str]]:
     """The table's TCGA barcodes, by the patient and by the sample that they start with."""
-    groups = defaultdict(list)
+    groups = defaultdict[str, list[str]](list)
     for spelling, names in theirs.items():
         if (barcode := _BARCODE.fullmatch(spelling)) and barcode[2]:
             groups[barcode[1]] += names

@@ -32,6 +32,10 @@ class Survey:
     totals: np.ndarray
 
 
+def _count(mask: np.ndarray) -> int:
+    return int(np.count_nonzero(mask))
+
+
 def survey(values: np.ndarray, tallies: Sequence[int] = ()) -> Survey:
     observed, totals = np.zeros(values.shape[1], np.int64), np.zeros(values.shape[1])
     lowest, highest, whole = np.inf, -np.inf, True
@@ -49,12 +53,12 @@ def survey(values: np.ndarray, tallies: Sequence[int] = ()) -> Survey:
         low, top = block.min(initial=np.inf), block.max(initial=-np.inf)
         lowest, highest = min(lowest, float(low)), max(highest, float(top))
         whole = whole and bool((block == np.rint(block)).all())
-        small += np.count_nonzero((block >= 1) & (block <= 8)) if whole else 0
-        negatives += np.count_nonzero(block < 0) if low < 0 else 0
-        far_below += np.count_nonzero(block < -HIGHEST_LOG) if low < -HIGHEST_LOG else 0
+        small += _count((block >= 1) & (block <= 8)) if whole else 0
+        negatives += _count(block < 0) if low < 0 else 0
+        far_below += _count(block < -HIGHEST_LOG) if low < -HIGHEST_LOG else 0
         if top > HIGHEST_LOG:
             above = block > HIGHEST_LOG
-            high, high_rows = high + np.count_nonzero(above), high_rows + np.count_nonzero(above.any(axis=1))
+            high, high_rows = high + _count(above), high_rows + _count(above.any(axis=1))
     count = max(int(observed.sum()), 1)
     # One row of survival times, or one wild value, does not make a matrix unlogged.
     large = high_rows >= min(4, len(values) / 3) and high > 0.001 * count
@@ -66,7 +70,7 @@ def survey(values: np.ndarray, tallies: Sequence[int] = ()) -> Survey:
     else:
         scale = UNLOGGED if large else LOGGED
     scale = LOGGED if scale == CENTRED and negatives < 0.3 * count else scale
-    return Survey(scale, lowest, highest, int(negatives), observed, totals)
+    return Survey(scale, lowest, highest, negatives, observed, totals)
 
 
 @dataclass(frozen=True, eq=False)

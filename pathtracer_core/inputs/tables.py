@@ -3,6 +3,7 @@
 import csv
 import re
 import sys
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -43,8 +44,8 @@ def names_ids(cell: str) -> bool:
 
 
 def clean(cell: str) -> str:
-    """Without stray spaces, and without the ="..." that keeps a spreadsheet from changing it."""
-    cell = cell.strip().strip("\u200b\ufeff\x1a")
+    """With accents composed, without stray spaces, and without the ="..." that keeps a spreadsheet from changing it."""
+    cell = unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff\x1a")
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
 
 
@@ -93,7 +94,10 @@ def take_head(lines: Iterator[str], file: InputFile) -> list[str]:
     for line in lines:
         head.append(line)
         everything += len(line)
-        file.check(limits.TABLE_SIZE, everything)
+        if everything > _HEAD_SIZE * 20:
+            file.check(limits.TABLE_SIZE, everything)
+        if len(head) > 20 * _HEAD_LINES:
+            break
         if _is_content(line):
             rows, size = rows + 1, size + len(line)
             if rows >= _HEAD_LINES or (size > _HEAD_SIZE and rows >= 12) or size > 40 * _HEAD_SIZE:
@@ -149,7 +153,8 @@ def find_header(rows: Sequence[Row]) -> int:
             or not names_ids(next(filter(None, row)))
         )
         real = (doubtful or _is_comment(row)) and _heads_columns(rows[at], rows[at + 1 : at + 30], row, filled[at])
-        if not (real or (_is_comment(row) and _is_comment(rows[at]))):
+        titles = filled[header] == filled[at] == 1 < usual and bool(row[0]) and not names_ids(row[0])
+        if not (real or titles or (_is_comment(row) and _is_comment(rows[at]))):
             break
         header = at
     return header
@@ -213,19 +218,22 @@ def read_head(file: InputFile) -> list[str]:
 
 
 def read_rows(file: InputFile, separator: str) -> list[Row]:
-    """A whole small file, with one row for each line."""
-    rows: list[Row] = []
-    size = cells = 0
+    """A whole small file, with one row for each line. It is measured first, as cells take many times its size."""
+    size = cells = rows = 0
     with closing(read_lines(file)) as lines:
-        for line in join_broken_lines(lines, separator):
-            size, cells = size + len(line), cells + line.count(separator) + 1
-            if len(line) > 10_000 or len(rows) % 64 == 0:
-                file.check(limits.TABLE_SIZE, size)
-                file.check(limits.CELLS, cells)
-            rows.append(cells_of(line, separator))
+        for line in lines:
+            size, cells, rows = size + len(line), cells + line.count(separator) + 1, rows + 1
+            if len(line) > 10_000 or rows % 256 == 0:
+                _check_table(file, size, cells, rows)
+    _check_table(file, size, cells, rows)
+    with closing(read_lines(file)) as lines:
+        return [cells_of(line, separator) for line in join_broken_lines(lines, separator)]
+
+
+def _check_table(file: InputFile, size: int, cells: int, rows: int) -> None:
     file.check(limits.TABLE_SIZE, size)
     file.check(limits.CELLS, cells)
-    return rows
+    file.check(limits.ROWS, rows)
 
 
 def cells_of(line: str, separator: str) -> Row:
