@@ -34,6 +34,8 @@ class Study:
     #: (reference, other) sample positions of each patient who has both; None if too few do.
     pairs: np.ndarray | None = None
     design: Design | None = None
+    #: A number for each sample, shared by the samples of one patient.
+    patients: np.ndarray | None = None
 
 
 @dataclass(frozen=True)

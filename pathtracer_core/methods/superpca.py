@@ -108,8 +108,10 @@ def _cross_validate(scores: np.ndarray, block: np.ndarray, values: np.ndarray, r
     """Rescores each fold by a model that has not seen it. A patient's unmodelled sample goes with the modelled one."""
     folds = np.full(len(scores), -1)
     folds[rows] = plan.folds
-    if (pairs := plan.study.pairs) is not None:
-        folds[pairs] = np.where(folds[pairs] < 0, folds[pairs[:, ::-1]], folds[pairs])
+    if (patients := plan.study.patients) is not None:
+        fold_of_patient = np.full(len(scores), -1)
+        np.maximum.at(fold_of_patient, patients, folds)
+        folds = np.where(folds < 0, fold_of_patient[patients], folds)
     for fold, outcome in enumerate(plan.training):
         training = values.compress(plan.folds != fold, axis=1)
         search = Search.of(training, outcome, plan.min_genes)

@@ -21,7 +21,7 @@ from pathtracer_core.runs.contrast import against_references
 from pathtracer_core.runs.run import Run, member_rows
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.outcomes import build_design
-from pathtracer_core.stats.patients import matched_pairs
+from pathtracer_core.stats.patients import matched_pairs, patient_ids
 
 Genes = TypeVar("Genes", bound=Sized)
 
@@ -58,14 +58,16 @@ def make_study(phenotype: pd.DataFrame, settings: Settings) -> Study:
     design = build_design(phenotype, settings)
     if method.supervised and design is None:
         raise InputError(f"{method.title} needs an outcome: survival, or another column.", setting="survival")
+    study = Study(settings, len(phenotype), design=design, patients=patient_ids(phenotype, settings).factorize()[0])
     if settings.reference is None:
         if method.needs_reference:
             raise InputError(f"{method.title} needs a reference group, such as tissue=normal.", setting="reference")
-        return Study(settings, len(phenotype), design=design)
+        return study
     references, others = reference_groups(phenotype, settings.reference)
     settings = replace(settings, reference="=".join(condition(phenotype, settings.reference)))
     pairs = matched_pairs(phenotype, settings)
-    return Study(settings, len(phenotype), references, others, pairs if len(pairs) >= _FEWEST_PAIRS else None, design)
+    enough = pairs if len(pairs) >= _FEWEST_PAIRS else None
+    return replace(study, settings=settings, references=references, others=others, pairs=enough)
 
 
 def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | None, **execution: Any) -> Run:

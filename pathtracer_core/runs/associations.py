@@ -47,6 +47,10 @@ def associate_run(
     table = associate(scores, design, model_settings, workers=workers, scheduler=scheduler, progress=progress)
     if is_training_model(run, design):
         table["p"] = run.pathways["p"].where(table["coef"].notna())
+        if "note" in run.pathways:
+            table["note"] = table["note"].mask(
+                run.pathways["note"].astype(bool) & run.pathways["note"].notna(), run.pathways["note"]
+            )
         table.attrs["test"] = f"{run.method.title}'s own test, which allows for its choice of genes"
     elif trained:
         table["p"] = np.nan

@@ -105,3 +105,9 @@ def test_the_methods_paragraph_states_the_settings(runs):
 def test_settings_that_cannot_work_say_why(simulated, options, message):
     with pytest.raises(core.InputError, match=message):
         core.score(*inputs(simulated), **options)
+
+
+def test_a_supervised_pathway_without_a_p_says_why(simulated):
+    table = core.superpca(*inputs(simulated), outcome="tissue").pathways
+    assert 0 < table["p"].isna().sum() < len(table)
+    assert table.loc[table["p"].isna(), "note"].str.contains("separat").all()
