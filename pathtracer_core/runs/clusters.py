@@ -59,11 +59,8 @@ class Part:
         """A copy of the scores; `rows` and `columns` count within the part."""
         return self.layer.to_numpy()[np.ix_(self.rows[rows], self.columns[columns])]
 
-    def scaled(self, rows: np.ndarray | slice = slice(None), columns: np.ndarray | slice = slice(None)) -> np.ndarray:
-        values = self.scores(rows, columns)
-        values -= self.centre[rows, None]
-        values /= self.spread[rows, None]
-        return values
+    def scale(self, scores: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return (scores - self.centre[rows, None]) / self.spread[rows, None]
 
 
 @per_run(8)
@@ -86,12 +83,14 @@ def chosen_part(run: Run, how: Clustering) -> Part:
 
 @per_run(8)
 def sample_tree(run: Run, how: Clustering) -> Tree:
-    return cluster(chosen_part(run, how).scaled().T, how.linkage, how.distance)
+    part = chosen_part(run, how)
+    return cluster(part.scale(part.scores()).T, how.linkage, how.distance)
 
 
 @per_run(8)
 def pathway_tree(run: Run, how: Clustering) -> Tree:
-    return cluster(chosen_part(run, how).scaled(), how.linkage, how.distance)
+    part = chosen_part(run, how)
+    return cluster(part.scale(part.scores()), how.linkage, how.distance)
 
 
 def cut_samples(run: Run, how: Clustering, k: int) -> pd.Series:

@@ -1,0 +1,128 @@
+"""The heatmap, its tables, and saving its clusters."""
+
+import re
+from typing import Any
+
+import pandas as pd
+from dash import Input, Output, State, callback, html
+
+from callbacks.panels import Chart, Click, Table, panel
+from pages.choices import ONLY, PATHWAY
+from pages.clusters import K, cluster_query, clustering, describe_clusters, sample_clusters
+from pages.grid import Column
+from pages.heatmap import MOST_TRACKS, ORDER, ROW_K, TRACKS, ZOOM, Id, Panel
+from pages.panels import download_menu, link_button, part, toolbar
+from pages.view import View, redraw_panels
+from pathtracer_core.errors import InputError
+from pathtracer_core.figures.heatmap import drawn_window, goes_whole, heatmap_figure, whole
+from pathtracer_core.figures.raster import Window
+from pathtracer_core.runs.annotation import add_columns
+from pathtracer_core.runs.clusters import chosen_part, pathway_tree, sample_tree
+from pathtracer_core.runs.heatmap import Heatmap, arrange
+from server.context import workspace
+
+
+def _arranged(view: View) -> Heatmap:
+    return arrange(
+        view.run,
+        clustering(view),
+        int(K.value(view) or 1),
+        row_k=int(ROW_K.value(view) or 1),
+        tracks=TRACKS.value(view)[:MOST_TRACKS],
+        order_by=ORDER.value(view),
+    )
+
+
+@panel(Panel.HEATMAP)
+def heatmap(view: View) -> Chart:
+    arranged = _arranged(view)
+    # The browser zooms by itself when it has every cell.
+    zoom = _zoom(view.unwatched() if goes_whole(arranged) else view, whole(arranged))
+    notes = [describe_clusters(view), *_tree_notes(view), *_thinning(drawn_window(arranged, zoom))]
+    note = html.P(" ".join(notes), className="hint")
+    return Chart(heatmap_figure(arranged, zoom), arranged.table, note, Click(PATHWAY.key, view.href("pathway")))
+
+
+def _zoom(view: View, everything: Window) -> Window:
+    """The part in view. One that lies outside the matrix, as after a change of filter, gives all of it."""
+    if not re.fullmatch(r"[0-9]{1,7}(\.[0-9]{1,7}){3}", text := ZOOM.value(view)):
+        return everything
+    left, right, top, bottom = map(int, text.split("."))
+    return Window(everything.rows[top:bottom] or everything.rows, everything.columns[left:right] or everything.columns)
+
+
+def _tree_notes(view: View) -> list[str]:
+    trees = {"Samples": sample_tree, "Pathways": pathway_tree}
+    notes = {name: tree(view.run, clustering(view)).note for name, tree in trees.items()}
+    return [f"{name}: {note[0].lower()}{note[1:]}" for name, note in notes.items() if note]
+
+
+def _thinning(drawn: Window) -> list[str]:
+    steps = {"sample": drawn.columns.step, "pathway": drawn.rows.step}
+    thinned = [f"1 {name} in {step}" for name, step in steps.items() if step > 1]
+    return [f"Drawn: {' and '.join(thinned)}. Zoom in to see all."] if thinned else []
+
+
+@panel(Panel.MENUS)
+def menus(view: View) -> list[Any]:
+    """The controls that list phenotype columns, which saving adds to."""
+    only = ONLY.render(view, w=None, placeholder="All samples")
+    return [only, ORDER.render(view, w=None), TRACKS.render(view, w=None, maxValues=MOST_TRACKS)]
+
+
+@panel(Panel.TESTS)
+def tests(view: View) -> Table:
+    table = _arranged(view).tests
+    if table.empty:
+        raise InputError("Choose tracks to test. The Details page adds phenotype columns to a run.")
+    shown = [
+        Column("track", "Track", "name", width=120),
+        Column("test", "Test", "text", width=290),
+        Column("statistic", "Statistic"),
+        Column("degrees_of_freedom", "df", "count", "Degrees of freedom", 56),
+        Column("p", "p", "p"),
+    ]
+    return Table(table, shown)
+
+
+@panel(Panel.MEMBERS)
+def members(view: View) -> Table:
+    arranged = _arranged(view)
+    table = arranged.clusters.loc[arranged.samples].rename_axis("sample").to_frame()
+    return Table(table)
+
+
+@panel(Panel.PATHWAY_CLUSTERS)
+def pathway_clusters(view: View) -> Table:
+    how = clustering(view)
+    tree, names = pathway_tree(view.run, how), chosen_part(view.run, how).pathways
+    table = pd.DataFrame({"cluster": tree.cut(int(ROW_K.value(view) or 1))}, names.rename("pathway")).iloc[tree.order]
+    return Table(table)
+
+
+@panel(Panel.LINKS)
+def links(view: View) -> Any:
+    return toolbar(
+        link_button("Survival by cluster", view.href("survival", by="clusters", **cluster_query(view))),
+        download_menu(Panel.MEMBERS, label="Each sample's cluster"),
+        download_menu(Panel.PATHWAY_CLUSTERS, label="Each pathway's"),
+    )
+
+
+@callback(
+    Output(Id.SAVED, "children"),
+    Input(Id.SAVE, "n_clicks"),
+    State(Id.NAME, "value"),
+    State(part(Panel.LINKS, "request"), "data"),
+    prevent_initial_call=True,
+)
+def save(clicks: int, name: str | None, request: dict[str, Any]) -> Any:
+    view, name = View(request["run"], request["query"]), " ".join((name or "").split())
+    try:
+        if not name:
+            raise InputError("Give the column a name.")
+        added = add_columns(workspace().folder(request["run"]), sample_clusters(view).to_frame(name))
+    except InputError as error:
+        return html.P(str(error), className="refusal")
+    redraw_panels()
+    return html.P(f"Saved as the column '{added[name]}'." if added else "These clusters are saved already.")

@@ -1,0 +1,96 @@
+"""Samples and pathways, clustered under clinical tracks."""
+
+from enum import StrEnum
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from pages import clusters
+from pages.choices import default_group
+from pages.controls import Choice, MultiChoice, Number, Text, set_button
+from pages.panels import card, columns, figure_card, slot, table_card, toolbar
+from pages.pathways import LEAST_AUC, MOST_FDR, SEARCH
+from pages.registry import Page
+from pages.view import View
+from pathtracer_core.figures.tracks import can_be_track
+from pathtracer_core.inputs.columns import is_grouping
+from pathtracer_core.runs.filters import fdr_column
+
+MOST_TRACKS = 16
+_DEFAULT_TRACKS = 4
+
+
+class Panel(StrEnum):
+    HEATMAP = "heatmap"
+    MENUS = "heatmap-menus"
+    TESTS = "track-tests"
+    MEMBERS = "sample-clusters"
+    PATHWAY_CLUSTERS = "pathway-clusters"
+    LINKS = "cluster-links"
+
+
+class Id(StrEnum):
+    NAME = "cluster-column-name"
+    SAVE = "save-clusters"
+    SAVED = "clusters-saved"
+
+
+def _track_options(view: View) -> list[str]:
+    return [name for name, values in view.run.phenotype.items() if can_be_track(values)]
+
+
+def _default_tracks(view: View) -> list[str]:
+    """The reference column and the first few that group the samples."""
+    groupings = [name for name in _track_options(view) if is_grouping(view.run.phenotype[name])]
+    first = default_group(view)
+    return sorted(groupings, key=lambda name: name != first)[:_DEFAULT_TRACKS]
+
+
+TRACKS = MultiChoice("tracks", "Tracks", _track_options, _default_tracks)
+ORDER = Choice("order", "Order samples by", _track_options, blank="Clustering")
+ROW_K = Number("rows", "Pathway clusters", 1, 12, default=1)
+#: The first column in view, the one past the last, and the same for rows, joined by dots.
+ZOOM = Text("zoom", "Zoom")
+
+
+def _settings(view: View) -> Any:
+    table = view.run.pathways
+    controls = [
+        SEARCH.render(view, placeholder="cell cycle", w=None),
+        clusters.MOST_VARIABLE.render(view, placeholder="All", w=None),
+        LEAST_AUC.render(view, w=None) if "auc" in table else None,
+        MOST_FDR.render(view, w=None) if fdr_column(table) else None,
+        clusters.VALUES.render(view, w=None, comboboxProps={"width": 180}),
+        clusters.SCALE.render(view, w=None),
+        clusters.LINKAGE.render(view, w=None),
+        clusters.DISTANCE.render(view, w=None),
+        clusters.K.render(view, w=None),
+        ROW_K.render(view, w=None),
+        slot(Panel.MENUS, view),
+    ]
+    return html.Section(toolbar(*controls), className="card heatmap-settings", **{"aria-label": "Settings"})  # type: ignore[arg-type]
+
+
+def _saving(view: View) -> Any:
+    form = toolbar(
+        dmc.TextInput(id=Id.NAME, label="Column name", value="cluster", w=170),
+        dmc.Button("Save clusters", id=Id.SAVE),
+    )
+    hint = "Saved clusters become a phenotype column, to colour, filter and test by on every page."
+    return card("Use these clusters", hint, form, html.Div(id=Id.SAVED, role="status"), slot(Panel.LINKS, view))
+
+
+def layout(view: View) -> list[Any]:
+    hint = "Red is high. Drag to zoom in, double-click to zoom out, click a cell to open its pathway."
+    reset = set_button("Show all", {ZOOM.key: ""}, size="compact-xs", className="heatmap-reset")
+    height = "max(440px, 100vh - 196px)"
+    heatmap = figure_card(Panel.HEATMAP, view, "Heatmap", hint, height=height, controls=[reset])
+    tests = "A small p says that the track differs between clusters. It is not adjusted for the number of tracks."
+    return [
+        html.Div([_settings(view), heatmap], className="heatmap-page"),
+        columns(table_card(Panel.TESTS, view, "Tracks against clusters", tests), _saving(view), widths="3fr 2fr"),
+    ]
+
+
+PAGE = Page("heatmap", "Heatmap", layout, order=40)
