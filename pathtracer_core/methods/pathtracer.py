@@ -105,7 +105,7 @@ def _measure(points: np.ndarray, curves: Model, groups: Groups) -> Fit:
     auc, ties = auc_and_ties(layers["scores"], groups.references, groups.tested)
     paired = paired_share(mean, groups.references, groups.pairs) if len(groups.pairs) else 0.0
     seed = pathway_seed(groups, len(curves["loadings"]), curves["variance"])
-    n_draws = min(max(16_000 // len(mean), 10), 100)  # cheap draws are taken freely
+    n_draws = min(max(12_000 // len(mean), 10), 100)  # cheap draws are taken freely
     draws = pts.draw_nulls(*on_curves, orient, points[0], groups.references, groups.tested, groups.pairs, n_draws, seed)
     r_pts_pds, loop_index = pts.loop_measures(layers["pts_lead"], placement.arcs[0], marks[0])
     columns = {"auc": auc, "r_pts_pds": r_pts_pds, "loop_index": loop_index, "shape": shape_of(loop_index, r_pts_pds)}
