@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,15 +48,10 @@ class Projection:
     def scores(self) -> pd.DataFrame:
         return self.layers["scores"]
 
-    @property
+    @cached_property
     def far(self) -> pd.DataFrame:
         """Where a sample lies farther out than every sample of the run."""
         return self.distance > _FAR
-
-    @property
-    def unlike(self) -> pd.Series:
-        """Which samples are far on so many pathways that none of their scores should be trusted."""
-        return _unlike(self.distance)
 
 
 def project(run: Run, expression: Any, *, workers: int | None = None, **settings: Any) -> Projection:
@@ -116,13 +112,9 @@ def _with_distance(run: Run, block: np.ndarray, name: str) -> dict[str, np.ndarr
     return placed
 
 
-def _unlike(distance: pd.DataFrame) -> pd.Series:
-    # A sample like the run's own is the farthest of all on about one pathway in n.
-    return (distance > _FAR).sum() > 0.25 * distance.count()
-
-
 def _findings(enough: pd.DataFrame, distance: pd.DataFrame) -> list[Finding]:
-    unlike = _unlike(distance)
+    # A sample like the run's own is the farthest of all on about one pathway in n.
+    unlike = (distance > _FAR).sum() > 0.25 * enough.sum()
     candidates = [
         Finding("pathway", "for samples that lack most of its genes", tuple(enough.index[~enough.all(axis=1)])),
         Finding(

@@ -1,0 +1,230 @@
+"""Two runs side by side."""
+
+from typing import Any
+from weakref import ReferenceType, ref
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from callbacks.panels import Chart, Click, Table, panel
+from pages.choices import GENE, PATHWAY, default_group, score_label
+from pages.compare import CORRELATION, FIRST, IN_BOTH, MEASURE, SECOND, THRESHOLD, Panel
+from pages.controls import Choice
+from pages.grid import Column
+from pages.panels import facts, link_button, notice
+from pages.view import View, address
+from pathtracer_core.errors import InputError
+from pathtracer_core.figures import overlap as figures
+from pathtracer_core.figures.theme import format_p
+from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.overlap import TEST_COLUMNS, Overlap, tested_against
+from pathtracer_core.runs.run import Run
+from server.context import workspace
+
+_BY_PATHWAY, _BY_GENE = Click(PATHWAY.key), Click(GENE.key)
+
+
+class _Pair:
+    """The two runs and the choices that an address makes, each worked out once for a panel."""
+
+    def __init__(self, view: View) -> None:
+        self.view, known = view, FIRST.choices(view)
+        if len(known) < 2:
+            raise InputError("Comparing needs two finished runs. Make them with other data or another method.")
+        self.ids = FIRST.value(view), SECOND.value(view)
+        if self.ids[0] == self.ids[1]:
+            raise InputError("This is the same run twice. Choose another as the second.")
+        self.names = [known[run_id] for run_id in self.ids]
+        self.runs = [workspace().open(run_id) for run_id in self.ids]
+        self.overlap = Overlap(self.runs[0], self.runs[1], CORRELATION.value(view))
+
+    @property
+    def test(self) -> Choice:
+        counts = {test: sum(bool(tested_against(run, test)) for run in self.runs) for test in TEST_COLUMNS}
+        options = {"outcome": "Outcome", "reference": "Reference group"}
+        return Choice("test", "Tested against", options, max(counts, key=counts.__getitem__))
+
+    @property
+    def threshold(self) -> float:
+        return THRESHOLD.value(self.view) or 0.05
+
+    def significance(self) -> pd.DataFrame:
+        return self.overlap.significance(self.test.value(self.view), MEASURE.value(self.view), self.threshold)
+
+    def agreement(self) -> pd.DataFrame:
+        return _agreement(self.runs[0], ref(self.runs[1]), self.overlap.correlation)
+
+    def table(self) -> pd.DataFrame:
+        """Strongest in both first; without a test, those whose scores agree best."""
+        agreement = self.agreement()
+        try:
+            return self.significance().join(agreement)
+        except InputError:
+            return agreement.sort_values("r", key=np.abs, ascending=False, kind="stable")
+
+    def pathway(self) -> str:
+        name = self.view.get(PATHWAY.key)
+        return str(name if name in self.overlap.pathways else self.table().index[0])
+
+    def colour(self) -> pd.Series:
+        run, column = self.runs[0], default_group(View(self.ids[0]))
+        return run.phenotype[column] if column else pd.Series("all samples", run.samples, name="group")
+
+
+@per_run(3)
+def _agreement(first: Run, second: ReferenceType[Run], correlation: str) -> pd.DataFrame:
+    """The second run is held weakly, so that the cache keeps neither alive."""
+    other = second()
+    assert other is not None
+    overlap = Overlap(first, other, correlation)
+    selected = [len(overlap.selected_in_both(pathway)) for pathway in overlap.pathways]
+    return overlap.agreement()[["r"]].assign(genes_in_both=selected)
+
+
+@panel(Panel.CONTROLS)
+def controls(view: View) -> list[Any]:
+    FIRST.value(view), SECOND.value(view)  # each one's default follows the other
+    menus = [menu.render(view, w=None, flex=1, maw=380, miw=200) for menu in (FIRST, SECOND)]
+    try:
+        test = _Pair(view).test
+    except InputError:
+        return menus
+    return [*menus, test.render(view, w=150)]
+
+
+@panel(Panel.SUMMARY)
+def summary(view: View) -> Any:
+    try:
+        pair = _Pair(view)
+        shown = {"Shared samples": f"{len(pair.overlap.samples):,}", "Pathways": f"{len(pair.overlap.pathways):,}"}
+    except InputError as error:
+        return html.Div(notice(str(error), "", link_button("New run", address("/new"))), className="card blocking")
+    if (r := pair.agreement()["r"]).notna().any():
+        shown["Median r of scores"] = _number(r.median())
+    lines = [html.P(text, className="doubt") for text in _cautions(pair)]
+    return html.Div([facts(shown | _counts(pair)), *lines], className="card compare-summary")
+
+
+def _counts(pair: _Pair) -> dict[str, str]:
+    try:
+        calls = pair.significance()["significant_in"]
+    except InputError:
+        return {}
+    counts = [int(calls.isin([side, "both"]).sum()) for side in ("first", "second")]
+    shown = {
+        f"{side}: {run.method.title}, {tested_against(run, pair.test.value(pair.view))}": f"{count:,} significant"
+        for side, run, count in zip(("First", "Second"), pair.runs, counts, strict=True)
+    }
+    chance = counts[0] * counts[1] / len(calls)
+    return {**shown, "Significant in both": f"{(calls == 'both').sum():,}", "If unrelated": f"about {chance:,.0f}"}
+
+
+def _cautions(pair: _Pair) -> list[str]:
+    cautions = [
+        f"There is no finished run '{given[:60]}', so another is shown."
+        for menu, run_id in zip((FIRST, SECOND), pair.ids, strict=True)
+        if (given := pair.view.get(menu.key)) and given != run_id
+    ]
+    simulated = [entry.name for run_id in pair.ids if (entry := workspace().entry(run_id)) and entry.simulated]
+    return cautions + [f"Simulated data: '{name}' describes no real patient or gene." for name in simulated]
+
+
+@panel(Panel.SIGNIFICANCE)
+def significance(view: View) -> Chart:
+    pair = _Pair(view)
+    table, measure = pair.significance(), MEASURE.choices(view)[MEASURE.value(view)]
+    figure = figures.significance_scatter(table, pair.names, measure, pair.threshold, pair.pathway())
+    return Chart(figure, table, click=_BY_PATHWAY)
+
+
+@panel(Panel.TABLE)
+def pathways(view: View) -> Table:
+    pair, measure = _Pair(view), MEASURE.value(view)
+    table, label = pair.table(), MEASURE.choices(view)[measure]
+    if IN_BOTH.value(view) and "significant_in" in table:
+        table = table[table["significant_in"] == "both"]
+    shown = [
+        Column("pathway", "Pathway", "name", width=170),
+        Column(f"{measure}_first", f"{label}, first", "p", width=72),
+        Column(f"{measure}_second", f"{label}, second", "p", width=72),
+        Column("r", "r of scores", help="The correlation of the two runs' scores over their shared samples", width=64),
+        Column("genes_in_both", "Genes in both", "count", "Genes that both runs selected", 66),
+    ]
+    return Table(table, shown, click=_BY_PATHWAY, height=372)
+
+
+@panel(Panel.PATHWAY_MENU)
+def pathway_menu(view: View) -> Any:
+    return Choice(PATHWAY.key, "Pathway", _Pair(view).table().index).render(view, w=None, flex=1)
+
+
+@panel(Panel.RINGS)
+def rings(view: View) -> Chart:
+    pair = _Pair(view)
+    table = figures.with_percentiles(pair.overlap.scores(pair.pathway()))
+    return Chart(figures.activity_rings(table, pair.names), table)
+
+
+@panel(Panel.AGREEMENT)
+def agreement(view: View) -> Chart:
+    pair = _Pair(view)
+    pair.overlap.require_samples()
+    return Chart(figures.agreement_histogram(pair.agreement()["r"], pair.pathway()), pair.overlap.agreement)
+
+
+@panel(Panel.SCORES)
+def scores(view: View) -> Chart:
+    pair = _Pair(view)
+    pathway, units = pair.pathway(), [score_label(run, run.testable_layer) for run in pair.runs]
+    values, r = pair.overlap.scores(pathway), pair.agreement().at[pathway, "r"]
+    note = facts({"r": _number(r), "Samples": f"{len(values):,}", "Pathway": pathway})
+    return Chart(figures.paired_scatter(values, pair.colour(), pair.names, units), values, note)
+
+
+def _genes(pair: _Pair) -> tuple[pd.DataFrame, bool]:
+    """The genes selected in both, and whether the runs hold the same measurements of them."""
+    table = pair.overlap.genes(pathway := pair.pathway())
+    if table.empty:
+        raise InputError(f"No gene of '{pathway}' was selected in both runs. Choose a pathway with genes in both.")
+    if not pair.overlap.same_values(table.index):
+        return table, False
+    roles = table.drop(columns=["n", "r", "p"])
+    return roles.loc[roles.filter(like="correlation").abs().min(axis=1).sort_values(ascending=False).index], True
+
+
+@panel(Panel.GENES)
+def genes(view: View) -> Table:
+    pair = _Pair(view)
+    table, same = _genes(pair)
+    weight, label = ("correlation", "r with score") if same else ("loading", "Loading")
+    shown = [
+        Column("gene", "Gene", "name", width=100),
+        Column("r", "r across the runs", help="Over the shared samples, without imputed values"),
+        Column("p", "p", "p", "For that correlation", 78),
+        Column("n", "Samples", "count", width=78),
+        *(Column(f"{weight}_{side}", f"{label}, {side}", width=100) for side in ("first", "second")),
+    ]
+    whole = dict.fromkeys(run.method.title for run in pair.runs if "n_selected" not in run.pathways)
+    remarks = [f"In {pair.pathway()}.", *(f"{title} selects no genes, so all of them count." for title in whole)]
+    return Table(table, shown, html.P(" ".join(remarks), className="hint"), _BY_GENE, height=330)
+
+
+@panel(Panel.GENE)
+def gene(view: View) -> Chart:
+    pair = _Pair(view)
+    table, same = _genes(pair)
+    chosen = Choice(GENE.key, "Gene", table.index).value(view)
+    if same:
+        text = (
+            f"Both runs hold the same values, so each dot is a gene, placed by its r with each score. Ringed: {chosen}."
+        )
+        figure = figures.gene_roles(table, pair.names, chosen)
+        return Chart(figure, table, html.P(text, className="hint"), _BY_GENE)
+    values, row = pair.overlap.gene_values(chosen), table.loc[chosen]
+    note = facts({"Gene": chosen, "r": _number(row["r"]), "p": format_p(row["p"]), "Samples": f"{len(values):,}"})
+    return Chart(figures.paired_scatter(values, pair.colour(), pair.names, [chosen] * 2), values, note)
+
+
+def _number(r: float) -> str:
+    return "–" if pd.isna(r) else f"{r:z.2f}"

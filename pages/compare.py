@@ -1,0 +1,136 @@
+"""Two runs side by side: two omics layers, or two methods."""
+
+from collections import Counter
+from datetime import datetime
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from pages.controls import Choice, Number, Switch
+from pages.panels import columns, figure_card, slot, table_card, toolbar
+from pages.registry import Page
+from pages.view import View
+from pathtracer_core.errors import InputError
+from pathtracer_core.runs.overlap import shared_samples
+from pathtracer_core.runs.workspace import RunEntry
+from pathtracer_core.stats.comparison import CORRELATIONS
+from server.context import workspace
+
+_EXAMPLE = ("example-endometrial-protein", "example-endometrial-copy-number")
+
+
+class Panel(StrEnum):
+    CONTROLS = "compare-controls"
+    SUMMARY = "compare-summary"
+    SIGNIFICANCE = "significance-in-both"
+    TABLE = "compared-pathways"
+    PATHWAY_MENU = "compare-pathway-menu"
+    RINGS = "activity-in-both"
+    GENES = "genes-selected-in-both"
+    GENE = "gene-in-both"
+    AGREEMENT = "agreement-of-scores"
+    SCORES = "scores-in-both"
+
+
+def _finished() -> list[RunEntry]:
+    return [entry for entry in workspace().entries() if entry.state == "done"]
+
+
+def _run_names(view: View) -> dict[str, str]:
+    """Runs by id, under names that tell them apart and say what is simulated."""
+    entries = _finished()
+    counts = Counter(entry.name for entry in entries)
+    return {
+        entry.id: entry.name
+        + (f" [{entry.id}]" if counts[entry.name] > 1 else "")
+        + (" (simulated)" if entry.simulated else "")
+        for entry in entries
+    }
+
+
+@lru_cache(maxsize=64)
+def _samples_of(run_id: str, created: datetime) -> pd.Index:
+    """`created` keeps a run apart from a deleted one that had its id."""
+    try:
+        return workspace().open(run_id).samples
+    except InputError:
+        return pd.Index([])
+
+
+def _partner(run_id: str, entries: list[RunEntry]) -> str | None:
+    """The other half of the example, or else the newest run with samples in common."""
+    created = {entry.id: entry.created for entry in entries}
+    if run_id in _EXAMPLE and created.keys() >= set(_EXAMPLE):
+        return _EXAMPLE[run_id == _EXAMPLE[0]]
+    own = _samples_of(run_id, created[run_id]) if run_id in created else pd.Index([])
+    others = (other for other in created if other != run_id)
+    return next((other for other in others if len(shared_samples(own, _samples_of(other, created[other])))), None)
+
+
+def _first(view: View) -> str | None:
+    entries = _finished()
+    ids, second = [entry.id for entry in entries], view.get(SECOND.key)
+    if second in ids:
+        return _partner(second, entries) or next((run_id for run_id in ids if run_id != second), None)
+    if set(ids).issuperset(_EXAMPLE):
+        return _EXAMPLE[0]
+    return next((run_id for run_id in ids if _partner(run_id, entries)), None)
+
+
+def _second(view: View) -> str | None:
+    entries, first = _finished(), FIRST.value(view)
+    return _partner(first, entries) or next((entry.id for entry in entries if entry.id != first), None)
+
+
+FIRST: Choice = Choice("first", "First run", _run_names, _first)
+SECOND: Choice = Choice("second", "Second run", _run_names, _second)
+MEASURE = Choice("measure", "Judged by", {"p": "p", "fdr": "FDR"})
+THRESHOLD = Number("under", "Under", 0, 1, 0.01, 0.05)
+CORRELATION = Choice("correlation", "Correlation", {name: name.capitalize() for name in CORRELATIONS})
+IN_BOTH = Switch("both", "Only those significant in both")
+
+
+def layout(view: View) -> list[Any]:
+    judging = [MEASURE.render(view, w=90), THRESHOLD.render(view, w=90), CORRELATION.render(view, w=120)]
+    controls = toolbar(slot(Panel.CONTROLS, view), *judging)
+    results = html.Div([_overview(view), _genes(view), _agreement(view)], className="stack blockable")
+    return [controls, slot(Panel.SUMMARY, view), results]
+
+
+def _overview(view: View) -> Any:
+    significance = "Each dot is a pathway. Those beyond both lines are significant in both runs."
+    rings = "Each wedge is a sample, in the order of its outer score. Matching colours mean that the runs agree."
+    return columns(
+        figure_card(Panel.SIGNIFICANCE, view, "Significant in both", significance, height=390),
+        table_card(
+            Panel.TABLE,
+            view,
+            "Pathways in both runs",
+            "Strongest in both first. Click one to see its samples and genes.",
+            controls=[IN_BOTH.render(view)],
+        ),
+        figure_card(Panel.RINGS, view, "Each patient's activity", rings, controls=[slot(Panel.PATHWAY_MENU, view)]),
+        widths="27fr 43fr 30fr",
+    )
+
+
+def _genes(view: View) -> Any:
+    hint = "A gene that both runs rely on, and that follows itself across the layers, may be a driver. Click one."
+    return columns(
+        table_card(Panel.GENES, view, "Genes selected in both", hint),
+        figure_card(Panel.GENE, view, "The gene in both runs", "Dots along a rising line mean that the runs agree."),
+    )
+
+
+def _agreement(view: View) -> Any:
+    overall = "Near 1, the runs rank the samples alike; near −1, in reverse. The dashed line is the chosen pathway."
+    return columns(
+        figure_card(Panel.AGREEMENT, view, "Agreement of scores, all pathways", overall, height=300),
+        figure_card(Panel.SCORES, view, "Agreement of scores, this pathway", "Each dot is a sample.", height=300),
+    )
+
+
+PAGE = Page("compare", "Compare", layout, order=3, of_run=False)

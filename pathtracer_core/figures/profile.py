@@ -1,0 +1,188 @@
+"""One sample against the run: its leading pathways, its place in one distribution, and the sheet to print."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from pathtracer_core.figures.curve import STRAIGHT
+from pathtracer_core.figures.report import TEMPLATES
+from pathtracer_core.figures.theme import (
+    FONT,
+    GREY,
+    INK,
+    MUTED,
+    PALETTE,
+    group_colours,
+    group_labels,
+    new_figure,
+    plain,
+    wrapped,
+)
+from pathtracer_core.inputs.columns import condition
+from pathtracer_core.runs.profile import COHORT, REFERENCES, Sample, group_ranges, groups
+from pathtracer_core.runs.run import Run
+
+_LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}}
+#: A row is one unit high: the name lies above its middle, and the bands below.
+_NAME, _LINE = -0.22, 0.2
+_MOST_RELATIVES = 3
+_RELATIVE_SYMBOLS = ("circle-open", "square-open", "diamond-open")
+
+
+def profile_figure(sample: Sample, table: pd.DataFrame, chosen: str | None = None, letters: int = 84) -> go.Figure:
+    """A row for each pathway of a `profile`: bands for the groups, and a dot for the sample. A click names the row."""
+    run, rows = sample.run, np.arange(len(table))
+    bands = group_ranges(run, table.index)
+    drawn = [
+        *(trace for name in bands for trace in _band(run, name, bands[name], rows)),
+        *_relatives(sample, table.index, rows),
+        _dots(sample.name, table, rows),
+    ]
+    ends = np.concatenate([table.filter(["score", "low", "high"]), *bands.values()], axis=None)
+    ends = np.concatenate([ends, *(trace["x"] for trace in drawn if trace["type"] == "scatter")])
+    low, high = np.nanmin(ends), np.nanmax(ends)
+    span = [low - 0.02 * (high - low), high + 0.02 * (high - low)]
+    return new_figure(
+        [_row_targets(table, span, chosen), *drawn],
+        xaxis={"title": {"text": run.method.layers[run.testable_layer]}, "range": span, "showgrid": False},
+        yaxis={"visible": False, "range": [len(table) - 0.5, -0.5], "fixedrange": True},
+        annotations=[note for row in rows for note in _labels(table.iloc[row], row, letters)],
+        barmode="overlay",
+        legend={**_LEGEND_ABOVE, "font": {"size": 10.5}},
+        margin={"r": 88, "t": 26},
+        dragmode=False,
+    )
+
+
+def _band(run: Run, name: str, ranges: pd.DataFrame, rows: np.ndarray) -> list[dict[str, Any]]:
+    both = run.references is not None
+    y = rows + _LINE + both * (-0.09 if name == REFERENCES else 0.09)
+    bars = {"type": "bar", "orientation": "h", "base": ranges["p5"], "x": ranges["p95"] - ranges["p5"], "y": y}
+    look = {"width": 0.16 if both else 0.24, "marker": {"color": _group_colour(run, name), "opacity": 0.75}}
+    tick = {"symbol": "line-ns", "size": 5, "line": {"width": 1.5, "color": INK}}
+    medians = {"type": "scatter", "mode": "markers", "x": ranges["median"], "y": y, "marker": tick, "showlegend": False}
+    label = f"{name.capitalize()} ({groups(run)[name].sum():,})"
+    return [{**bars, **look, "name": label, "hoverinfo": "skip"}, {**medians, "hoverinfo": "skip"}]
+
+
+def _group_colour(run: Run, group: str) -> str:
+    if group == COHORT:
+        return GREY
+    column, value = condition(run.phenotype, run.settings.reference or "")
+    return group_colours(run.phenotype[column]).get(value, PALETTE[0])
+
+
+def _relatives(sample: Sample, pathways: pd.Index, rows: np.ndarray) -> list[dict[str, Any]]:
+    return [
+        {
+            **_markers(name, Sample(sample.run, name).scores[pathways], rows),
+            "marker": {"symbol": symbol, "size": 8, "color": INK},
+        }
+        for name, symbol in zip(sample.relatives[:_MOST_RELATIVES], _RELATIVE_SYMBOLS, strict=False)
+    ]
+
+
+def _dots(name: str, table: pd.DataFrame, rows: np.ndarray) -> dict[str, Any]:
+    dots = {**_markers(name, table["score"], rows), "marker": {"size": 9, "color": STRAIGHT}}
+    if "low" in table:
+        reach = {"array": table["high"] - table["score"], "arrayminus": table["score"] - table["low"]}
+        dots["error_x"] = {**reach, "color": STRAIGHT, "thickness": 1.2, "width": 0}
+    return dots
+
+
+def _markers(name: str, scores: pd.Series, rows: np.ndarray) -> dict[str, Any]:
+    place = {"x": scores.to_numpy(float), "y": rows + _LINE}
+    return {"type": "scatter", "mode": "markers", "name": wrapped(name, 24, 1), **place, "hoverinfo": "skip"}
+
+
+def _row_targets(table: pd.DataFrame, span: Sequence[float], chosen: str | None) -> dict[str, Any]:
+    """A bar behind each whole row, to take the pointer and to mark the chosen one."""
+    stripes = np.where(np.arange(len(table)) % 2, "white", "#f6f8fa")
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "base": span[0],
+        "x": np.full(len(table), span[1] - span[0]),
+        "y": np.arange(len(table)),
+        "width": 1,
+        "marker": {"color": np.where(table.index == chosen, "#e0eefa", stripes), "line": {"width": 0}},
+        "customdata": table.index,
+        "hovertext": [f"<b>{wrapped(name, 48, 5)}</b><br>{_numbers(row)}" for name, row in table.iterrows()],
+        "hoverinfo": "text",
+        "showlegend": False,
+    }
+
+
+def _numbers(row: pd.Series) -> str:
+    reach = f" ({row['low']:.2f} to {row['high']:.2f})" if "low" in row else ""
+    return f"Score {row['score']:.2f}{reach}<br>Above {row['percentile']:.1f}% of the cohort"
+
+
+def _labels(row: pd.Series, place: int, letters: int) -> list[dict[str, Any]]:
+    common = {"xref": "paper", "xanchor": "left", "align": "left", "showarrow": False}
+    remark = "<b>far out</b>" if row.get("far") else f"genes {row['direction']}"
+    summary = (
+        f"<b>{row['z']:+.1f} SD</b><br><span style='color:{STRAIGHT if row.get('far') else MUTED}'>{remark}</span>"
+    )
+    return [
+        {**common, "x": 0, "y": place + _NAME, "text": wrapped(row.name, letters, 1), "font": {"size": 11.5}},
+        {**common, "x": 1, "xshift": 6, "y": place, "text": summary, "font": {"size": 11}},
+    ]
+
+
+def place_in_distribution(scores: pd.Series, grouping: pd.Series, name: str, score: float) -> go.Figure:
+    """A histogram of the run's named `scores`, stacked by group, with a line at one sample's."""
+    edges = np.histogram_bin_edges(scores, int(np.clip(2 * len(scores) ** 0.5, 10, 50)))
+    labels = group_labels(grouping)
+    bars = [
+        {
+            "type": "bar",
+            "name": wrapped(group, 22),
+            "x": (edges[:-1] + edges[1:]) / 2,
+            "y": np.histogram(scores[labels == group], edges)[0],
+            "marker": {"color": colour},
+            "hovertemplate": f"{plain(group)}: %{{y}}<extra></extra>",
+        }
+        for group, colour in group_colours(grouping).items()
+    ]
+    top = 1.08 * np.histogram(scores, edges)[0].max()
+    look = {"mode": "lines", "line": {"color": STRAIGHT, "width": 3}, "hoverinfo": "skip"}
+    line = {"type": "scatter", "name": wrapped(name, 24, 1), "x": [score, score], "y": [0, top], **look}
+    return new_figure(
+        [*bars, line],
+        barmode="stack",
+        bargap=0.06,
+        legend={**_LEGEND_ABOVE, "traceorder": "normal"},
+        xaxis={"title": {"text": plain(scores.name)}},
+        yaxis={"title": {"text": "Samples"}, "range": [0, top]},
+    )
+
+
+def render_sheet(
+    name: str,
+    figure: go.Figure,
+    *,
+    source: str,
+    facts: Mapping[str, str],
+    warnings: Sequence[str],
+    caption: str,
+    simulated: bool,
+) -> str:
+    """One A4 page, as HTML that needs no server. The figure takes whatever height the text leaves."""
+    return TEMPLATES.get_template("profile.html").render(
+        name=name,
+        figure=figure,
+        source=source,
+        facts=facts,
+        warnings=warnings,
+        caption=caption,
+        simulated=simulated,
+        today=date.today().isoformat(),
+        font=FONT,
+        plotly=get_plotlyjs(),
+    )
