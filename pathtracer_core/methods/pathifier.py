@@ -144,7 +144,7 @@ def finish(fits: Sequence[Fit], shared: Shared) -> dict[str, np.ndarray]:
 def _against_like_pathways(fits: Sequence[Fit], statistic: str, least: float) -> tuple[np.ndarray, np.ndarray]:
     """Each pathway's p and the null's mean. A row of evidence is the observed value, then the draws."""
     rows = np.array([fit.evidence[statistic] for fit in fits])
-    by_size = np.lexsort((rows[:, 1], [len(fit.model["loadings"]) for fit in fits]))
+    by_size = np.lexsort((rows[:, 1], np.array([len(fit.model["loadings"]) for fit in fits])))
     p, chance = np.empty((2, len(fits)))
     for pool in np.array_split(by_size, max(rows[:, 1:].size // _DRAWS_PER_POOL, 1)):
         draws = rows[pool, 1:].ravel()

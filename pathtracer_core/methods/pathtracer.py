@@ -128,12 +128,17 @@ def finish(fits: Sequence[Fit], groups: Groups) -> dict[str, np.ndarray]:
     m, n = groups.n_references, groups.n_others
     columns = {"auc_chance": np.full(len(fits), shuffled.mean())}
     if _VARIANTS[groups.settings.fit].unlabelled:
-        columns["p_reference"] = pooled_p(auc, shuffled, least_p(groups))
+        columns["p_reference"] = pooled_p(_arcsine(auc), _arcsine(shuffled), least_p(groups))
     else:
         columns["p_reference"] = rank_sum_p_of(auc * m * n, ties, m, n)
     if len(groups.pairs):
-        columns["p_paired"] = pooled_p(paired, swapped, 0.5 ** len(groups.pairs))
+        columns["p_paired"] = pooled_p(_arcsine(paired), _arcsine(swapped), 0.5 ** len(groups.pairs))
     return columns
+
+
+def _arcsine(shares: np.ndarray) -> np.ndarray:
+    """With few references the null crowds against 1, and a normal tail would be too long. This spreads it out."""
+    return np.arcsin(np.clip(2 * shares - 1, -1, 1))
 
 
 def _placed(block: np.ndarray, model: Model) -> tuple[np.ndarray, Placement, np.ndarray]:

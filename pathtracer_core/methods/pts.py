@@ -33,20 +33,20 @@ def anchor(
     count = 0
     for i in range(len(references)):
         count += references[i]
-    points, marks = np.empty(projections.shape[:2]), np.empty((len(arcs), 3))
+    points, marks = np.empty((len(arcs), projections.shape[1])), np.empty((len(arcs), 3))
     for curve in range(len(arcs)):
-        order, seen, i = orders[curve], 0, np.uint64(0)
+        order, seen, i = orders[curve], 0, 0
         while seen <= (count - 1) // 2:
-            seen, i = seen + references[order[i]], i + np.uint64(1)
-        lower = order[i - np.uint64(1)]
+            seen, i = seen + references[order[i]], i + 1
+        lower = order[i - 1]
         while seen <= count // 2:
-            seen, i = seen + references[order[i]], i + np.uint64(1)
-        middle = order[i - np.uint64(1)]
+            seen, i = seen + references[order[i]], i + 1
+        middle = order[i - 1]
         start, end = arcs[curve, order[0]], arcs[curve, order[-1]]
         if orient and arcs[curve, lower] + arcs[curve, middle] > start + end:
             start, end, middle = end, start, lower
         marks[curve, 0], marks[curve, 1], marks[curve, 2] = start, end, arcs[curve, middle]
-        for c in range(points.shape[1]):
+        for c in range(projections.shape[1]):
             points[curve, c] = projections[curve, c, middle]
     return points, marks
 
