@@ -81,6 +81,16 @@
     else (element.leads = pending), setTimeout(ask, 120, element);
   }
 
+  // Dash takes a panel that arrives inside another for a loop, and does not fill it unasked.
+  async function askNested(element, { run }) {
+    if (element.querySelector(":scope > .plot")) return;
+    await new Promise((rendered) => setTimeout(rendered));
+    for (const nested of element.querySelectorAll("[data-panel]")) {
+      nested.shown = { run, query: "", used: [] };
+      app.refresh(nested);
+    }
+  }
+
   Object.assign((dash.pathtracer ??= {}), {
     async showPanel(result) {
       const element = result && panelNamed(result.panel);
@@ -89,6 +99,7 @@
         queue(element, result.pending);
         if (result.pending) return dash.no_update;
         await draw(element, result);
+        await askNested(element, result);
         element.dataset.state = "ready";
         element.dispatchEvent(new CustomEvent("pathtracer:shown", { bubbles: true, detail: result }));
         app.refreshIfStale(element);

@@ -7,16 +7,17 @@ import pandas as pd
 from callbacks.panels import Chart, Click, Table, panel
 from pages.choices import COLOUR_BY_GENE, GENE, PATHWAY, colour_column, default_group, score_label
 from pages.grid import Column
+from pages.loadings import COMPONENT, shown_layer
 from pages.panels import facts
 from pages.pathway import Panel
 from pages.view import View
 from pathtracer_core.figures.summaries import scores_by_group, signed_bars
 from pathtracer_core.figures.theme import format_p
 from pathtracer_core.inputs.columns import is_grouping
-from pathtracer_core.runs.drivers import gene_drivers
+from pathtracer_core.runs.drivers import gene_drivers, pathway_data
 
 _MOST_BARS = 14
-_BY_GENE = Click(GENE.key, also=COLOUR_BY_GENE)
+BY_GENE = Click(GENE.key, also=COLOUR_BY_GENE)
 _FACTS = {
     "n_genes": ("Genes", "{:,}".format),
     "n_selected": ("Selected", "{:,}".format),
@@ -45,7 +46,7 @@ def groups(view: View) -> Chart:
     name = colour_column(view)
     name = name if name and is_grouping(run.phenotype[name]) else default_group(view)
     grouping = run.phenotype[name] if name else pd.Series("all samples", run.samples, name="group")
-    layers = [layer for layer in (run.testable_layer, "pds") if layer in run.layers]
+    layers = [layer for layer in (shown_layer(view), "pds") if layer in run.layers]
     scores = {score_label(run, layer): run.layers[layer].loc[pathway] for layer in layers}
     return Chart(
         scores_by_group(scores, grouping), pd.concat([pd.DataFrame(scores), grouping], axis=1).rename_axis("sample")
@@ -54,19 +55,24 @@ def groups(view: View) -> Chart:
 
 @panel(Panel.DRIVERS)
 def drivers(view: View) -> Chart:
-    table = gene_drivers(view.run, PATHWAY.value(view))
+    table = gene_drivers(view.run, PATHWAY.value(view), COMPONENT.value(view))
     strongest = table["correlation"].head(_MOST_BARS).sort_values(ascending=False)
-    return Chart(signed_bars(strongest, f"r with {score_label(view.run)}"), table, click=_BY_GENE)
+    return Chart(signed_bars(strongest, f"r with {score_label(view.run, COMPONENT.value(view))}"), table, click=BY_GENE)
 
 
 @panel(Panel.GENES)
 def genes(view: View) -> Table:
     shown = [
         Column("gene", "Gene", "name", width=120),
-        Column("correlation", f"r with {score_label(view.run)}", width=140),
+        Column("correlation", f"r with {score_label(view.run, COMPONENT.value(view))}", width=140),
         Column("shift", "Shift from the references, in SDs", width=220),
         Column("loading", "Loading, first component", width=180),
         Column("loading_pc2", "Second", width=100),
         Column("loading_pc3", "Third", width=100),
     ]
-    return Table(gene_drivers(view.run, PATHWAY.value(view)), shown, click=_BY_GENE, height=320)
+    return Table(gene_drivers(view.run, PATHWAY.value(view), COMPONENT.value(view)), shown, click=BY_GENE, height=320)
+
+
+@panel(Panel.DATA)
+def data(view: View) -> Table:
+    return Table(pathway_data(view.run, PATHWAY.value(view)))

@@ -7,21 +7,26 @@ import pandas as pd
 
 from callbacks.panels import PANELS, panel
 from callbacks.pathway import headline
-from pages import curve, pathway
+from pages import curve, loadings, pathway
 from pages.choices import COLOUR, PATHWAY, ranked
 from pages.details import MOST_REPORTED, REPORTED
 from pages.shell import REPORT
 from pages.view import View
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.report import Section, render_report
+from pathtracer_core.runs.screens import titles
 from server.context import workspace
 
 _LISTED = 25
-#: A report holds those that the run's method can draw.
-_FIGURES = {
+_WITH_CURVE = {
     curve.Panel.CURVE: "Principal curve. Drag to rotate, scroll to zoom.",
     pathway.Panel.GROUPS: "Scores by group",
     pathway.Panel.DRIVERS: "The genes that follow the score most closely",
+}
+_WITHOUT_CURVE = {
+    loadings.Panel.LOADINGS: "Loadings of the selected genes; the largest, where there are many",
+    loadings.Panel.ACTIVITY: "Activity in each sample",
+    pathway.Panel.GROUPS: "Scores by group",
 }
 
 
@@ -37,7 +42,7 @@ def report(view: View) -> bytes:
 def _section(view: View, name: str) -> Section:
     one = View(view.run_id, urlencode({PATHWAY.key: name, COLOUR.key: COLOUR.value(view)}))
     figures = {}
-    for drawn, caption in _FIGURES.items():
-        with suppress(InputError):
+    for drawn, caption in (_WITHOUT_CURVE if view.run.method.trace is None else _WITH_CURVE).items():
+        with suppress(InputError):  # as for a pathway with no selected gene
             figures[caption] = PANELS[drawn](one).figure
-    return Section(name, figures, headline(view.run.pathways.loc[name]))
+    return Section(titles(view.run)[name], figures, headline(view.run.pathways.loc[name]))

@@ -6,8 +6,10 @@ import pandas as pd
 from pages.controls import Choice, MultiChoice
 from pages.view import View
 from pathtracer_core.inputs.columns import condition, grouping_columns, levels
+from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.drivers import gene_drivers
 from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.screens import titles
 
 _SCORE, _GENE, _COLUMN = "score", "gene", "column:"
 
@@ -49,11 +51,16 @@ def _colours(view: View) -> dict[str, str]:
     return {_SCORE: score_label(view.run), _GENE: "One gene", **{_COLUMN + name: name for name in varied}}
 
 
+@per_run(1)
+def _pathway_options(run: Run) -> dict[str, str]:
+    return titles(run)[ranked(run).index].to_dict()
+
+
 def _top_gene(view: View) -> str:
     return str(gene_drivers(view.run, PATHWAY.value(view)).index[0])
 
 
-PATHWAY = Choice("name", "Pathway", lambda view: ranked(view.run).index)
+PATHWAY = Choice("name", "Pathway", lambda view: _pathway_options(view.run))
 SAMPLE = Choice("sample", "Sample", lambda view: view.run.samples, blank="None")
 LAYER = Choice(
     "layer",

@@ -3,9 +3,9 @@
 from enum import StrEnum
 from typing import Any
 
-from pages import curve
+from pages import curve, loadings, pathway_survival
 from pages.choices import PATHWAY
-from pages.panels import columns, figure_card, slot, stack, table_card, toolbar
+from pages.panels import card, columns, download_menu, figure_card, slot, stack, toolbar
 from pages.registry import Page
 from pages.view import View
 
@@ -15,6 +15,7 @@ class Panel(StrEnum):
     GROUPS = "scores-by-group"
     DRIVERS = "driver-genes"
     GENES = "pathway-genes"
+    DATA = "pathway-data"
 
 
 def chooser(view: View) -> list[Any]:
@@ -24,20 +25,31 @@ def chooser(view: View) -> list[Any]:
 
 
 def layout(view: View) -> list[Any]:
+    has_curve = view.run.method.trace is not None
     groups = figure_card(
         Panel.GROUPS, view, "Scores by group", "Each box holds the middle half of a group.", height=196
     )
     drivers = figure_card(
         Panel.DRIVERS,
         view,
-        "Genes that drive the curve",
+        "Genes that drive the curve" if has_curve else "Genes that follow the score",
         "Red genes rise with the score. Click one to colour by it.",
         height=196,
     )
+    component = loadings.COMPONENT.render(view, w=90) if len(loadings.COMPONENT.choices(view)) > 1 else None
+    downloads = toolbar(
+        download_menu(Panel.DATA, label="Genes, scores and phenotype by sample"), download_menu(Panel.GENES)
+    )
     return [
-        toolbar(*chooser(view), slot(Panel.FACTS, view)),
-        columns(curve.card(view), stack(groups, drivers), widths="13fr 7fr"),
-        table_card(Panel.GENES, view, "All genes of this pathway", "Strongest first. Click one to colour by it."),
+        toolbar(*chooser(view), component, slot(Panel.FACTS, view)),
+        columns(curve.card(view) if has_curve else loadings.cards(view), stack(groups, drivers), widths="13fr 7fr"),
+        card(
+            "All genes of this pathway",
+            "Strongest first. Click one to colour by it.",
+            slot(Panel.GENES, view),
+            action=downloads,
+        ),
+        *pathway_survival.section(view),
     ]
 
 

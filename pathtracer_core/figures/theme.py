@@ -71,6 +71,12 @@ def wrapped(text: object, width: int = 40, lines: int = 2) -> str:
     return "<br>".join(map(plain, textwrap.wrap(str(text), width, max_lines=lines, placeholder=" …")))
 
 
+def shortened(text: object, width: int) -> str:
+    """A long name as plain text on one line. It keeps its end, where the names of one family tend to differ."""
+    name, end = str(text), width // 4
+    return plain(name if len(name) <= width else f"{name[: width - end - 1]}…{name[-end:]}")
+
+
 def group_colours(values: pd.Series) -> dict[str, str]:
     """Each level's colour, in order. Pass the whole phenotype column, so that a filter changes no colours."""
     return {**dict(zip(levels(values), cycle(PALETTE))), **({NO_VALUE: GREY} if values.isna().any() else {})}

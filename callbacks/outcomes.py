@@ -1,0 +1,145 @@
+"""All pathways against any outcome, with covariates and an interaction."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from callbacks.long_tests import asked_for, finished_screen
+from callbacks.panels import Chart, Click, Table, panel
+from pages.choices import PATHWAY, reference_column
+from pages.grid import Column
+from pages.models import INTERACTION, OUTCOME, coding_controls, model_summary, name_columns, reason_column
+from pages.outcomes import ADJUSTMENT, EFFECT, OF_INTERACTION, Panel
+from pages.view import View
+from pathtracer_core.errors import InputError
+from pathtracer_core.figures.outcomes import LEVEL, ranked_bars, volcano
+from pathtracer_core.runs.associations import is_training_outcome
+from pathtracer_core.runs.screens import design_of, titles, with_ratios
+from pathtracer_core.stats.design import Design
+
+_MOST_BARS = 20
+#: By kind of outcome: the coefficient, its exponential, and what a positive one means.
+_WORDS = {
+    "survival": ("log hazard ratio", "HR", "a higher score goes with earlier events"),
+    "binary": ("log odds ratio", "OR", "cases score higher"),
+    "continuous": ("slope", "", "the outcome rises with the score"),
+}
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    design: Design
+    #: All pathways, by the p that they are ranked by.
+    table: pd.DataFrame
+    #: Those with a fit and a p: their title, and that p with its coef and fdr.
+    tests: pd.DataFrame
+    test: str
+    #: What `coef` is, and what it means if positive.
+    effect: str
+    positive: str
+
+
+def _ranking(view: View) -> _Ranking:
+    run, design, found = view.run, design_of(view.run, asked_for(view)), finished_screen(view)
+    coefficient, ratio, positive = _WORDS[design.kind]
+    names, test, effect = ["coef", "p", "fdr"], found.attrs["test"], f"{coefficient} per SD of the score"
+    if design.interacting and EFFECT.value(view) == OF_INTERACTION:
+        names[1:], test = ["p_interaction", "fdr_interaction"], "Wald test of the interaction"
+        if len(design.interacting) == 1:  # A factor of more levels has no single coefficient.
+            term = design.covariate_names[design.interacting[0]]
+            names[0], effect = "coef_interaction", f"change in {coefficient} with {term}"
+            positive = f"the {coefficient} is larger with {term}"
+    table = (with_ratios(found) if ratio else found).assign(
+        test=found.attrs["test"], description=run.pathways["description"]
+    )
+    table = table.loc[table[names[1]].where(table["coef"].notna()).sort_values(kind="stable").index]
+    fitted = table[table[names[1]].notna() & table["coef"].notna()]
+    tests = fitted[names].set_axis(["coef", "p", "fdr"], axis=1).assign(title=titles(run)[fitted.index])
+    return _Ranking(design, table, tests, test, effect, positive)
+
+
+def _drawable(view: View) -> _Ranking:
+    ranking = _ranking(view)
+    if ranking.tests.empty:
+        raise InputError(f"No pathway has a result ({ranking.table['note'].mode()[0]}).")
+    return ranking
+
+
+def _opens(view: View) -> Click:
+    return Click(PATHWAY.key, view.href("pathway"))
+
+
+@panel(Panel.CODING)
+def coding(view: View) -> list[Any]:
+    return coding_controls(view, OUTCOME)
+
+
+@panel(Panel.EFFECT)
+def effect_menu(view: View) -> Any:
+    return EFFECT.render(view, w=110) if INTERACTION.value(view) else None
+
+
+@panel(Panel.SUMMARY)
+def summary(view: View) -> Any:
+    with suppress(InputError):  # The figures below give the reason.
+        asked = asked_for(view)
+        caution = _caution(view, design_of(view.run, asked))
+        return [model_summary(view, asked), html.P(caution, className="caution") if caution else None]
+
+
+def _caution(view: View, design: Design) -> str:
+    run = view.run
+    if is_training_outcome(run, design):
+        return (
+            f"{run.method.title} chose its genes on this outcome. Effects come from cross-validated scores, and the "
+            "only valid p is its own, for the model it was run with; shuffling these scores cannot give another."
+        )
+    if run.method.needs_reference and design.columns == (reference_column(run),):
+        return (
+            "Scores are measured from this column's reference group, so these p-values are too small. "
+            "The Pathways page has a test that allows for that."
+        )
+    return ""
+
+
+@panel(Panel.BARS)
+def bars(view: View) -> Chart:
+    ranking = _drawable(view)
+    figure = ranked_bars(ranking.tests, ranking.effect, _MOST_BARS)
+    note = html.P(f"Red: {ranking.positive}. Blue: the reverse. p: {ranking.test}.", className="hint")
+    return Chart(figure, ranking.table.loc[ranking.tests.index[:_MOST_BARS]], note, _opens(view))
+
+
+@panel(Panel.VOLCANO)
+def volcano_plot(view: View) -> Chart:
+    ranking = _drawable(view)
+    tests, failed = ranking.tests, len(ranking.table) - len(ranking.tests)
+    small, hits = (tests[["p", "fdr"]] < LEVEL).sum()
+    counts = f"{small:,} of {len(tests):,} have p < {LEVEL}; {hits:,} after adjustment."
+    counts += f" {failed:,} without a result: see the table." * bool(failed)
+    return Chart(volcano(tests, ranking.effect), ranking.table, html.P(counts, className="hint"), _opens(view))
+
+
+@panel(Panel.TABLE)
+def all_tests(view: View) -> Table:
+    ranking = _ranking(view)
+    table, (coefficient, ratio, _) = ranking.table, _WORDS[ranking.design.kind]
+    estimate, low, high = ("ratio", "ratio_low", "ratio_high") if ratio else ("coef", "ci_low", "ci_high")
+    adjustment = ADJUSTMENT.choices(view)[ADJUSTMENT.value(view)]
+    shown = [
+        *name_columns(view.run),
+        Column("n", "n", "count", "Samples in the model", 60),
+        Column(estimate, f"{ratio or 'Slope'} per SD", help="Per standard deviation of the score", width=80),
+        Column(low, "95% CI from", width=72),
+        Column(high, "to", width=72),
+        Column("p", "p", "p", table["test"].iloc[0], 72),
+        Column("fdr", "Adjusted p", "p", adjustment, 80),
+        Column("coef_interaction", "Interaction", help=f"The change in {coefficient}", width=90),
+        Column("p_interaction", "Interaction p", "p", "Wald test", 90),
+        Column("fdr_interaction", "Adjusted", "p", adjustment, 80),
+        *reason_column(table),
+    ]
+    return Table(table, shown, click=_opens(view), height=480)

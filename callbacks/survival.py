@@ -1,0 +1,190 @@
+"""Kaplan-Meier curves, a Cox screen of all pathways, and a Cox model with covariates."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from dash import dcc, html
+
+from callbacks.kaplan_meier import curves_chart, factor, score_chart, split_by_score, trained_remark
+from callbacks.panels import Chart, Click, Table, panel
+from pages.choices import PATHWAY
+from pages.clusters import K, cluster_query, describe_clusters, sample_clusters
+from pages.controls import Choice
+from pages.grid import Column
+from pages.kaplan_meier import SPLIT
+from pages.models import (
+    TESTED,
+    adjusted,
+    missing_survival,
+    name_columns,
+    outcome_query,
+    reason_column,
+    survival_question,
+)
+from pages.panels import facts
+from pages.survival import BASELINES, BY, CLUSTERS, COLUMN, FURTHER, SCORE, WITH_PATHWAY, Panel, cards
+from pages.view import View
+from pathtracer_core.figures.forest import forest_figure, ratio_text
+from pathtracer_core.figures.theme import format_p, group_colours
+from pathtracer_core.inputs.columns import condition, levels
+from pathtracer_core.runs.associations import is_training_outcome
+from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.screens import Question, design_of, screen, with_ratios
+from pathtracer_core.runs.survival import SurvivalView, by_clusters, by_groups, pathways_cox
+from pathtracer_core.stats.cox import CoxModel
+from pathtracer_core.stats.endpoints import known_values
+
+_HEIGHT = 372
+
+
+@panel(Panel.BODY)
+def body(view: View) -> Any:
+    return missing_survival(view) or cards(view)
+
+
+def _groups(view: View) -> pd.Series:
+    by = BY.value(view)
+    return sample_clusters(view) if by == CLUSTERS else known_values(view.run.phenotype[by.removeprefix(COLUMN)])
+
+
+_AGAINST = Choice("against", "Reference", lambda view: levels(_groups(view)))
+
+
+@panel(Panel.GROUPING)
+def grouping_controls(view: View) -> list[Any]:
+    if BY.value(view) == SCORE:
+        return [SPLIT.render(view, w=130)]
+    if BY.value(view) == CLUSTERS:
+        # Nothing here may depend on k, or typing it would redraw its own field.
+        return [K.render(view, w=100)]
+    return [_AGAINST.render(view, w=130)]
+
+
+def _comparison(view: View) -> SurvivalView:
+    if BY.value(view) == SCORE:
+        return split_by_score(view, TESTED.value(view))
+    design = design_of(view.run, survival_question(view))
+    if BY.value(view) == CLUSTERS:
+        return by_clusters(view.run, design, _groups(view), factor(view))
+    return by_groups(design, _groups(view), factor(view), _AGAINST.value(view))
+
+
+@panel(Panel.CURVES)
+def curves(view: View) -> Chart:
+    if BY.value(view) == SCORE:
+        return score_chart(view, TESTED.value(view), _HEIGHT)
+    result, groups = _comparison(view), _groups(view)
+    remarks = [describe_clusters(view)] if BY.value(view) == CLUSTERS else []
+    if result.trained:
+        remarks.append("The scores behind the clusters were trained on this outcome, so there is no valid p.")
+    if all(len(part.curves) == 1 for part in result.comparisons.values()):
+        remarks.append("The patients fall in one group, so there is nothing to compare. Choose another grouping.")
+    chart = curves_chart(view, result, f"By {groups.name}", remarks, group_colours(groups), height=_HEIGHT)
+    if BY.value(view) != CLUSTERS:
+        return chart
+    link = dcc.Link("See or change them in the heatmap.", view.href("heatmap", **cluster_query(view)))
+    return replace(chart, note=html.P([chart.note.children, " ", link], className="hint"))
+
+
+@panel(Panel.GROUPS)
+def group_table(view: View) -> Table:
+    result = _comparison(view)
+    table = result.stacked(lambda part: part.table.assign(reference=part.table.index == part.reference).reset_index())
+    table["median_text"] = [_median_text(row) for row in table.itertuples()]
+    table["ratio_text"] = [ratio_text(row, row.reference) for row in table.itertuples()]
+    table["name"] = table["within"] + ", " + table["group"] if result.factor else table["group"]
+    shown = [
+        Column("name", "Group", "name", width=84),
+        Column("n", "n", "count", "Patients", 54),
+        Column("events", "Events", "count", width=60),
+        Column("median_text", "Median (95% CI)", "text", "When half have had the event. NR: not reached", 140),
+        Column("ratio_text", "HR (95% CI)", "text", "Against the reference group, adjusted for nothing", 134),
+        Column("p", "p", "p", "Wald test of the hazard ratio", 62),
+    ]
+    unbounded = dict.fromkeys(table["note"][table["hazard_ratio"].isna()])
+    notes = [html.P(f"{note.capitalize()}.", className="hint") for note in unbounded]
+    return Table(table, shown, html.Div(notes), height=240)
+
+
+def _median_text(row: Any) -> str:
+    median, low, high = (
+        "NR" if pd.isna(time) else f"{time:.0f}" if time >= 100 else f"{time:.3g}"
+        for time in (row.median, row.median_low, row.median_high)
+    )
+    return "not reached" if median == low == "NR" else f"{median} ({low} to {high})"
+
+
+@panel(Panel.PATIENTS)
+def patients(view: View) -> Table:
+    table = _comparison(view).stacked(lambda part: part.patients)
+    return Table(table.set_index(view.run.samples[table.pop("row")].rename("sample")))
+
+
+@panel(Panel.SCREEN)
+def cox_screen(view: View) -> Table:
+    tests = screen(view.run, survival_question(view), TESTED.value(view))
+    table = with_ratios(tests).assign(description=view.run.pathways["description"]).sort_values("p", kind="stable")
+    shown = [
+        *name_columns(view.run),
+        Column("ratio", "HR", help="Hazard ratio per SD of the score", width=62),
+        Column("p", "p", "p", tests.attrs["test"], 66),
+        Column("fdr", "FDR", "p", "Benjamini-Hochberg, over all pathways", 66),
+        *reason_column(table),
+    ]
+    small, hits = (table[["p", "fdr"]] < 0.05).sum()
+    counts = f"{small:,} of {len(table):,} have p < 0.05; {hits:,} have FDR < 0.05. "
+    if table["p"].isna().all():
+        counts = f"No pathway has a result ({table['note'].mode()[0]}). "
+    link = dcc.Link("Adjust for covariates", view.href("outcomes", **outcome_query(view), layer=TESTED.value(view)))
+    click = Click(PATHWAY.key, also={BY.key: SCORE})
+    return Table(table, shown, html.P([counts, link], className="hint"), click, height=226)
+
+
+@panel(Panel.BASELINES)
+def baseline_menu(view: View) -> Any:
+    return BASELINES.render(view, w=150, placeholder="The first") if BASELINES.choices(view) else None
+
+
+def _model_question(view: View) -> tuple[Question, tuple[str, ...]]:
+    baselines = dict(condition(view.run.phenotype, text) for text in BASELINES.value(view))
+    asked = replace(adjusted(view, survival_question(view)), reference_levels=tuple(baselines.items()))
+    pathways = ([PATHWAY.value(view)] if WITH_PATHWAY.value(view) else []) + FURTHER.value(view)
+    return asked, tuple(dict.fromkeys(pathways))
+
+
+@per_run(4)
+def _model(run: Run, asked: Question, pathways: tuple[str, ...], layer: str) -> CoxModel:
+    return pathways_cox(run, design_of(run, asked), pathways, layer)
+
+
+@panel(Panel.FOREST)
+def forest(view: View) -> Chart:
+    run, (asked, pathways) = view.run, _model_question(view)
+    model, design = _model(run, asked, pathways, TESTED.value(view)), design_of(run, asked)
+    shown = {"Patients": f"{model.n:,}", "Events": f"{model.events:,}"}
+    remarks = [str(found) for found in design.findings if found not in design_of(run, survival_question(view)).findings]
+    remarks = [f"{remark}." for remark in remarks if remark != str(design.findings[0])]
+    remarks += [f"{row.term} {row.level}: {row.note}." for row in model.table.itertuples() if row.note]
+    if pathways and is_training_outcome(run, design):
+        remarks.append(trained_remark(run, pathways[0]))
+    else:
+        shown |= {"Concordance": f"{model.concordance:.3f}", "Likelihood-ratio p": format_p(model.likelihood_ratio.p)}
+    if model.events < 10 * model.terms["degrees_of_freedom"].sum():
+        remarks.append("With fewer than ten events for each hazard ratio, the estimates are unsteady.")
+    note = [facts(shown), *(html.P(remark, className="hint") for remark in remarks)]
+    return Chart(forest_figure(model.table), model.table, note)
+
+
+@panel(Panel.HAZARDS)
+def hazards(view: View) -> Table:
+    model = _model(view.run, *_model_question(view), TESTED.value(view))
+    whole = [model.terms["degrees_of_freedom"].sum(), model.likelihood_ratio.p, model.proportional_hazards.p]
+    overall = pd.DataFrame([whole], pd.Index(["Whole model"], name="term"), model.terms.columns)
+    shown = [
+        Column("term", "Term", "name", width=120),
+        Column("p", "p of term", "p", "Wald test of all its levels; likelihood-ratio test for the whole model", 80),
+        Column("p_proportional", "p of change", "p", "Score test on scaled Schoenfeld residuals", 94),
+    ]
+    return Table(pd.concat([model.terms, overall]), shown, height=320)

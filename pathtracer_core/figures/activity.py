@@ -1,0 +1,29 @@
+"""One pathway's score in every sample, from lowest to highest."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from pathtracer_core.figures.points import point_traces
+from pathtracer_core.figures.theme import INK, new_figure, plain, wrapped
+
+
+def activity_figure(scores: pd.Series, colour: pd.Series, sample: str | None = None) -> go.Figure:
+    """Both series are named, and indexed by sample. `sample` is pointed out. A click reports the sample."""
+    ranks, title = scores.rank(method="first"), plain(scores.name)
+    hover = [f"{title}: {value:.2f}" for value in scores]
+    traces = point_traces(np.column_stack([ranks, scores]), colour, hover=hover, size=6, opacity=0.8)
+    for trace in traces:
+        if "colorbar" in trace["marker"]:
+            trace["marker"]["colorbar"] |= {"len": 1, "y": 0.5}
+    pointers = []
+    if sample:
+        side = -1 if ranks[sample] > len(ranks) / 2 else 1
+        arrow = {"ax": 70 * side, "ay": -24, "arrowcolor": INK, "arrowwidth": 1, "standoff": 3, "bgcolor": "white"}
+        pointers.append({"x": ranks[sample], "y": scores[sample], "text": plain(sample), **arrow})
+    return new_figure(
+        traces,
+        xaxis={"title": {"text": "Samples, from lowest to highest"}, "showgrid": False},
+        yaxis={"title": {"text": wrapped(scores.name, 16)}, "zeroline": True, "nticks": 5},
+        annotations=pointers,
+    )

@@ -1,0 +1,87 @@
+"""A Cox model's hazard ratios as a forest plot, with their numbers beside them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from pathtracer_core.figures.theme import GREY, INK, format_p, new_figure, plain, wrapped
+
+_ROW_HEIGHT = 32
+#: A wider interval runs off the axis instead of squeezing all the others.
+_WIDEST = np.log(200)
+_TICKS = (0.05, 0.2, 0.5, 1, 2, 5, 20)
+_NARROW_TICKS = (0.4, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 2.5)
+
+
+def forest_figure(table: pd.DataFrame) -> go.Figure:
+    """`table` is a `CoxModel`'s."""
+    rows = list(range(len(table)))
+    labels = [wrapped(f"{row.term} = {row.level}" if row.level else row.term, 36) for row in table.itertuples()]
+    reach = np.abs(np.log(table[["ci_low", "ci_high"]].clip(1e-9, 1e9))).max(axis=None)
+    half = float(np.clip(np.nan_to_num(reach) * 1.08, 0.3, _WIDEST) / np.log(10))
+    ticks = _NARROW_TICKS if half < 0.42 else _TICKS if half < 1.6 else (0.01, 0.1, 1, 10, 100)
+    cells = {
+        "Events / n": (0.13, [f"{row.events:,} / {row.n:,}" for row in table.itertuples()]),
+        "HR (95% CI)": (0.52, [ratio_text(row, row.reference) for row in table.itertuples()]),
+        "p": (0.9, [format_p(p) for p in table["p"]]),
+    }
+    numbers = [
+        {
+            "x": [x] * len(rows),
+            "y": rows,
+            "text": texts,
+            "name": name,
+            "mode": "text",
+            "xaxis": "x2",
+            "hoverinfo": "skip",
+        }
+        for name, (x, texts) in cells.items()
+    ]
+    heads = {"tickvals": [x for x, _ in cells.values()], "ticktext": [f"<b>{name}</b>" for name in cells]}
+    bare = {"fixedrange": True, "showgrid": False, "showline": False}
+    return new_figure(
+        [_intervals(table), *numbers],
+        xaxis={
+            "domain": [0, 0.45],
+            "type": "log",
+            "range": [-half, half],
+            "tickvals": ticks,
+            "ticktext": [f"{tick:g}" for tick in ticks],
+            "title": {"text": "Hazard ratio"},
+        },
+        xaxis2={"domain": [0.46, 1], "range": [0, 1], "side": "top", "anchor": "y", **heads, **bare},
+        yaxis={"tickvals": rows, "ticktext": labels, "range": [len(rows) - 0.5, -0.5], **bare},
+        shapes=[
+            {"type": "line", "x0": 1, "x1": 1, "y0": 0, "y1": 1, "yref": "paper", "line": {"color": GREY, "width": 1}}
+        ],
+        height=80 + _ROW_HEIGHT * max(len(rows), 2),
+        showlegend=False,
+    )
+
+
+def ratio_text(row: Any, reference: bool = False) -> str:
+    """A row's hazard_ratio, ci_low and ci_high."""
+    if reference:
+        return "reference"
+    if np.isnan(row.hazard_ratio):
+        return "no estimate"
+    ratio, low, high = (
+        f"{x:.2f}" if 0.01 <= x < 1000 else f"{x:.1e}" for x in (row.hazard_ratio, row.ci_low, row.ci_high)
+    )
+    return f"{ratio} ({low} to {high})"
+
+
+def _intervals(table: pd.DataFrame) -> dict[str, Any]:
+    ratio, low, high = (table[name].clip(1e-9, 1e9).to_numpy() for name in ("hazard_ratio", "ci_low", "ci_high"))
+    return {
+        "x": ratio,
+        "y": list(range(len(table))),
+        "name": "Hazard ratio",
+        "mode": "markers",
+        "marker": {"symbol": "square", "size": 8, "color": np.where(table["reference"], GREY, INK).tolist()},
+        "error_x": {"array": high - ratio, "arrayminus": ratio - low, "color": INK, "thickness": 1.3, "width": 3},
+        "hovertext": [plain(f"{row.term} {row.level}") for row in table.itertuples()],
+        "hoverinfo": "text",
+    }

@@ -1,0 +1,100 @@
+"""All pathways against one outcome: the leading ones as bars, and every one in a volcano plot.
+
+Both take a table of `title`, `coef`, `p` and `fdr` by pathway, that holds only the fits that succeeded.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from pathtracer_core.figures.theme import DOWN, GREY, MUTED, UP, format_p, new_figure, plain, shortened, wrapped
+
+LEVEL = 0.05
+#: Past this many points, those that would be drawn on one spot are drawn once.
+_MOST_POINTS = 3000
+_P_TITLE = "−log₁₀ p"
+
+
+def ranked_bars(tests: pd.DataFrame, effect: str, most: int) -> go.Figure:
+    """The smallest p first. Pale bars do not pass the adjustment. A click reports the pathway."""
+    top = tests.sort_values("p", kind="stable").head(most)
+    rows = list(range(len(top)))
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": _heights(top["p"]),
+        "y": rows,
+        "marker": {"color": _colours(top), "opacity": np.where(top["fdr"] < LEVEL, 1, 0.4).tolist()},
+        **_labelled(top, effect),
+    }
+    names = {"tickvals": rows, "ticktext": [shortened(name, 62) for name in top["title"]], "tickfont": {"size": 11}}
+    return new_figure(
+        [bars],
+        xaxis={"title": {"text": _P_TITLE}, "rangemode": "tozero"},
+        yaxis={**names, "range": [max(len(top), 8) - 0.4, -0.6], "showgrid": False, "fixedrange": True},
+        shapes=[_threshold("x", "y")],
+        bargap=0.25,
+    )
+
+
+def volcano(tests: pd.DataFrame, effect: str) -> go.Figure:
+    """Effect against significance. A click reports the pathway."""
+    tests = _thinned(tests.dropna(subset="coef").sort_values("p", kind="stable"))
+    hit = tests["fdr"] < LEVEL
+    groups = {
+        "Not significant": (~hit, GREY),
+        "Negative": (hit & (tests["coef"] < 0), DOWN),
+        "Positive": (hit & (tests["coef"] >= 0), UP),
+    }
+    traces = [
+        {
+            "x": tests["coef"][members].to_numpy(),
+            "y": _heights(tests["p"][members]),
+            "name": name,
+            "mode": "markers",
+            "marker": {"color": colour, "size": 6, "opacity": 0.75},
+            **_labelled(tests[members], effect),
+        }
+        for name, (members, colour) in groups.items()
+    ]
+    return new_figure(
+        traces,
+        xaxis={"title": {"text": wrapped(effect, 70)}, "zeroline": True},
+        yaxis={"title": {"text": _P_TITLE}, "rangemode": "tozero"},
+        shapes=[_threshold("y", "x")],
+        showlegend=False,
+    )
+
+
+def _heights(p: pd.Series) -> np.ndarray:
+    return -np.log10(np.maximum(p.to_numpy(float), 1e-300))
+
+
+def _colours(tests: pd.DataFrame) -> list[str]:
+    return np.select([tests["coef"] >= 0, tests["coef"] < 0], [UP, DOWN], MUTED).tolist()
+
+
+def _labelled(tests: pd.DataFrame, effect: str) -> dict[str, Any]:
+    title = plain(effect)
+    texts = [
+        f"<b>{plain(name) if len(name) <= 60 else wrapped(name, 60, 4)}</b><br>"
+        + ("" if np.isnan(coef) else f"{title}: {coef:.3g}<br>")
+        + plain(f"p: {format_p(p)}, adjusted: {format_p(fdr)}")
+        for name, coef, p, fdr in tests[["title", "coef", "p", "fdr"]].itertuples(index=False)
+    ]
+    return {"customdata": tests.index.to_numpy(), "hovertext": np.array(texts, object), "hoverinfo": "text"}
+
+
+def _threshold(axis: str, across: str) -> dict[str, Any]:
+    ends = {f"{axis}0": -np.log10(LEVEL), f"{axis}1": -np.log10(LEVEL), f"{across}0": 0, f"{across}1": 1}
+    return {"type": "line", **ends, f"{across}ref": "paper", "line": {"color": MUTED, "width": 1, "dash": "dot"}}
+
+
+def _thinned(tests: pd.DataFrame) -> pd.DataFrame:
+    if len(tests) <= _MOST_POINTS:
+        return tests
+    points = np.column_stack([tests["coef"], _heights(tests["p"])])
+    spots = (300 * points / np.maximum(np.ptp(points, axis=0), 1e-300)).round()
+    return tests[~pd.DataFrame(spots).duplicated().to_numpy()]
