@@ -22,7 +22,8 @@
     if (camera && figure.layout.scene) figure.layout.scene.camera = camera;
     if (figure.layout.height) plot.style.height = `${figure.layout.height}px`;
     const first = !plot._fullLayout;
-    await Plotly.react(plot, figure.data, figure.layout, config);
+    plot.drawing = true; // a redraw drops the selection's outline, which Plotly reports as an empty selection
+    await Plotly.react(plot, figure.data, figure.layout, config).finally(() => (plot.drawing = false));
     if (first) listen(element, plot);
   }
 
@@ -31,7 +32,7 @@
       const value = valueOf(point);
       if (element.shown.click && value != null && value !== "") app.act(element.shown.click, value);
     };
-    const select = (points) => element.shown.select && app.setView({ [element.shown.select]: packed(points.map(valueOf)) });
+    const select = (points) => element.shown.select && !plot.drawing && app.setView({ [element.shown.select]: packed(points.map(valueOf)) });
     plot.on("plotly_selected", (event) => event && select(event.points));
     plot.on("plotly_deselect", () => select([]));
     plot.on("plotly_click", (event) => cameraOf(plot) || click(event.points[0]));
