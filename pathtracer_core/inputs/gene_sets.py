@@ -15,23 +15,19 @@ from pathtracer_core.inputs import limits
 from pathtracer_core.inputs.binary_tables import cell_text
 from pathtracer_core.inputs.cohort import GeneSet
 from pathtracer_core.inputs.files import InputFile, input_file
-from pathtracer_core.inputs.identifiers import human_symbols, recognised_share
-from pathtracer_core.inputs.lines import read_lines
-from pathtracer_core.inputs.numbers import MISSING
-from pathtracer_core.inputs.tables import (
+from pathtracer_core.inputs.headers import (
     GENE_HEADING,
     PATIENT_HEADING,
     SAMPLE_HEADING,
-    Row,
-    cells_of,
     find_header,
     heading,
     looks_like_matrix,
-    numbered,
-    read_head,
-    read_rows,
     used_width,
 )
+from pathtracer_core.inputs.identifiers import human_symbols, recognised_share
+from pathtracer_core.inputs.lines import read_lines
+from pathtracer_core.inputs.numbers import MISSING
+from pathtracer_core.inputs.tables import Row, cells_of, numbered, read_head, read_rows
 from pathtracer_core.settings import Settings
 
 #: A set's name, its description and its genes as listed.

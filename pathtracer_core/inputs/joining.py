@@ -10,10 +10,10 @@ import pandas as pd
 
 from pathtracer_core.errors import examples, suggestion
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.headers import PATIENT_HEADING, SAMPLE_HEADING, counts_rows, heading
 from pathtracer_core.inputs.numbers import MISSING, find_notation, is_number, is_word, parse_numbers
 from pathtracer_core.inputs.phenotype import Traits
 from pathtracer_core.inputs.samples import Pairing, pair_samples
-from pathtracer_core.inputs.tables import PATIENT_HEADING, SAMPLE_HEADING, counts_rows, heading
 from pathtracer_core.settings import Settings
 
 
@@ -107,7 +107,10 @@ def _find_ids(traits: Traits, samples: Sequence[str] | None, settings: Settings)
     """The table the right way round, its column of IDs, and how those pair with the samples."""
     if samples is None:
         return _own_ids(traits.transposed() if _samples_across(traits, settings) else traits, settings)
-    pairings = {title: _pair(traits, title, samples) for title in _candidates(traits, settings)}
+    titles = _candidates(traits, settings)
+    # No other column could do better than one of sample IDs that has every name.
+    complete = [title for title in titles if _id_rank(title) == 2 and set(traits.columns[title]).issuperset(samples)]
+    pairings = {title: _pair(traits, title, samples) for title in complete[:1] or titles}
     used = {title: len(set(pairing.ids.values())) for title, pairing in pairings.items()}
     most = max(used.values(), default=0)
     if most * 2 < len(traits.columns) and len(pair_samples(samples, list(traits.columns)[1:]).ids) > most:

@@ -7,12 +7,14 @@ from itertools import islice, pairwise
 
 from pathtracer_core.inputs import limits
 from pathtracer_core.inputs.files import InputFile
+from pathtracer_core.inputs.headers import complete_header, find_header, heading, names_ids, used_width
 from pathtracer_core.inputs.matrix import holds_words, is_annotation
 from pathtracer_core.inputs.numbers import MISSING_NUMBER, Notation, find_notation, is_number
-from pathtracer_core.inputs.tables import Row, cells_of, complete_header, find_header, heading, names_ids, used_width
+from pathtracer_core.inputs.tables import Row, cells_of
 
 _SWAPPED = "If it is the phenotype table or the gene sets, the files are swapped."
 _MOST_GCT_ANNOTATIONS = 5000
+_CELLS_JUDGED = 5000
 
 
 @dataclass(frozen=True)
@@ -52,15 +54,15 @@ def find_layout(head: list[str], rest: Iterator[str], separator: str, file: Inpu
         raise file.error(f"has no rows of numbers under a header of sample names. {_SWAPPED}")
     labelled = _label_columns(header, below[-60:], label_columns, file)
     measured = sorted(set(range(len(header))).difference(labelled))
-    if not measured or (
-        holds_words([cell for row in below for cell in row[1:40]]) and len(labelled) > 2 * len(measured)
-    ):
+    mostly_labels = len(labelled) > 2 * len(measured)
+    if not measured or (mostly_labels and holds_words([cell for row in below for cell in row[1:40]])):
         raise file.error(f"holds mostly text, where an expression matrix has numbers. {_SWAPPED}")
     _check_header(header, labelled[0], measured, at, file)
     while body < len(rows) - 1 and _describes_columns(rows[body], labelled[0], measured):
         body += 1
     labels = _geo_labels(rows[:at]) if form == "GEO" else [(row[0], row) for row in rows[at + 1 : body] if any(row)]
-    cells = {row[place] for row in rows[body:] for place in measured[:2000] if place < len(row)}
+    spread = measured[:: 1 + len(measured) * len(below) // _CELLS_JUDGED]
+    cells = {row[place] for row in rows[body:] for place in spread if place < len(row)}
     notation = find_notation(cells, separator, file.settings.decimal)
     if notation.doubtful:
         raise file.error(
@@ -68,7 +70,7 @@ def find_layout(head: list[str], rest: Iterator[str], separator: str, file: Inpu
             "separate thousands. Set the decimal mark to point or comma.",
             "decimal",
         )
-    markers = sorted(cell for cell in cells | {"NA"} if cell and cell.lower() in MISSING_NUMBER)
+    markers = sorted(cell for cell in {"NA"}.union(*below) if cell and cell.lower() in MISSING_NUMBER)
     padded = [(name, row + [""] * (len(header) - len(row))) for name, row in labels]
     return Layout(form, separator, header, body, labelled, measured, padded, notation, markers, declared)
 

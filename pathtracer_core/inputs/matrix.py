@@ -15,8 +15,9 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import limits
 from pathtracer_core.inputs.binary_tables import cell_text
+from pathtracer_core.inputs.headers import heading, names_ids
 from pathtracer_core.inputs.numbers import find_notation, is_word, parse_numbers
-from pathtracer_core.inputs.tables import clean, heading, names_ids, numbered
+from pathtracer_core.inputs.tables import clean, numbered
 
 #: The settings that parsing reads. After a change to any other, a saved Matrix is still good.
 PARSING_SETTINGS = ("decimal", "sheet", "gene_column")

@@ -9,11 +9,12 @@ import numpy as np
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import limits
+from pathtracer_core.inputs.headers import PATIENT_HEADING, SAMPLE_HEADING, counts_rows, heading
 from pathtracer_core.inputs.identifiers import recognised_share
 from pathtracer_core.inputs.matrix import Matrix
 from pathtracer_core.inputs.phenotype import Traits
 from pathtracer_core.inputs.samples import pair_samples
-from pathtracer_core.inputs.tables import PATIENT_HEADING, SAMPLE_HEADING, counts_rows, heading, numbered
+from pathtracer_core.inputs.tables import numbered
 from pathtracer_core.settings import Settings
 
 IN_ROWS, IN_COLUMNS = "genes-in-rows", "genes-in-columns"

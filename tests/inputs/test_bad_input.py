@@ -132,8 +132,9 @@ def test_small_files_that_unpack_past_the_default_limits_are_refused_in_little_m
     assert int(kilobytes) < 700_000
 
 
-CELLS = ["", "", "gene", "sample", "TP53", "MYC", "S01", "S02", "S03", "1", "0", "2.5", "1,234", "-1e40", "NA", '"', "#",
-         "#1.3", "2", "1-Mar", "é", "2 2 1", "!series_matrix_table_begin", "|", "pathway", "#numeric"]  # fmt: skip
+CELLS = ["", "", "gene", "sample", "TP53", "MYC", "S01", "S02", "S03", "1", "0", "2.5", "1,234", "-1e40", "NA", '"',
+         "#", "#1.3", "2", "1-Mar", "é", "2 2 1", "!series_matrix_table_begin", "|", "pathway",
+         "#numeric"]  # fmt: skip
 TABLES = st.builds(
     lambda rows, separator: "\n".join(map(separator.join, rows)).encode(),
     st.lists(st.lists(st.sampled_from(CELLS), max_size=5), max_size=6),

@@ -104,6 +104,11 @@ def test_phenotype_of_two_columns(write, form):
     pd.testing.assert_frame_equal(read_phenotype(write(TEXT_FORMS[form](tsv(written)))), written)
 
 
+def test_a_first_sample_unlike_the_others_is_not_the_header(write):
+    read = read_phenotype(write("mouse,group,age\nControl,a,old\nT1,b,3\nT2,b,4\n"))
+    assert (read.index.tolist(), read.columns.tolist()) == (["Control", "T1", "T2"], ["group", "age"])
+
+
 GMT = "".join("\t".join([name, "", *genes]) + "\n" for name, genes in SETS.items())
 COLUMNS = pd.DataFrame({name: ["na", *genes] for name, genes in SETS.items()})
 PAIRS = pd.DataFrame([(name, gene) for name, genes in SETS.items() for gene in genes], columns=["pathway", "gene"])
