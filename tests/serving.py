@@ -49,6 +49,10 @@ class Server:
         return self.log_file.read_text()
 
     @property
+    def logged_a_fault(self):
+        return "Traceback" in self.log or " ERROR " in self.log
+
+    @property
     def workspace(self):
         return Workspace(self.data_dir)
 

@@ -5,7 +5,7 @@ import traceback
 from typing import Any
 
 
-class _WithoutValues(logging.Formatter):
+class WithoutValues(logging.Formatter):
     """An exception's message can quote a sample's name or a cell, so only its type and its place are written."""
 
     def formatException(self, ei: Any) -> str:
@@ -15,7 +15,7 @@ class _WithoutValues(logging.Formatter):
 
 def start_logging() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_WithoutValues("%(asctime)s %(levelname)s %(message)s"))
+    handler.setFormatter(WithoutValues("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("pathtracer").setLevel(logging.INFO)
     # Libraries' warnings quote column names and values.

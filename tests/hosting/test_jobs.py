@@ -3,6 +3,7 @@
 import errno
 import logging
 import sqlite3
+import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -16,6 +17,7 @@ from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.runs.associations import associate_run
 from pathtracer_core.runs.examples import EXAMPLES, queue_examples
 from pathtracer_core.runs.jobs import Associate, Derive
+from pathtracer_core.runs.logs import WithoutValues
 from pathtracer_core.runs.queue import MOST_ATTEMPTS
 from pathtracer_core.runs.worker import Worker
 from pathtracer_core.runs.workspace import Workspace
@@ -260,3 +262,14 @@ def test_a_deleted_example_stays_deleted(workspace):
     workspace.trash.remove(workspace.trash.entries()[0].key)
     queue_examples(Workspace(workspace.data_dir))
     assert {entry.id for entry in workspace.entries()} == EXAMPLES.keys() - {"example-endometrial"}
+
+
+def test_a_fault_is_logged_by_its_place_without_its_message():
+    sample = "TCGA-" + "A1-0001"
+    try:
+        {}[sample]
+    except KeyError:
+        logged = WithoutValues().format(logging.makeLogRecord({"msg": "A fault.", "exc_info": sys.exc_info()}))
+    assert "test_jobs.py" in logged
+    assert logged.endswith("KeyError")
+    assert sample not in logged

@@ -84,4 +84,4 @@ def test_twenty_kills_lose_no_run_and_show_no_partial_one(tmp_path):
         assert {(entry.state, entry.error) for entry in workspace.entries()} == {("done", None)}
         assert all(workspace.open(run_id).scores.equals(expected) for run_id in accepted)
         assert not list((tmp_path / "scratch").iterdir())
-        assert "Traceback" not in server.log
+        assert not server.logged_a_fault, server.log

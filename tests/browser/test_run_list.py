@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from pathtracer_core.runs.examples import EXAMPLES
 from pathtracer_core.runs.workspace import Workspace
 from pathtracer_core.settings import Settings
-from tests.browser.dashboard import Dashboard, chromium
+from tests.browser.dashboard import Dashboard
 from tests.hosting.lab import HOSTILE, finished_run, score_task
 from tests.serving import serving
 
@@ -15,11 +15,13 @@ TOKEN = "a-token-for-tests"
 ENVIRONMENT = {"PATHTRACER_TOKEN": TOKEN, "PATHTRACER_PATH_PREFIX": "/lab"}
 
 
-@pytest.fixture
-def browser():
+@pytest.fixture(autouse=True)
+def close_tabs(browser):
     expect.set_options(timeout=60_000)
-    with chromium() as launched:
-        yield launched
+    earlier = set(browser.contexts)
+    yield
+    for context in set(browser.contexts) - earlier:
+        context.close()
 
 
 def logged_in(browser, server, path):
@@ -113,4 +115,4 @@ def test_the_examples_are_built_at_first_start_and_open_in_one_click(browser, tm
         tab.page.get_by_role("link", name="Endometrial cancer, RNA", exact=True).click()
         expect(tab.page.locator(".ag-row").first).to_be_visible()
         assert tab.faults == []
-        assert "Traceback" not in server.log
+        assert not server.logged_a_fault, server.log
