@@ -14,6 +14,7 @@ PATIENT_HEADING = re.compile(
     rf"(bcr|tcga|clinical)?(patient|participant|subject|individual|donor|case)(submitter)?{_ID}"
 )
 GENE_HEADING = re.compile(
+    r"(?!ids$)"  # IDS is a gene
     rf"(hugo|hgnc|mgi|entrez|ensembl|ncbi|uniprot|external|official)?(genes?|protein|transcript)?(symbols?)?{_ID}"
     rf"|(probe|probeset|feature|pathway|geneset|term|row|attrib){_ID}|idref|hybridizationref"
 )

@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.identifiers import human_symbols
 from pathtracer_core.inputs.loading import read_expression, read_gene_sets, read_phenotype
 from tests.inputs.tables import GENES, SAMPLES, SETS, assert_same, counts, load, matrix, named, phenotype
 
@@ -221,3 +222,9 @@ def test_names_stay_text(write, name):
     traits = write(tsv(phenotype(samples).assign(tissue=name)), "traits.txt")
     cohort = load(write(matrix(samples=samples).to_csv()), write("\t".join([name, "", *GENES]), "sets.gmt"), traits)
     assert [cohort.expression.columns[0], cohort.phenotype["tissue"].iloc[0], *cohort.gene_sets] == [name] * 3
+
+
+def test_no_gene_is_taken_for_a_heading(write):
+    written = matrix(["IDS", *sorted(human_symbols() - {"IDS"})], SAMPLES[:2])
+    for frame in (written, written.T):
+        assert_same(read_expression(write(tsv(frame))), written)
