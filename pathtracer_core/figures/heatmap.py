@@ -15,6 +15,7 @@ from pathtracer_core.figures.tracks import Strip, legend_entries, strip
 from pathtracer_core.inputs.columns import labels
 from pathtracer_core.runs.heatmap import Heatmap
 from pathtracer_core.stats.clustering import MOST_EXACT, Tree
+from pathtracer_core.stats.group_tests import SIMULATED_TABLES
 
 #: A matrix up to this size goes to the browser whole. Of a larger one, the part in view goes, thinned if need be.
 MOST_WHOLE, MOST_THINNED = 2_500_000, 800_000
@@ -147,12 +148,14 @@ def _axes(heatmap: Heatmap, zoom: Window, n_strips: int) -> dict[str, Any]:
     }
 
 
+def stated_p(p: float) -> str:
+    """A track's p in words. The least that simulated tables can give is only a bound."""
+    text = "< 0.001" if p == 1 / (1 + SIMULATED_TABLES) else format_p(p)
+    return "" if np.isnan(p) else f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
 def _track_titles(heatmap: Heatmap) -> list[str]:
-    tests = {
-        name: "" if np.isnan(p) else f"p = {format_p(p)}".replace("= <", "&lt;")
-        for name, p in heatmap.tests["p"].items()
-    }
-    return [f"{wrapped(name, 16, 1)}  <i>{test}</i>" for name, test in tests.items()]
+    return [f"{wrapped(name, 16, 1)}  <i>{plain(stated_p(p))}</i>" for name, p in heatmap.tests["p"].items()]
 
 
 def _cell_labels(heatmap: Heatmap, drawn: Window, scores: np.ndarray, strips: list[Strip]) -> dict[str, Any]:
