@@ -100,10 +100,15 @@ _SUMMARIES = {"expression": _matrix_summary, "phenotype": _phenotype_summary, "g
 
 
 def _swap(inputs: Draft, role: str, error: InputError) -> Any:
-    """Where a file looks like another input, a button that trades it with each other file that was given."""
-    if "swapped" not in str(error):
+    """Where a reader suspects a mix-up, or the matrix is the smaller file, a button that trades two files."""
+    try:
+        sizes = {given: file.size for given in ROLES if (file := inputs.file(given))}
+    except InputError:
         return None
-    others = [other for other in ROLES if other != role and other in inputs.task.files]
+    others = [other for other in sizes if other != role and role in sizes]
+    if "swapped" not in str(error):
+        smaller = role != "gene_sets" and 0 < sizes.get("expression", 0) < sizes.get("phenotype", 0)
+        others = [other for other in others if smaller and other != "gene_sets"]
     buttons = [
         set_button(f"Swap with the {TITLES[other].lower()}", {role: inputs.keys[other], other: inputs.keys[role]})
         for other in others

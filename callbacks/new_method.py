@@ -39,8 +39,9 @@ def needs(view: View) -> Any:
     shown = [
         *(["reference"] if method.needs_reference or found.reference or view.unwatched().get("reference") else []),
         *(_SURVIVAL if method.supervised or found.survival or time else []),
-        *(["outcome"] if method.supervised or outcome else []),
+        *(["outcome", "event_value"] if method.supervised or outcome else []),
     ]
+    shown = list(dict.fromkeys(shown))
     others = [
         name
         for name, option in OPTIONS.items()
@@ -71,7 +72,7 @@ def check(view: View) -> Any:
         if file_at_fault(error) or (not error.setting and phenotype(view).index.empty):
             return None
         # The controls for the reference group and the outcome are in sight already.
-        return problem(view, error, settle=error.setting in ("event_value", "min_genes", "components"))
+        return problem(view, error, settle=error.setting in ("min_genes", "components"))
     return [html.P(line, className="hint") for line in _described(view, inputs.study())]
 
 

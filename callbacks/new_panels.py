@@ -6,8 +6,9 @@ from typing import Any
 from dash import html
 
 from callbacks.panels import Pending, panel
+from pages.controls import Number, Text
 from pages.new import upload_store
-from pages.new_form import field
+from pages.new_form import CONTROLS, field
 from pages.view import View
 from pages.waiting import data
 from pathtracer_core.errors import InputError
@@ -55,4 +56,5 @@ def _settling(view: View, setting: str) -> Any:
         marks = data(upload=setting, store=upload_store(setting))
         return html.Div("Drop a probe table here, or click to choose one", className="drop-zone", **marks)
     # Typed text counts on Enter or on leaving the field, since its message, and the field, then go.
-    return field(view, setting, id={"settles": setting}, debounce=True, maw=260)
+    typed = {"debounce": True} if isinstance(CONTROLS[setting], Text | Number) else {}
+    return field(view, setting, id={"settles": setting}, maw=260, **typed)

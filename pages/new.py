@@ -29,7 +29,7 @@ class Panel(StrEnum):
     CORNER = "new-corner"
     FINDINGS = "input-findings"
     FINDING_LIST = "input-findings-list"
-    SAMPLES = "new-samples"
+    SAMPLES = "new-sample-choice"
     PCA = "sample-pca"
     VALUES = "value-distributions"
     BATCH_COLUMN = "new-batch-column"
