@@ -32,7 +32,8 @@ _NOT_TABLES = {
     rb"PK\x03\x04|\x1f\x8b|(?s:.{257})ustar": "an archive that must be unpacked first",
 }
 _SAVE_AS = "Save the table as TSV, CSV or XLSX."
-_DAMAGE: tuple[type[Exception], ...] = (
+# isal's stubs declare its error as an instance.
+_DAMAGE: tuple[Any, ...] = (
     OSError,
     EOFError,
     zlib.error,

@@ -32,7 +32,7 @@ class Survey:
     totals: np.ndarray
 
 
-def _count(mask: np.ndarray) -> int:
+def _count(mask: np.ndarray | np.bool_) -> int:
     return int(np.count_nonzero(mask))
 
 
