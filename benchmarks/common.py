@@ -1,8 +1,11 @@
 """What the benchmarks share: where the cohorts are, and how to take a time."""
 
 import resource
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,6 +30,18 @@ def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
         result = work()
         seconds.append(time.perf_counter() - start)
     return sorted(seconds)[len(seconds) // 2], result
+
+
+def pathtracer(*arguments: str) -> None:
+    """The installed command, as a new process."""
+    subprocess.run([Path(sys.executable).with_name("pathtracer"), *arguments], check=True, capture_output=True)
+
+
+def time_command(options: Mapping[str, object], repeats: int) -> float:
+    """The median seconds of `pathtracer run` with these options."""
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    with tempfile.TemporaryDirectory() as folder:
+        return timed(lambda: pathtracer("run", *flags, f"--out={tempfile.mkdtemp(dir=folder)}"), repeats)[0]
 
 
 def peak_gigabytes() -> float:

@@ -1,62 +1,92 @@
-"""Both PathTracer fits beside the published recipe on R's princurve: TCGA-BRCA with Reactome, from matrix in
-memory to the finished table, with the PCA and the null included.
+"""Both PathTracer fits beside the published recipe on R's princurve.
 
-python -m benchmarks.pathtracer [--r-pathways N] [--cores N] [--repeats N]
+Scoring runs from the matrix in memory to the finished table, PCA and null included. The whole command runs from
+gzip to written tables, and is set against R's scoring alone.
 """
 
 import argparse
-import time
+import tempfile
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks.common import GENE_SETS, cohort_files, peak_gigabytes, timed
+from benchmarks.common import GENE_SETS, cohort_files, peak_gigabytes, time_command, timed
 from benchmarks.curves import run_r, sample_by_size
+from pathtracer_core.data.simulated import simulate_cohort
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.loading import load_cohort
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.settings import Settings
+from tests.cohorts import write_cohort
 
 SETTINGS = Settings(reference="tissue=normal", gene_ids="exact")
+#: A simulated cohort with as many samples and pathways as the PathTracer paper's.
+PAPER_SIZE = "paper-size"
 
 
-def time_r(cohort: Cohort, files: tuple[Path, Path], n_pathways: int, cores: int) -> tuple[float, float]:
-    """R's wall and CPU seconds for all pathways, scaled up from a sample of them."""
-    total = len(sample_by_size(cohort.gene_sets, len(cohort.gene_sets)))
-    count, wall, cpu = map(float, run_r("pathtracer.R", files, sample_by_size(cohort.gene_sets, n_pathways), cores))
+def input_files(name: str, folder: Path) -> dict[str, Path]:
+    """By the command line's names for them."""
+    if name != PAPER_SIZE:
+        expression, phenotype = cohort_files(name)
+        return {"expression": expression, "gene-sets": GENE_SETS / "reactome_2026.gmt", "phenotype": phenotype}
+    return write_cohort(simulate_cohort(2115, 1288), folder, "matrix.tsv.gz", "%.4g")
+
+
+def time_r(cohort: Cohort, files: dict[str, Path], n_pathways: int, cores: int) -> float:
+    """R's seconds for all pathways, scaled up from a sample of them."""
+    total, sets = (
+        len(sample_by_size(cohort.gene_sets, len(cohort.gene_sets))),
+        sample_by_size(cohort.gene_sets, n_pathways),
+    )
+    count, wall, cpu = map(float, run_r("pathtracer.R", (files["expression"], files["phenotype"]), sets, cores))
     # A short run ends with a core idle, which the whole job would not: credit R with the better of the two.
-    wall, cpu = min(wall, cpu / cores) * total / count, cpu * total / count
-    print(f"R, {cores} cores: {wall:.0f} s ({cpu:.0f} s of CPU) for {total:,} pathways, timed on {count:.0f} of them")
-    return wall, cpu
+    seconds = min(wall, cpu / cores) * total / count
+    print(f"R, {cores} cores: {seconds:.0f} s for {total:,} pathways, timed on {count:.0f} of them", flush=True)
+    return seconds
 
 
-def time_ours(cohort: Cohort, fit: str, cores: int, repeats: int) -> tuple[float, float]:
-    """The median wall seconds and the mean CPU seconds."""
+def time_scoring(cohort: Cohort, fit: str, cores: int, repeats: int) -> float:
     settings = replace(SETTINGS, fit=fit)
     analyse(replace(cohort, gene_sets=sample_by_size(cohort.gene_sets, 8)), settings)  # compiles or loads kernels
-    work, before = partial(analyse, cohort, settings, workers=cores), time.process_time()
-    wall, _ = timed(lambda: len(work().pathways), repeats)
-    return wall, (time.process_time() - before) / repeats
+    return timed(lambda: len(analyse(cohort, settings, workers=cores).pathways), repeats)[0]
+
+
+def compare_gseapy(cohort: Cohort, cores: int, ours: float) -> None:
+    import gseapy
+
+    sets = {name: list(found.genes) for name, found in cohort.gene_sets.items()}
+    for method in (gseapy.ssgsea, gseapy.gsva):
+        seconds, _ = timed(partial(method, cohort.expression, sets, min_size=10, max_size=10_000, threads=cores))
+        print(f"GSEApy {method.__name__}: {seconds:.0f} s, {seconds / ours:.0f} times the consensus fit's", flush=True)
+
+
+def compare(files: dict[str, Path], arguments: argparse.Namespace) -> None:
+    cores, repeats = arguments.cores, arguments.repeats
+    cohort = load_cohort(files["expression"], files["gene-sets"], files["phenotype"], SETTINGS)
+    r_seconds, scoring = time_r(cohort, files, arguments.r_pathways, cores), {}
+    for fit in "consensus", "published":
+        scoring[fit], alone = (time_scoring(cohort, fit, threads, repeats) for threads in (cores, 1))
+        whole = time_command({**files, "reference": SETTINGS.reference, "fit": fit, "workers": cores}, repeats)
+        print(
+            f"{fit}: scoring {scoring[fit]:.2f} s, {r_seconds / scoring[fit]:.0f} times faster than R (target 100) "
+            f"and {alone / scoring[fit]:.2f} times one thread (1.7); command {whole:.2f} s, {r_seconds / whole:.0f} times (40)",
+            flush=True,
+        )
+    print(f"Peak memory, reading included: {peak_gigabytes():.2f} GB (limit 1)")
+    if arguments.gseapy:
+        compare_gseapy(cohort, cores, scoring["consensus"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cohort", default="tcga_brca", choices=("tcga_brca", "tcga_luad", PAPER_SIZE))
     parser.add_argument("--r-pathways", type=int, default=200, metavar="N", help="how many pathways R is timed on")
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--gseapy", action="store_true", help="time its ssGSEA and GSVA too (pip install gseapy)")
     arguments = parser.parse_args()
-    files = cohort_files("tcga_brca")
-    cohort = load_cohort(files[0], GENE_SETS / "reactome_2026.gmt", files[1], SETTINGS)
-    r_wall, r_cpu = time_r(cohort, files, arguments.r_pathways, arguments.cores)
-    for fit in "consensus", "published":
-        wall, cpu = time_ours(cohort, fit, arguments.cores, arguments.repeats)
-        alone, _ = time_ours(cohort, fit, 1, arguments.repeats)
-        print(
-            f"{fit}: {wall:.2f} s ({cpu:.2f} s of CPU); {r_wall / wall:.0f} times faster ({r_cpu / cpu:.0f} by CPU; "
-            f"target 100); {alone / wall:.2f} times as fast as on one thread",
-            flush=True,
-        )
-    print(f"Peak memory, reading included: {peak_gigabytes():.2f} GB (limit 1)")
+    with tempfile.TemporaryDirectory() as folder:
+        compare(input_files(arguments.cohort, Path(folder)), arguments)
 
 
 if __name__ == "__main__":
