@@ -18,7 +18,7 @@
     say("new-refusal", null);
   });
 
-  const isBlocked = () => Boolean(document.querySelector(".new-run :is(.blocked, [data-upload][aria-busy=true])"));
+  const isBlocked = () => Boolean(document.querySelector(".new-run :is(.blocked, .start-status .working, [data-upload][aria-busy=true])"));
 
   // The control that had the focus gets it back after its panel is redrawn.
   let focused;

@@ -79,7 +79,11 @@
     if (!pending) return;
     element.dataset.state = "loading";
     if ([...document.querySelectorAll("[data-panel]")].some((other) => other.leads === pending)) element.waits = pending;
-    else (element.leads = pending), setTimeout(ask, 120, element);
+    else {
+      element.leads = pending;
+      element.pause = led === pending ? Math.min(1.5 * element.pause, 500) : 100;
+      setTimeout(ask, element.pause, element);
+    }
   }
 
   // Dash takes a panel that arrives inside another for a loop, and does not fill it unasked.

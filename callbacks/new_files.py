@@ -8,7 +8,7 @@ import dash_mantine_components as dmc
 from dash import MATCH, ClientsideFunction, Input, Output, State, callback, clientside_callback, html, set_props
 
 from callbacks.new_panels import file_at_fault, form_panel, problem, working
-from callbacks.panels import panel
+from callbacks.panels import Pending, panel
 from pages.controls import Choice, set_button
 from pages.new import TITLES, UPLOADS, Id, Panel, source_panel, status_panel, upload_refusal, upload_store
 from pages.new_form import draft, file_key
@@ -18,6 +18,7 @@ from pathtracer_core.data import GENE_SET_TITLES
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.loading import pasted_gene_set
 from pathtracer_core.inputs.tables import numbered
+from pathtracer_core.runs.deferred import NotReady
 from pathtracer_core.runs.disk import size_in_words
 from pathtracer_core.runs.drafts import ROLES, Draft
 from pathtracer_core.settings import OPTIONS
@@ -72,12 +73,15 @@ def status(role: str, view: View) -> Any:
         summary = _SUMMARIES[role](inputs)
     except InputError as error:
         return problem(view, error, _swap(inputs, role, error))
+    shown = html.P(summary, className="hint was-read")
     try:
         inputs.matched()
+    except NotReady as work:
+        return Pending(str(work), shown)
     except InputError as error:
         if file_at_fault(error) == role:
             return problem(view, error, _swap(inputs, role, error))
-    return html.P(summary, className="hint was-read")
+    return shown
 
 
 def _matrix_summary(inputs: Draft) -> str:

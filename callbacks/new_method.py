@@ -7,7 +7,18 @@ from dash import html
 
 from callbacks.new_panels import file_at_fault, form_panel, problem
 from pages.new import Panel, fields, fold
-from pages.new_form import CONTROLS, EVENT, METHOD, TIME, field, method_settings, phenotype, proposals, whole_draft
+from pages.new_form import (
+    CONTROLS,
+    EVENT,
+    METHOD,
+    TIME,
+    checked_draft,
+    field,
+    method_settings,
+    phenotype,
+    proposals,
+    proposed_method,
+)
 from pages.view import View
 from pathtracer_core.errors import InputError
 from pathtracer_core.methods import get_method
@@ -20,7 +31,7 @@ _CHOSEN_WITH_THE_SAMPLES = ("subset", "exclude", "batch")
 
 @form_panel(Panel.METHOD)
 def methods(view: View) -> Any:
-    METHOD.default(view)  # type: ignore[misc,operator]  # redrawn when the proposal changes, not at each choice
+    proposed_method(view)  # redrawn when the proposal changes, not at each choice
     records = {name: get_method(name) for name in METHOD_NAMES}
     radios = [
         dmc.Radio(value=name, label=one.title, description=one.summary, size="xs") for name, one in records.items()
@@ -36,8 +47,9 @@ def needs(view: View) -> Any:
     # These decide what other controls propose and offer.
     time, outcome = TIME.value(view), CONTROLS["outcome"].value(view)
     EVENT.value(view)
+    may_have_reference = found.reference or view.unwatched().get("reference") or not view.get(METHOD.key)
     shown = [
-        *(["reference"] if method.needs_reference or found.reference or view.unwatched().get("reference") else []),
+        *(["reference"] if method.needs_reference or may_have_reference else []),
         *(_SURVIVAL if method.supervised or found.survival or time else []),
         *(["outcome", "event_value"] if method.supervised or outcome else []),
     ]
@@ -50,7 +62,7 @@ def needs(view: View) -> Any:
     return [
         fields(*_controls(view, shown, disabled=not has_columns), across=None) if shown else None,
         fold("Method options", fields(*_controls(view, method_settings(view), explained=True), across=2)),
-        fold("Outcome, covariates and patients", fields(*_controls(view, others, explained=True), across=2)),
+        fold("Outcome, covariates and more", fields(*_controls(view, others, explained=True), across=2)),
     ]
 
 
@@ -66,10 +78,9 @@ def _controls(view: View, names: list[str], *, explained: bool = False, **props:
 @form_panel(Panel.CHECK)
 def check(view: View) -> Any:
     try:
-        inputs = whole_draft(view)
-        inputs.check()
+        inputs = checked_draft(view)
     except InputError as error:
-        if file_at_fault(error) or (not error.setting and phenotype(view).index.empty):
+        if file_at_fault(error) or (not error.setting and phenotype(view).empty):
             return None
         # The controls for the reference group and the outcome are in sight already.
         return problem(view, error, settle=error.setting in ("min_genes", "components"))
@@ -83,7 +94,7 @@ def _described(view: View, study: Study) -> list[str]:
         lines.append(f"{study.references.sum():,} references and {study.others.sum():,} other samples{pairs}.")
     elif not view.get(METHOD.key):
         chosen, first = get_method(study.settings.method).title, get_method(METHOD_NAMES[0]).title
-        lines.append(f"With no reference group, {chosen} is proposed. If you have one, choose {first} and name it.")
+        lines.append(f"With no reference group, {chosen} is proposed. Choose a group to use {first}.")
     if study.design is not None:
         lines.append(f"{study.design.findings[0]}.")
     return lines

@@ -22,7 +22,7 @@ _LEAVE_OUT = Click("exclude", adds=True)
 @form_panel(Panel.SAMPLES)
 def sample_controls(view: View) -> Any:
     COLOUR.value(view)  # its default follows the reference group
-    wide = {"w": 380, "searchable": True}
+    wide: dict[str, Any] = {"w": 380, "searchable": True}
     return toolbar(
         COLOUR.render(view, w=200),
         field(view, "subset", placeholder="A group", **wide),

@@ -8,28 +8,21 @@ from dash import Input, Output, State, html
 
 from callbacks.new_panels import file_at_fault, form_panel, working
 from pages.new import TITLES, Id, Panel
-from pages.new_form import RUN_NAME, whole_draft
+from pages.new_form import RUN_NAME, checked_draft
 from pages.view import View, go_to
 from pathtracer_core.cli import run_command
 from pathtracer_core.errors import InputError
 from pathtracer_core.methods import get_method
 from pathtracer_core.runs.deferred import when_ready
-from pathtracer_core.runs.drafts import Draft
 from server.background import job_callback
 from server.context import workspace
 
 
-def _checked(view: View) -> Draft:
-    inputs = whole_draft(view)
-    inputs.check()
-    return inputs
-
-
 @form_panel(Panel.READINESS, working)
 def readiness(view: View) -> Any:
-    """The class "blocked" turns the button off (assets/new.js)."""
+    """The classes "blocked" and "working" turn the button off (assets/new.js)."""
     try:
-        inputs = _checked(view)
+        inputs = checked_draft(view)
     except InputError as error:
         role = file_at_fault(error)
         reason = f"See the message under {TITLES[role]}." if role in TITLES else str(error)
@@ -48,7 +41,7 @@ def readiness(view: View) -> Any:
 @form_panel(Panel.COMMAND)
 def command(view: View) -> Any:
     try:
-        inputs = _checked(view)
+        inputs = checked_draft(view)
     except InputError:
         return html.P("Shown when the run is ready to start.", className="hint")
     names = {role: file.name for role in inputs.task.files if (file := inputs.file(role))}
@@ -60,11 +53,11 @@ def command(view: View) -> Any:
 
 @job_callback(Output(Id.REFUSAL, "children"), Input(Id.STARTED, "data"), State(RUN_NAME.id, "value"))
 def start(click: dict[str, str] | None, name: str | None) -> str | None:
-    """A click during the reading of the files counts: the run starts as soon as they prove to be in order."""
+    """The form is checked again, as the click may have overtaken its last change."""
     if not click:
         return None
     try:
-        inputs = when_ready(lambda: _checked(View(None, click["query"])))
+        inputs = when_ready(lambda: checked_draft(View(None, click["query"])))
         run_id = workspace().submit(inputs.task, (name or "").strip() or inputs.default_name())
     except InputError as error:
         return str(error)

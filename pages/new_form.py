@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import pandas as pd
+from flask import g
 
 from pages.choices import group_options
 from pages.controls import Choice, MultiChoice, Number, Switch, Text
@@ -43,7 +44,8 @@ def file_key(view: View, role: str) -> str:
 def draft(view: View, names: Iterable[str] = READING, roles: Iterable[str] = ROLES) -> Draft:
     """The files and settings named. Only they are read, so that a panel is not redrawn for any other."""
     keys = {role: file_key(view, role) if role in roles else "" for role in ROLES}
-    return Draft(workspace().uploads, keys, Settings.from_mapping({name: _value(view, name) for name in names}))
+    settings = Settings.from_mapping({name: _value(view, name) for name in names})
+    return Draft(workspace().uploads, keys, settings, g.setdefault("stored_files", {}))
 
 
 def chosen_draft(view: View, *names: str) -> Draft:
@@ -54,6 +56,18 @@ def whole_draft(view: View) -> Draft:
     """Without the settings of other methods, which the address may still hold."""
     shared = [name for name, option in OPTIONS.items() if option.group != "method"]
     return draft(view, [*shared, "method", *method_settings(view)])
+
+
+def checked_draft(view: View) -> Draft:
+    """The whole draft, if it can start."""
+    inputs = whole_draft(view)
+    try:
+        inputs.check()
+    except InputError as error:
+        if error.setting in ("reference", "survival") and not file_key(view, "phenotype") and phenotype(view).empty:
+            raise InputError(f"{error} Add a phenotype table, or choose another method.") from None
+        raise
+    return inputs
 
 
 def method_settings(view: View) -> list[str]:
@@ -125,9 +139,9 @@ def _survival(view: View) -> str | None:
     return f"{time},{event}" if time else None
 
 
-def _proposed_method(view: View) -> str:
-    """The first, unless there are samples and no reference group: then the first that needs nothing more."""
-    if phenotype(view).index.empty or _value(view, "reference"):
+def proposed_method(view: View) -> str:
+    """The first, unless a phenotype has no reference group: then the first that needs nothing more."""
+    if phenotype(view).empty or _value(view, "reference"):
         return METHOD_NAMES[0]
     return next(name for name in METHOD_NAMES if not (get_method(name).needs_reference or get_method(name).supervised))
 
@@ -167,7 +181,7 @@ _VARIED = _listing(lambda table: [name for name, values in table.items() if valu
 _TERMS = _listing(lambda table: [*dict.fromkeys([*grouping_columns(table), *numeric_columns(_known(table))])])
 _PATIENTS = _listing(lambda table: {**{name: name for name in table}, "none": "None: count every sample"})
 
-METHOD = Choice("method", "Method", METHOD_NAMES, _proposed_method)
+METHOD = Choice("method", "Method", METHOD_NAMES, proposed_method)
 #: The two halves of the setting `survival`.
 TIME = Choice("time", "Survival time", _listing(lambda table: numeric_columns(_known(table))), _proposed_time, "None")
 EVENT = Choice(

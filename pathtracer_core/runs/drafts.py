@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import TypeVar
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from pathtracer_core.data import GENE_SET_TITLES
 from pathtracer_core.errors import InputError
@@ -62,6 +64,8 @@ class Draft:
     #: By role: a `StoredFile.key`, a built-in collection's name, or nothing.
     keys: Mapping[str, str]
     settings: Settings
+    #: Files that have been looked up, by key. Drafts that live for one request may share it.
+    found: dict[str, StoredFile] = field(default_factory=dict)
 
     @property
     def task(self) -> Score:
@@ -70,7 +74,9 @@ class Draft:
     def file(self, role: str) -> StoredFile | None:
         key = self.task.files.get(role)
         try:
-            return self.uploads.get(key) if key else None
+            if key and key not in self.found:
+                self.found[key] = self.uploads.get(key)
+            return self.found.get(key or "")
         except InputError as error:
             source, setting = (role, None) if role in ROLES else ("expression", role)
             raise InputError(str(error), source=source, setting=setting) from None
@@ -136,7 +142,12 @@ class Draft:
 
     def quality(self) -> tuple[pd.DataFrame, SamplePca]:
         chosen = self.selection()
-        return _QUALITIES.get(self._key(*SELECTING), lambda: sample_quality(chosen))
+
+        def compute() -> tuple[pd.DataFrame, SamplePca]:
+            with threadpool_limits(1):  # beside a running job, BLAS threads would spin waiting for each other
+                return sample_quality(chosen)
+
+        return _QUALITIES.get(self._key(*SELECTING), compute)
 
     def pathways(self) -> tuple[list[str], list[Finding]]:
         """Those with enough genes to be scored, and a finding for the others."""
@@ -176,7 +187,7 @@ class Draft:
         return file
 
     def _only(self, *names: str) -> Settings:
-        return Settings(**{name: getattr(self.settings, name) for name in names})
+        return _narrowed(self.settings, names)
 
     def _key(self, *names: str) -> Hashable:
         """A file's record holds its size and date, so a host's file that has changed is read again."""
@@ -185,6 +196,11 @@ class Draft:
             with suppress(InputError):
                 files.append((role, self.file(role) or self.keys[role]))
         return *files, self._only(*READING, *names)
+
+
+@lru_cache(64)
+def _narrowed(settings: Settings, names: tuple[str, ...]) -> Settings:
+    return Settings(**{name: getattr(settings, name) for name in names})
 
 
 def _if_readable(parse: Callable[[], Parsed]) -> Parsed | None:
