@@ -68,8 +68,9 @@ def compare(files: dict[str, Path], arguments: argparse.Namespace) -> None:
         scoring[fit], alone = (time_scoring(cohort, fit, threads, repeats) for threads in (cores, 1))
         whole = time_command({**files, "reference": SETTINGS.reference, "fit": fit, "workers": cores}, repeats)
         print(
-            f"{fit}: scoring {scoring[fit]:.2f} s, {r_seconds / scoring[fit]:.0f} times faster than R (target 100) "
-            f"and {alone / scoring[fit]:.2f} times one thread (1.7); command {whole:.2f} s, {r_seconds / whole:.0f} times (40)",
+            f"{fit}: scoring {scoring[fit]:.2f} s, {r_seconds / scoring[fit]:.0f} times faster than R (target 100) and "
+            f"{alone / scoring[fit]:.2f} times one thread (1.7); "
+            f"the command {whole:.2f} s, {r_seconds / whole:.0f} times (40)",
             flush=True,
         )
     print(f"Peak memory, reading included: {peak_gigabytes():.2f} GB (limit 1)")

@@ -120,7 +120,9 @@ def _find_ids(traits: Traits, samples: Sequence[str] | None, settings: Settings)
     if not pairings:
         raise _no_such_column(traits, settings)
     good = [title for title in pairings if used[title] * 2 >= most]
-    title = max(good, key=lambda name: (bool(_id_rank(name)), used[name], _id_rank(name), len(pairings[name].exact)))
+    # Under an unknown heading, numbers may match by chance; words do not.
+    trusted = {name for name in good if _id_rank(name) or any(map(is_word, traits.columns[name][:20]))}
+    title = max(good, key=lambda name: (name in trusted, used[name], _id_rank(name), len(pairings[name].exact)))
     if not most:
         raise traits.error(
             f"has none of the matrix's samples. The matrix has {examples(samples, 3)}; the table has "

@@ -121,7 +121,7 @@ def _encoding(head: bytes, file: InputFile) -> str:
         if re.match(signature, head):
             raise file.error(f"is {kind}, not a table. {_SAVE_AS}")
     # Without the rstrip, a character cut in two at the end of the head would rule out UTF-8.
-    whole = head.rstrip(bytes(range(128, 256))) if len(head) == _BLOCK else head
+    whole = head.rstrip(bytes(range(128, 256))) if len(head) >= _BLOCK else head
     matches = charset_normalizer.from_bytes(whole, cp_isolation=_ENCODINGS, threshold=10)
     # A table has too few words for the library's ranking by language, so the order of the list decides.
     fitting = [name for name in _ENCODINGS for match in matches if name in match.could_be_from_charset]
@@ -131,7 +131,8 @@ def _encoding(head: bytes, file: InputFile) -> str:
 
 
 def _text_lines(stream: IO[bytes], file: InputFile) -> Iterator[str]:
-    encoding = _encoding(stream.read(_BLOCK), file)
+    # A matrix has its sample names at the top. The other files have free text all the way down.
+    encoding = _encoding(stream.read(_BLOCK if file.role == "expression" else 64 * _BLOCK), file)
     stream.seek(0)
     with io.TextIOWrapper(stream, encoding, errors="replace") as text:
         rest, size, count = "", 0, 0

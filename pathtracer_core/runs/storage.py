@@ -113,6 +113,7 @@ def _contents(run: Run) -> dict[str, Any]:
         "pathways": run.pathways.index.tolist(),
         "table": _columns(run.pathways),
         "layers": list(run.layers),
+        "origins": dict(run.cohort.origins),
         "floor": run.scaling.floor,
         "findings": run.findings,
         "findings_from_reading": len(run.cohort.findings),
@@ -153,6 +154,7 @@ def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
         manifest["reading"],
         manifest["inputs"],
         findings[: contents["findings_from_reading"]],
+        contents["origins"],
     )
     settings = Settings.from_mapping(manifest["settings"])
     layers = {name: arrays[f"layer.{name}"] for name in contents["layers"]}

@@ -12,7 +12,8 @@ import pytest
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.identifiers import human_symbols
-from pathtracer_core.inputs.loading import read_expression, read_gene_sets, read_phenotype
+from pathtracer_core.inputs.loading import match_phenotype, read_expression, read_gene_sets, read_phenotype
+from pathtracer_core.settings import Settings
 from tests.inputs.tables import GENES, SAMPLES, SETS, assert_same, counts, load, matrix, named, phenotype
 
 
@@ -228,3 +229,14 @@ def test_no_gene_is_taken_for_a_heading(write):
     written = matrix(["IDS", *sorted(human_symbols() - {"IDS"})], SAMPLES[:2])
     for frame in (written, written.T):
         assert_same(read_expression(write(tsv(frame))), written)
+
+
+def test_windows_text_whose_first_accent_comes_late(write):
+    lines = [f"set {number}\t{'x' * 1000}\tTP53\tMDM2" for number in range(1500)] + ["Sjögren\t\tTP53\tMDM2"]
+    assert list(read_gene_sets(write("\n".join(lines).encode("cp1252"), "sets.gmt")))[-1] == "Sjögren"
+
+
+def test_unnamed_sample_ids_win_over_patient_ids_that_match_some_samples(write):
+    table = write(",patient,tissue\nP1,P1,tumour\nP1N,P1,normal\nP2,P2,tumour\nP3,P3,tumour\n", "traits.csv")
+    matched, _ = match_phenotype(table, ["P1", "P1N", "P2", "P3"], Settings())
+    assert matched["tissue"].tolist() == ["tumour", "normal", "tumour", "tumour"]

@@ -55,3 +55,13 @@ def test_a_sample_unlike_the_cohort_is_flagged(simulated, runs):
 def test_a_matrix_on_another_scale_is_refused(simulated, runs):
     with pytest.raises(core.InputError, match="scale"):
         core.project(runs["pathtracer"], simulated.expression.iloc[:, :5] * 1000 - 4000)
+
+
+def test_a_stored_run_remembers_which_probe_stood_for_each_gene(simulated, tmp_path):
+    probes = simulated.expression.rename(index="{}_at".format)
+    lines = ["probe\tsymbol", *(f"{gene}_at\t{gene}" for gene in simulated.expression.index)]
+    (tmp_path / "probes.tsv").write_text("\n".join(lines))
+    run = core.aespca(probes, simulated.gene_sets, probe_table=str(tmp_path / "probes.tsv"))
+    core.save_run(run, tmp_path / "run")
+    placed = core.project(core.load_run(tmp_path / "run"), probes.iloc[:, :2])
+    np.testing.assert_allclose(placed.scores, run.scores.iloc[:, :2], atol=1e-4)
