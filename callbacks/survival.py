@@ -1,6 +1,8 @@
 """Kaplan-Meier curves, a Cox screen of all pathways, and a Cox model with covariates."""
 
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -25,6 +27,7 @@ from pages.models import (
 from pages.panels import facts
 from pages.survival import BASELINES, BY, CLUSTERS, COLUMN, FURTHER, SCORE, WITH_PATHWAY, Panel, cards
 from pages.view import View
+from pathtracer_core.errors import InputError
 from pathtracer_core.figures.forest import forest_figure, ratio_text
 from pathtracer_core.figures.theme import format_p, group_colours
 from pathtracer_core.inputs.columns import condition, levels
@@ -49,26 +52,30 @@ def _groups(view: View) -> pd.Series:
     return sample_clusters(view) if by == CLUSTERS else known_values(view.run.phenotype[by.removeprefix(COLUMN)])
 
 
-_AGAINST = Choice("against", "Reference", lambda view: levels(_groups(view)))
+def _largest_cluster(view: View) -> str | None:
+    """Clusters have no natural first, and C1 is often the normal samples."""
+    return str(_groups(view).mode()[0]) if BY.value(view) == CLUSTERS else None
+
+
+_AGAINST = Choice("against", "Reference", lambda view: levels(_groups(view)), _largest_cluster)
 
 
 @panel(Panel.GROUPING)
-def grouping_controls(view: View) -> list[Any]:
-    if BY.value(view) == SCORE:
-        return [SPLIT.render(view, w=130)]
-    if BY.value(view) == CLUSTERS:
-        # Nothing here may depend on k, or typing it would redraw its own field.
-        return [K.render(view, w=100)]
-    return [_AGAINST.render(view, w=130)]
+def grouping_control(view: View) -> Any:
+    return {SCORE: SPLIT.render(view, w=130), CLUSTERS: K.render(view, w=96)}.get(BY.value(view))
+
+
+@panel(Panel.REFERENCE)
+def reference_menu(view: View) -> Any:
+    with suppress(InputError):  # The figure says why there are no clusters.
+        return None if BY.value(view) == SCORE else _AGAINST.render(view, w=100 if BY.value(view) == CLUSTERS else 140)
 
 
 def _comparison(view: View) -> SurvivalView:
     if BY.value(view) == SCORE:
         return split_by_score(view, TESTED.value(view))
-    design = design_of(view.run, survival_question(view))
-    if BY.value(view) == CLUSTERS:
-        return by_clusters(view.run, design, _groups(view), factor(view))
-    return by_groups(design, _groups(view), factor(view), _AGAINST.value(view))
+    compare = partial(by_clusters, view.run) if BY.value(view) == CLUSTERS else by_groups
+    return compare(design_of(view.run, survival_question(view)), _groups(view), factor(view), _AGAINST.value(view))
 
 
 @panel(Panel.CURVES)

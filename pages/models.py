@@ -107,7 +107,7 @@ TESTED = Choice(LAYER.key, LAYER.label, _tested_layers)
 
 
 def score_control(view: View) -> Any:
-    return TESTED.render(view, w=110) if len(TESTED.choices(view)) > 1 else None
+    return TESTED.render(view, w=100) if len(TESTED.choices(view)) > 1 else None
 
 
 def _chosen(view: View, menu: Choice) -> tuple[str | None, str | None]:

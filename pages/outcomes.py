@@ -48,14 +48,14 @@ def layout(view: View) -> list[Any]:
         how = "An outcome is survival, a number or a grouping. Add one on the Details page; nothing is scored again."
         return [missing_columns(view, "This run has no phenotype column to test against", how)]
     controls = [
-        OUTCOME.render(view, w=232),
+        OUTCOME.render(view, w=222),
         slot(Panel.CODING, view),
-        COVARIATES.render(view, w=None, placeholder="Add", className="model-menu"),
+        COVARIATES.render(view, w=168, placeholder="Add"),
         INTERACTION.render(view, w=112),
         slot(Panel.EFFECT, view),
-        ONLY.render(view, w=None, placeholder="All samples", className="model-menu"),
+        ONLY.render(view, w=140, placeholder="All samples"),
         score_control(view),
-        PERMUTATIONS.render(view, w=140),
+        PERMUTATIONS.render(view, w=134),
         ADJUSTMENT.render(view, w=168),
     ]
     height = "max(360px, 100vh - 310px)"

@@ -19,6 +19,7 @@ SCORE, CLUSTERS, COLUMN = "score", "clusters", "column:"
 class Panel(StrEnum):
     BODY = "survival-cards"
     GROUPING = "grouping-controls"
+    REFERENCE = "reference-menu"
     CURVES = "kaplan-meier"
     GROUPS = "survival-groups"
     PATIENTS = "survival-patients"
@@ -59,7 +60,13 @@ def cards(view: View) -> Any:
         "Kaplan-Meier curves",
         "The curve that falls sooner does worse. Ticks mark patients who were censored.",
         height=380,
-        controls=[BY.render(view, w=130), slot(Panel.GROUPING, view), WITHIN.render(view, w=130), BANDS.render(view)],
+        controls=[
+            BY.render(view, w=130),
+            slot(Panel.GROUPING, view),
+            slot(Panel.REFERENCE, view),
+            WITHIN.render(view, w=120),
+            BANDS.render(view),
+        ],
     )
     downloads = toolbar(download_menu(Panel.PATIENTS, label="Patients"), download_menu(Panel.GROUPS))
     groups = card(

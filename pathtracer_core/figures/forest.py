@@ -68,7 +68,7 @@ def ratio_text(row: Any, reference: bool = False) -> str:
     if np.isnan(row.hazard_ratio):
         return "no estimate"
     ratio, low, high = (
-        f"{x:.2f}" if 0.01 <= x < 1000 else f"{x:.1e}" for x in (row.hazard_ratio, row.ci_low, row.ci_high)
+        f"{x:.2f}" if 0.01 <= x < 1000 else f"{x:.1g}" for x in (row.hazard_ratio, row.ci_low, row.ci_high)
     )
     return f"{ratio} ({low} to {high})"
 

@@ -200,7 +200,7 @@ def _axes(cell: _Cell, colours: Mapping[str, str], times: np.ndarray, end: float
             "range": [0, 1.02],
             "dtick": 0.25,
             "tickformat": ".0%",
-            "title": {"text": "" if cell.across[0] else "Free of the event"},
+            "title": {"text": "" if cell.across[0] else "Event-free"},
         },
         cell.risk_y: {
             **fixed,
