@@ -36,6 +36,9 @@ class _Control:
     def id(self) -> dict[str, str]:
         return {"control": self.key}
 
+    def _typing(self) -> dict[str, Any]:
+        return {"id": self.id, "label": self.label, "debounce": 250}
+
 
 @dataclass(frozen=True)
 class _Listed(_Control):
@@ -122,7 +125,7 @@ class Number(_Control):
     def render(self, view: View, **props: Any) -> Component:
         bounds = {"min": self.low, "max": self.high, "step": self.step, "allowDecimal": self.step % 1 != 0}
         value = self.value(view.unwatched())
-        return dmc.NumberInput(id=self.id, label=self.label, value=value, debounce=250, **{"w": 110, **bounds, **props})
+        return dmc.NumberInput(value=value, **{**self._typing(), "w": 110, **bounds, **props})
 
 
 @dataclass(frozen=True)
@@ -134,7 +137,7 @@ class Text(_Control):
 
     def render(self, view: View, **props: Any) -> Component:
         value = self.value(view.unwatched())
-        return dmc.TextInput(id=self.id, label=self.label, value=value, debounce=250, **{"w": 200, **props})
+        return dmc.TextInput(value=value, **{**self._typing(), "w": 200, **props})
 
 
 @dataclass(frozen=True)
