@@ -68,6 +68,14 @@ class Dashboard:
         self.page.wait_for_function("before => location.href !== before", arg=before)
         return self.settle()
 
+    def upload(self, role, path):
+        """Drop a file on the new-run form, and wait until the address names it."""
+        before = self.query.get(role, [""])[0]
+        self.page.locator(f'[data-upload="{role}"] input').first.set_input_files(path)
+        changed = "([role, before]) => (new URLSearchParams(location.search).get(role) ?? '') !== before"
+        self.page.wait_for_function(changed, arg=[role, before])
+        return self
+
     def press(self, name):
         self.page.get_by_role("button", name=name).click()
         return self.settle()
