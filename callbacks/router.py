@@ -1,6 +1,7 @@
 """From an address to a page."""
 
 from typing import Any
+from urllib.parse import unquote
 
 import dash_mantine_components as dmc
 from dash import ClientsideFunction, Input, Output, callback, clientside_callback, strip_relative_path
@@ -22,7 +23,7 @@ clientside_callback(ClientsideFunction("pathtracer", "setTitle"), Input(TITLE, "
 def show_page(location: dict[str, str]) -> tuple[Any, str]:
     parts = (strip_relative_path(location["path"]) or "").split("/")
     if parts[0] == "runs" and len(parts) in (2, 3):
-        view = View(parts[1], location["query"])
+        view = View(unquote(parts[1]), location["query"])
         return _run_page(find_page(parts[2] if len(parts) == 3 else "pathways", of_run=True), view)
     view, page = View(None, location["query"]), find_page("/".join(parts), of_run=False)
     if page is None:

@@ -49,7 +49,7 @@ def frame(content: Any, current: Page | None, view: View, entry: "RunEntry | Non
 def _run_bar(entry: "RunEntry", current: Page | None, view: View) -> Component:
     name = [
         html.H1(entry.name, title=entry.name),
-        dmc.Badge("Simulated data", color="orange.9", variant="light", size="sm") if entry.simulated else None,
+        dmc.Badge("Simulated data", color="orange", variant="light", size="sm") if entry.simulated else None,
     ]
     tabs = [_link(page, view.href(page.slug), current) for page in all_pages() if page.of_run]
     nav = html.Nav(tabs, className="tabs", **{"aria-label": "This run"})  # type: ignore[arg-type]

@@ -1,7 +1,7 @@
 """What a page shows is decided by its address alone."""
 
 from collections.abc import Mapping
-from urllib.parse import parse_qs, urlencode
+from urllib.parse import parse_qs, quote, urlencode
 
 from dash import get_relative_path, set_props
 
@@ -40,7 +40,7 @@ class View:
 
     def href(self, page: str, **query: str | list[str]) -> str:
         """The address of another page of this run."""
-        return address(f"/runs/{self.run_id}/{page}", query)
+        return address(f"/runs/{quote(self.run_id or '')}/{page}", query)
 
 
 def address(path: str, query: Mapping[str, str | list[str]] | None = None) -> str:
