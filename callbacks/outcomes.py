@@ -46,7 +46,7 @@ def _ranking(view: View) -> _Ranking:
     run, design, found = view.run, design_of(view.run, asked_for(view)), finished_screen(view)
     coefficient, ratio, positive = _WORDS[design.kind]
     names, test, effect = ["coef", "p", "fdr"], found.attrs["test"], f"{coefficient} per SD of the score"
-    if design.interacting and EFFECT.value(view) == OF_INTERACTION:
+    if "p_interaction" in found and EFFECT.value(view) == OF_INTERACTION:
         names[1:], test = ["p_interaction", "fdr_interaction"], "Wald test of the interaction"
         if len(design.interacting) == 1:  # A factor of more levels has no single coefficient.
             term = design.covariate_names[design.interacting[0]]

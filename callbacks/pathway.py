@@ -1,5 +1,6 @@
 """One pathway's figures, whatever the method."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -18,7 +19,7 @@ from pathtracer_core.runs.drivers import gene_drivers, pathway_data
 
 _MOST_BARS = 14
 BY_GENE = Click(GENE.key, also=COLOUR_BY_GENE)
-_FACTS = {
+_FACTS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "n_genes": ("Genes", "{:,}".format),
     "n_selected": ("Selected", "{:,}".format),
     "auc": ("AUC", "{:.3f}".format),

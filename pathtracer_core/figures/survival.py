@@ -55,7 +55,8 @@ def survival_figure(
     cells, height = _cells(len(view.parts), len(groups), height)
     end = float(max(part.patients["time"].max() for part in view.comparisons.values())) or 1.0
     times = risk_times(end, view.design.columns[0], most=9 if len(cells) == 1 else 5)
-    traces, notes, axes = [], [], {}
+    traces, notes = [], []
+    axes: dict[str, Any] = {}
     for cell, (level, part) in zip(cells, view.parts.items(), strict=True):
         heading = shortened(f"{view.factor} = {level}", 36) if view.factor else f"<b>{shortened(title, 76)}</b>"
         notes.append(_note(heading, cell.across[0], cell.curves[1]))

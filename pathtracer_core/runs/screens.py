@@ -45,11 +45,14 @@ def design_of(run: Run, question: Question) -> Design:
 def screen(run: Run, question: Question, layer: str) -> pd.DataFrame:
     """Every pathway's test. The table is shared, so do not change it."""
     design = design_of(run, question)
+    if is_training_outcome(run, design):
+        table = associate_run(run, question.settings, layer=layer, design=design)
+        # The interaction has only a Wald test, which does not allow for the choice of genes.
+        return table.drop(columns=["p_interaction", "fdr_interaction"], errors="ignore")
     if not (question.settings.permutations and _is_stored(run, question, layer)):
         return associate_run(run, question.settings, layer=layer, design=design)
     table = screen(run, question.changed(permutations=0), layer).assign(p=run.pathways["p"], fdr=run.pathways["fdr"])
-    if not run.method.supervised:
-        table.attrs["test"] = name_of_test(design, question.settings)
+    table.attrs["test"] = name_of_test(design, question.settings)
     return table
 
 

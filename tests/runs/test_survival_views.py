@@ -38,6 +38,7 @@ def test_supervised_clusters_and_models_have_no_p_for_the_scores(runs):
     model = pathways_cox(run, own_design(run, covariates=("age",), interaction="sex"), [NAME])
     assert list(model.terms.index[model.terms["p"].notna()]) == ["age", "sex"]
     assert set(model.table["term"][model.table["p"].notna()]) == {"age", "sex"}
+    assert "p_interaction" not in screen(run, Question(replace(run.settings, interaction="sex")), "scores")
 
 
 def test_the_test_over_levels_is_the_stratified_log_rank(runs):
