@@ -25,7 +25,6 @@ from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Study
 from pathtracer_core.settings import METHOD_NAMES, OPTIONS
 
-_SURVIVAL = ("survival", "event_value")
 _CHOSEN_WITH_THE_SAMPLES = ("subset", "exclude", "batch")
 
 
@@ -48,21 +47,20 @@ def needs(view: View) -> Any:
     time, outcome = TIME.value(view), CONTROLS["outcome"].value(view)
     EVENT.value(view)
     may_have_reference = found.reference or view.unwatched().get("reference") or not view.get(METHOD.key)
-    shown = [
-        *(["reference"] if method.needs_reference or may_have_reference else []),
-        *(_SURVIVAL if method.supervised or found.survival or time else []),
-        *(["outcome", "event_value"] if method.supervised or outcome else []),
-    ]
-    shown = list(dict.fromkeys(shown))
+    wanted = {"reference": method.needs_reference or may_have_reference, "outcome": method.supervised or outcome}
+    groups = [name for name, is_wanted in wanted.items() if is_wanted]
+    endpoint = ["survival", "event_value"] if method.supervised or found.survival or time or outcome else []
+    shown = (*groups, *endpoint)
     others = [
         name
         for name, option in OPTIONS.items()
         if option.group in ("samples", "outcome") and name not in (*shown, *_CHOSEN_WITH_THE_SAMPLES)
     ]
     return [
-        fields(*_controls(view, shown, disabled=not has_columns), across=None) if shown else None,
-        fold("Method options", fields(*_controls(view, method_settings(view), explained=True), across=2)),
-        fold("Outcome, covariates and more", fields(*_controls(view, others, explained=True), across=2)),
+        fields(*_controls(view, groups, disabled=not has_columns)),
+        fields(*_controls(view, endpoint, disabled=not has_columns), widths="2fr 2fr 1.2fr"),
+        fold("Method options", fields(*_controls(view, method_settings(view), explained=True))),
+        fold("Outcome, covariates and more", fields(*_controls(view, others, explained=True))),
     ]
 
 
@@ -82,8 +80,8 @@ def check(view: View) -> Any:
     except InputError as error:
         if file_at_fault(error) or (not error.setting and phenotype(view).empty):
             return None
-        # The controls for the reference group and the outcome are in sight already.
-        return problem(view, error, settle=error.setting in ("min_genes", "components"))
+        # The method's options are folded away. The reference group and the outcome are in sight already.
+        return problem(view, error, settle=error.setting in method_settings(view))
     return [html.P(line, className="hint") for line in _described(view, inputs.study())]
 
 

@@ -56,5 +56,9 @@ def _settling(view: View, setting: str) -> Any:
         marks = data(upload=setting, store=upload_store(setting))
         return html.Div("Drop a probe table here, or click to choose one", className="drop-zone", **marks)
     # Typed text counts on Enter or on leaving the field, since its message, and the field, then go.
-    typed = {"debounce": True} if isinstance(CONTROLS[setting], Text | Number) else {}
+    typed: dict[str, Any] = (
+        {"debounce": True, "placeholder": "Type it, then press Enter"}
+        if isinstance(CONTROLS[setting], Text | Number)
+        else {}
+    )
     return field(view, setting, id={"settles": setting}, maw=260, **typed)

@@ -9,7 +9,7 @@ from dash import html
 
 from callbacks.new_panels import form_panel, working
 from callbacks.panels import Table, panel
-from pages.new import COLUMN_READINGS, Panel, fields
+from pages.new import COLUMN_READINGS, READING_WIDTHS, Panel, fields
 from pages.new_form import CONTROLS, chosen_draft, draft, field, file_key, value_label, whole_draft
 from pages.panels import facts, notice
 from pages.view import View, address
@@ -75,9 +75,9 @@ def _readings(read: Preview, gaps: int | None = None) -> Any:
         value_label(reading["orientation"]),
         reading["id_type"][:1].upper() + reading["id_type"][1:],
         f"{reading['scale'].capitalize()} ({_number(low, 3)} to {_number(high, 3)}), {transform}",
-        missing + (f"; {gaps:,} values to impute" if gaps else "" if read.whole else " in the first rows"),
+        missing + (f"; {gaps:,} to impute" if gaps else "" if read.whole else " in the first rows"),
     ]
-    return fields(*(html.P(line, className="reading") for line in lines))
+    return fields(*(html.P(line, className="reading") for line in lines), widths=READING_WIDTHS)
 
 
 @form_panel(Panel.READINGS, _from_head(_readings))

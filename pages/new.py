@@ -53,6 +53,7 @@ class Id(StrEnum):
 
 #: The decisions that every matrix calls for. The other reading settings are folded away.
 MAIN_READINGS = ("orientation", "gene_ids", "transform", "max_missing")
+READING_WIDTHS = "1fr " * len(MAIN_READINGS)
 #: Reading settings whose controls are drawn by panels, as they list what the files hold.
 COLUMN_READINGS = ("gene_column", "sample_column")
 UPLOADS = (*ROLES, "probe_table")
@@ -105,12 +106,13 @@ def layout(view: View) -> Component:
 
 
 def _file_card(view: View, role: str) -> Component:
+    uploads = [name for name in UPLOADS if name in (role, *_OF_FILE[role])]
     prompt = [html.Span(f"{TITLES[role]}:", className="unseen"), "Drop a file here, or click to choose one"]
     return card(
         TITLES[role],
         _HINTS[role],
         drop_zone(role, upload_store(role), *prompt),
-        html.P(id=upload_refusal(role), className="reason", role="alert"),
+        *(html.P(id=upload_refusal(name), className="reason", role="alert") for name in uploads),
         slot(source_panel(role), view),
         slot(status_panel(role), view),
         action=_paste_box() if role == "gene_sets" else None,
@@ -135,9 +137,9 @@ def fold(title: str, *content: Any) -> Component:
     return html.Details([html.Summary(title), *content], className="fold", **data(fold=title))
 
 
-def fields(*controls: Any, across: int | None = 4) -> Component:
-    """Controls in so many equal columns; with None, on one line as far as they fit."""
-    return html.Div(list(controls), className="fields" if across else "fields fitted", style={"--across": across})
+def fields(*controls: Any, widths: str = "1fr 1fr") -> Component:
+    """Controls in a grid, row by row."""
+    return html.Div(list(controls), className="fields", style={"gridTemplateColumns": widths})
 
 
 def _understood(view: View) -> Component:
@@ -145,7 +147,6 @@ def _understood(view: View) -> Component:
     probes = [
         slot(Panel.PROBES, view),
         drop_zone("probe_table", upload_store("probe_table"), "Drop a probe table here, or click to choose one"),
-        html.P(id=upload_refusal("probe_table"), className="reason", role="alert"),
     ]
     more = [slot(Panel.COLUMNS, view), *(field(view, name, explained=True) for name in rarer), html.Div(probes)]
     return card(
@@ -154,14 +155,14 @@ def _understood(view: View) -> Component:
         slot(Panel.COUNTS, view),
         html.Div(
             [
-                fields(*(field(view, name) for name in MAIN_READINGS)),
+                fields(*(field(view, name) for name in MAIN_READINGS), widths=READING_WIDTHS),
                 slot(Panel.READINGS, view),
                 slot(Panel.CORNER, view),
                 slot(Panel.FINDING_LIST, view),
             ],
             className="needs-matrix",
         ),
-        fold("More reading options", fields(*more, across=2)),
+        fold("More reading options", fields(*more)),
         action=html.Div(download_menu(Panel.FINDINGS, label="All findings"), className="needs-matrix"),
     )
 

@@ -3,15 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-import orjson
 from filelock import FileLock
 
 from pathtracer_core import __version__
-from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.loading import load_cohort
-from pathtracer_core.inputs.matrix import Matrix
+from pathtracer_core.inputs.matrix import PARSING_SETTINGS, Matrix, load_matrix, save_matrix
 from pathtracer_core.inputs.parsing import parse_matrix
 from pathtracer_core.runs import disk, memory
 from pathtracer_core.runs.folders import new_folder
@@ -54,25 +51,13 @@ def parsed_matrix(uploads: Uploads, key: str, settings: Settings) -> Matrix:
     file = uploads.get(key)
     memory.require_for_file(file.path)
     beside = uploads.side_folder(file)
-    reading = fingerprint(__version__, settings.decimal, settings.sheet, settings.gene_column)
+    reading = fingerprint(__version__, [getattr(settings, name) for name in PARSING_SETTINGS])
     folder = beside / f"parsed-{reading}"
     with FileLock(beside / "parsing.lock"):
         if not folder.exists():
             matrix = parse_matrix(file.path, settings)
             if not disk.has_space(beside, matrix.values.nbytes):
                 return matrix
-            _save(matrix, folder)
-    return _load(folder)
-
-
-def _save(matrix: Matrix, folder: Path) -> None:
-    with disk.explain_full_disk(), new_folder(folder) as draft:
-        np.save(draft / "values.npy", matrix.values, allow_pickle=False)
-        (draft / "labels.json").write_bytes(orjson.dumps(vars(matrix) | {"values": None}))
-
-
-def _load(folder: Path) -> Matrix:
-    fields = orjson.loads((folder / "labels.json").read_bytes())
-    fields["values"] = np.asarray(np.load(folder / "values.npy", mmap_mode="c"))
-    fields["findings"] = tuple(Finding(**found | {"names": tuple(found["names"])}) for found in fields["findings"])
-    return Matrix(**fields)
+            with disk.explain_full_disk(), new_folder(folder) as draft:
+                save_matrix(matrix, draft / "matrix")
+    return load_matrix(folder / "matrix")

@@ -19,14 +19,6 @@ from pathtracer_core.settings import METHOD_NAMES, OPTIONS, Settings
 from tests.serving import PATIENCE
 
 
-def upload(dashboard, role, path):
-    before = dashboard.query.get(role, [""])[0]
-    dashboard.page.locator(f'[data-upload="{role}"] input').first.set_input_files(path)
-    changed = "([role, before]) => (new URLSearchParams(location.search).get(role) ?? '') !== before"
-    dashboard.page.wait_for_function(changed, arg=[role, before])
-    return dashboard
-
-
 def stored(server, **paths):
     """The query that names these files, as earlier uploads."""
     uploads = server.workspace.uploads
@@ -39,9 +31,7 @@ def start_button(dashboard):
 
 def finished(dashboard, server):
     """The run that the page has moved on to, once its table is there."""
-    dashboard.page.locator(".ag-row").and_(dashboard.page.locator("main:not([data-run='']) *")).first.wait_for(
-        timeout=PATIENCE * 1000
-    )
+    dashboard.page.locator("main:not([data-run='']) .ag-row").first.wait_for(timeout=PATIENCE * 1000)
     return server.workspace.open(dashboard.settle().page.locator("main").get_attribute("data-run"))
 
 
@@ -52,9 +42,9 @@ def status(dashboard, role):
 def test_a_real_cohort_goes_from_upload_to_a_rotated_curve(dashboard, server, shared):
     cohort = shared / "data/cohorts/tcga_brca"
     dashboard.open("/new")
-    upload(dashboard, "gene_sets", shared / "data/gene_sets/reactome_2026.gmt")
-    upload(dashboard, "phenotype", cohort / "phenotype.tsv")
-    upload(dashboard, "expression", cohort / "expression.tsv.gz").settle()
+    dashboard.upload("gene_sets", shared / "data/gene_sets/reactome_2026.gmt")
+    dashboard.upload("phenotype", cohort / "phenotype.tsv")
+    dashboard.upload("expression", cohort / "expression.tsv.gz").settle()
     counts = dashboard.facts("new-counts")
     assert (counts["Samples"], counts["Usable genes"]) == ("1,198 of 1,198", "17,118 of 17,118")
     assert "113 references and 1,085 other samples" in dashboard.panel("new-check").text_content()
@@ -89,7 +79,7 @@ def test_the_form_shows_what_the_run_then_does(dashboard, server, simulated, unt
     dashboard.open("/new")
     expect(start_button(dashboard)).to_be_disabled()
     for role, path in untidy.items():
-        upload(dashboard, role, path)
+        dashboard.upload(role, path)
     dashboard.settle()
 
     genes, sets = len(simulated.expression), len(simulated.gene_sets)
@@ -165,7 +155,7 @@ def test_bad_files_get_a_message_and_a_way_out(dashboard, server, simulated, fil
 
     # 1,234 could be about one, or about a thousand.
     simulated.expression.clip(1, 9).to_csv(tmp_path / "commas.tsv", sep="\t", decimal=",", float_format="%.3f")
-    upload(dashboard, "expression", tmp_path / "commas.tsv").settle()
+    dashboard.upload("expression", tmp_path / "commas.tsv").settle()
     assert "decimal mark" in status(dashboard, "expression").inner_text()
     assert "Expression matrix" in dashboard.panel("new-readiness").inner_text()
     dashboard.choose("Decimal mark", "Comma")
@@ -175,8 +165,18 @@ def test_bad_files_get_a_message_and_a_way_out(dashboard, server, simulated, fil
     assert dashboard.field("Run name").input_value() == "Kept"
 
     # The answer was about that file, and does not outlive it.
-    upload(dashboard, "expression", files["expression"]).settle()
+    dashboard.upload("expression", files["expression"]).settle()
     assert "--decimal" not in dashboard.panel("new-command").inner_text()
+
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        simulated.phenotype[:50].to_excel(book, sheet_name="S1")
+        simulated.phenotype[:70].to_excel(book, sheet_name="S2")
+    dashboard.upload("phenotype", tmp_path / "book.xlsx").settle()
+    assert "several sheets: 'S1', 'S2'" in status(dashboard, "phenotype").inner_text()
+    dashboard.field("Phenotype sheet").fill("S2")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**phenotype_sheet=S2*")
+    assert dashboard.settle().facts("new-counts")["Samples"] == "70 of 120"
 
     key = dashboard.query["expression"][0]
     dashboard.panel("new-expression-source").get_by_role("button", name="Remove").click()

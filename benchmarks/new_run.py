@@ -1,0 +1,61 @@
+"""The new-run form in a browser: from an upload's end to its preview, and from Start to a small run's table."""
+
+import tempfile
+import time
+from importlib import import_module
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from benchmarks.common import cohort_files, timed
+from pathtracer_core.inputs.identifiers import human_symbols
+
+_REPEATS = 3
+_GENES, _SAMPLES = 20_000, 2_000
+#: For the background warming to end.
+_WARMING_SECONDS = 10
+
+
+def _write_matrix(path: Path) -> None:
+    values = np.random.default_rng(0).normal(8, 2, (_GENES, _SAMPLES)).astype(np.float32)
+    values[::7, ::9] = np.nan
+    table = pl.from_numpy(values).fill_nan(None).insert_column(0, pl.Series("gene", sorted(human_symbols())[:_GENES]))
+    table.write_csv(path, separator="\t", float_precision=4, null_value="NA")
+
+
+def _until(tab: Any, selector: str) -> float:
+    return timed(lambda: tab.page.wait_for_function("wanted => document.querySelector(wanted)", arg=selector))[0]
+
+
+def _to_preview(tab: Any, path: Path) -> tuple[float, float]:
+    """The seconds from the upload's end to the first values, and to the counts."""
+    tab.open("/new").upload("expression", path)
+    first = _until(tab, ".corner td")
+    return first, first + _until(tab, "[data-panel=new-counts] dd")
+
+
+def _to_table(tab: Any, name: str) -> float:
+    expression, phenotype = cohort_files("sheffer_colon")
+    tab.open(f"/new?run_name={name}").upload("phenotype", phenotype).upload("expression", expression).settle()
+    return timed(tab.page.locator("#new-start").click)[0] + _until(tab, "main:not([data-run='']) .ag-row")
+
+
+def main() -> None:
+    serving, browsing = import_module("tests.serving"), import_module("tests.browser.dashboard")
+    with tempfile.TemporaryDirectory() as folder, serving.serving(Path(folder) / "data") as server:
+        _write_matrix(matrix := Path(folder) / "matrix.tsv")
+        time.sleep(_WARMING_SECONDS)
+        with browsing.chromium() as browser:
+            tab = browsing.Dashboard(browser, server.url)
+            tables = [_to_table(tab, str(number)) for number in range(_REPEATS)]
+            previews, counts = zip(*(_to_preview(tab, matrix) for _ in range(_REPEATS)), strict=True)
+    print(f"sheffer_colon with Reactome, from Start to the table: {median(tables):.2f} s (target 2 s)")
+    print(f"{_GENES:,} x {_SAMPLES:,}, from the upload's end to the preview: {median(previews):.2f} s (target 2 s)")
+    print(f"The same, to the counts of the whole matrix: {median(counts):.2f} s")
+
+
+if __name__ == "__main__":
+    main()
