@@ -14,7 +14,7 @@ from pages.controls import Choice
 from pages.grid import Column
 from pages.panels import facts, link_button, notice
 from pages.view import View, address
-from pathtracer_core.errors import InputError
+from pathtracer_core.errors import InputError, examples
 from pathtracer_core.figures import overlap as figures
 from pathtracer_core.figures.theme import format_p
 from pathtracer_core.runs.caching import per_run
@@ -127,7 +127,7 @@ def _cautions(pair: _Pair) -> list[str]:
         if (given := pair.view.get(menu.key)) and given != run_id
     ]
     simulated = [entry.name for run_id in pair.ids if (entry := workspace().entry(run_id)) and entry.simulated]
-    return cautions + [f"Simulated data: '{name}' describes no real patient or gene." for name in simulated]
+    return cautions + [f"Simulated data, of no real patient or gene: {examples(simulated)}."] * bool(simulated)
 
 
 @panel(Panel.SIGNIFICANCE)

@@ -3,12 +3,12 @@
 from typing import Any
 from urllib.parse import parse_qs
 
-from dash import Input, Output, State, callback, html
+from dash import Input, Output, State, callback, ctx, html, set_props
 
 from callbacks.panels import Table, panel
 from pages.new_samples import READING, SOURCE, Id, Panel, reading_control
 from pages.panels import download_menu, facts, part, toolbar
-from pages.view import View, go_to
+from pages.view import View, address, go_to
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.projection import Projection, project
@@ -39,7 +39,8 @@ def _attempt(
     run: Run, key: str, changed: float, reading: tuple[tuple[str, str], ...]
 ) -> Projection | tuple[str, str | None]:
     """A refusal is kept too, or each panel would read the file again. As text, since a traceback holds the run."""
-    uploads, values = workspace().uploads, dict(reading)
+    uploads = workspace().uploads
+    values: dict[str, Any] = dict(reading)
     used = [key, *filter(None, [values["probe_table"]])]
     try:
         if values["probe_table"]:
@@ -128,7 +129,7 @@ def findings(view: View) -> Table:
 
 
 @callback(Output(Id.REFUSAL, "children"), Input(Id.MATRIX, "data"), State(Id.RUN, "data"), prevent_initial_call=True)
-def take_matrix(upload: dict[str, Any], run_id: str) -> str | None:
+def take_matrix(upload: dict[str, Any] | None, run_id: str) -> str | None:
     return _take(upload, View(run_id), SOURCE.key)
 
 
@@ -139,11 +140,13 @@ def take_matrix(upload: dict[str, Any], run_id: str) -> str | None:
     prevent_initial_call=True,
 )
 def take_probes(upload: dict[str, Any] | None, request: dict[str, str]) -> str | None:
-    return _take(upload, View(request["run"], request["query"]), "probe_table") if upload else None
+    return _take(upload, View(request["run"], request["query"]), "probe_table")
 
 
-def _take(upload: dict[str, Any], view: View, key: str) -> str | None:
+def _take(upload: dict[str, Any] | None, view: View, key: str) -> str | None:
     """Open the view with a finished upload under `key`. Returns why an upload failed."""
-    if upload["state"] == "done":
-        go_to(view.href("samples", **parse_qs(view.query) | {key: upload["key"]}))
-    return upload.get("error")
+    if upload and upload["state"] == "done":
+        # The store outlives the redrawing of the page, and would report the same upload for ever.
+        set_props(ctx.triggered_id, {"data": None})
+        go_to(address(f"/runs/{view.run_id}/samples", parse_qs(view.query) | {key: [upload["key"]]}))
+    return upload.get("error") if upload else None

@@ -15,7 +15,7 @@ from pages.grid import Column
 from pages.new_samples import SOURCE
 from pages.panels import facts, toolbar
 from pages.samples import AGAINST, SEARCH, Panel, caption
-from pages.view import View
+from pages.view import View, address
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.figures.curve import CurveStyle, add_new_sample, curve_data, curve_figure, score_hover
 from pathtracer_core.figures.profile import place_in_distribution, profile_figure, render_sheet
@@ -100,6 +100,7 @@ def all_pathways(view: View) -> Table:
 
 @panel(Panel.PATHWAY_MENU)
 def pathway_menu(view: View) -> list[Any]:
+    _sample(view)  # read on the watched view first, so that a refusal here is cleared by the change that settles it
     colour = _COLOUR.render(view, w=130) if _COLOUR.choices(view) else None
     return [_PATHWAY.render(view, w=None, flex=1), colour]
 
@@ -107,7 +108,7 @@ def pathway_menu(view: View) -> list[Any]:
 @panel(Panel.PLACE)
 def place(view: View) -> Chart:
     run, sample, table = view.run, _sample(view), _profile(view)
-    pathway = name if (name := view.get(PATHWAY.key)) in table.index else table.index[0]
+    pathway = Choice(PATHWAY.key, PATHWAY.label, table.index).value(view)
     if np.isnan(table.at[pathway, "score"]):
         raise InputError(f"This sample has no score for this pathway. {_filled_in(sample, pathway)}")
     column = colour_column(view) if COLOUR.value(view) in _groupings(view) else default_group(view)
@@ -171,7 +172,7 @@ def _cautions(sample: Sample) -> list[str]:
     return [
         f"This sample is {finding.reason}."
         for finding in placed.findings
-        if finding.kind == "sample" and sample.name in finding.names
+        if finding.reason.endswith("read with care") and sample.name in finding.names
     ]
 
 
@@ -214,7 +215,7 @@ def sheet_link(view: View) -> Any:
         _sample(view), AGAINST.value(view)  # the link is made afresh when either changes
     except InputError:
         return None
-    href = view.href(f"download/{Panel.SHEET}.html", **parse_qs(view.query), inline="true")
+    href = address(f"/runs/{view.run_id}/download/{Panel.SHEET}.html", parse_qs(view.query) | {"inline": ["true"]})
     return html.A("Printable profile", href=href, target="_blank", className="link-button")
 
 

@@ -44,30 +44,35 @@ def _run_names(view: View) -> dict[str, str]:
     entries = _finished()
     counts = Counter(entry.name for entry in entries)
     return {
-        entry.id: entry.name
-        + (f" [{entry.id}]" if counts[entry.name] > 1 else "")
-        + (" (simulated)" if entry.simulated else "")
+        entry.id: "Simulated: " * (entry.simulated and not entry.name.startswith("Simulated"))
+        + entry.name
+        + f" [{entry.id}]" * (counts[entry.name] > 1)
         for entry in entries
     }
 
 
 @lru_cache(maxsize=64)
-def _samples_of(run_id: str, created: datetime) -> pd.Index:
-    """`created` keeps a run apart from a deleted one that had its id."""
+def _names_in(run_id: str, created: datetime) -> tuple[pd.Index, pd.Index]:
+    """A run's samples and pathways. `created` keeps it apart from a deleted run that had its id."""
     try:
-        return workspace().open(run_id).samples
+        run = workspace().open(run_id)
     except InputError:
-        return pd.Index([])
+        return pd.Index([]), pd.Index([])
+    return run.samples, run.pathways.index
+
+
+def _comparable(first: RunEntry, second: RunEntry) -> bool:
+    samples, pathways = zip(*(_names_in(entry.id, entry.created) for entry in (first, second)), strict=True)
+    return pathways[0].isin(pathways[1]).any() and not shared_samples(*samples).empty
 
 
 def _partner(run_id: str, entries: list[RunEntry]) -> str | None:
-    """The other half of the example, or else the newest run with samples in common."""
-    created = {entry.id: entry.created for entry in entries}
-    if run_id in _EXAMPLE and created.keys() >= set(_EXAMPLE):
+    """The other half of the example, or else the newest run with samples and pathways in common."""
+    others = {entry.id: entry for entry in entries}
+    if run_id in _EXAMPLE and others.keys() >= set(_EXAMPLE):
         return _EXAMPLE[run_id == _EXAMPLE[0]]
-    own = _samples_of(run_id, created[run_id]) if run_id in created else pd.Index([])
-    others = (other for other in created if other != run_id)
-    return next((other for other in others if len(shared_samples(own, _samples_of(other, created[other])))), None)
+    own = others.pop(run_id, None)
+    return next((other.id for other in others.values() if own and _comparable(own, other)), None)
 
 
 def _first(view: View) -> str | None:

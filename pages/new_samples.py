@@ -56,7 +56,9 @@ def matrix_zone(view: View) -> list[Any]:
 
 
 def reading_control(name: str, view: View) -> list[Any]:
-    control = READING[name].render(view, w=150)
+    # Half-typed names would be refused, and the refusal would redraw the field under the user's hands.
+    typing = {"debounce": True, "placeholder": "Type, then Enter"} if isinstance(READING[name], Text) else {}
+    control = READING[name].render(view, w=150, **typing)
     if name != "probe_table":
         return [control]
     return [control, drop_zone("probe_table", Id.PROBES, "Drop a probe table", classes="drop-zone slim")]

@@ -30,7 +30,7 @@ from pathtracer_core.runs.run import Run
 _LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}}
 #: A row is one unit high: the name lies above its middle, and the bands below.
 _NAME, _LINE = -0.22, 0.2
-_MOST_RELATIVES = 3
+_STILL = {"fixedrange": True, "showgrid": False}
 _RELATIVE_SYMBOLS = ("circle-open", "square-open", "diamond-open")
 
 
@@ -49,13 +49,13 @@ def profile_figure(sample: Sample, table: pd.DataFrame, chosen: str | None = Non
     span = [low - 0.02 * (high - low), high + 0.02 * (high - low)]
     return new_figure(
         [_row_targets(table, span, chosen), *drawn],
-        xaxis={"title": {"text": run.method.layers[run.testable_layer]}, "range": span, "showgrid": False},
-        yaxis={"visible": False, "range": [len(table) - 0.5, -0.5], "fixedrange": True},
-        annotations=[note for row in rows for note in _labels(table.iloc[row], row, letters)],
+        xaxis={"title": {"text": run.method.layers[run.testable_layer]}, "range": span, **_STILL},
+        yaxis={"visible": False, "range": [len(table) - 0.5, -0.5], **_STILL},
+        annotations=[note for row in range(len(table)) for note in _labels(table.iloc[row], row, letters)],
         barmode="overlay",
         legend={**_LEGEND_ABOVE, "font": {"size": 10.5}},
         margin={"r": 88, "t": 26},
-        dragmode=False,
+        modebar={"remove": ["select", "lasso"]},
     )
 
 
@@ -83,7 +83,7 @@ def _relatives(sample: Sample, pathways: pd.Index, rows: np.ndarray) -> list[dic
             **_markers(name, Sample(sample.run, name).scores[pathways], rows),
             "marker": {"symbol": symbol, "size": 8, "color": INK},
         }
-        for name, symbol in zip(sample.relatives[:_MOST_RELATIVES], _RELATIVE_SYMBOLS, strict=False)
+        for name, symbol in zip(sample.relatives, _RELATIVE_SYMBOLS, strict=False)
     ]
 
 
@@ -151,8 +151,8 @@ def place_in_distribution(scores: pd.Series, grouping: pd.Series, name: str, sco
         for group, colour in group_colours(grouping).items()
     ]
     top = 1.08 * np.histogram(scores, edges)[0].max()
-    look = {"mode": "lines", "line": {"color": STRAIGHT, "width": 3}, "hoverinfo": "skip"}
-    line = {"type": "scatter", "name": wrapped(name, 24, 1), "x": [score, score], "y": [0, top], **look}
+    look: dict[str, Any] = {"mode": "lines", "line": {"color": STRAIGHT, "width": 3}, "hoverinfo": "skip"}
+    line: dict[str, Any] = {"type": "scatter", "name": wrapped(name, 24, 1), "x": [score, score], "y": [0, top], **look}
     return new_figure(
         [*bars, line],
         barmode="stack",

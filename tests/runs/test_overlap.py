@@ -1,0 +1,75 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import pathtracer_core as core
+from pathtracer_core.figures.overlap import activity_rings, with_percentiles
+from pathtracer_core.runs.overlap import Overlap, shared_samples
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        (["a-1", "b", "c"], ["c", "a.1", "d"], {"a-1": "a.1", "c": "c"}),
+        (
+            ["TCGA-AA-0001-11", "TCGA-AA-0001-06", "TCGA-AA-0001-01"],
+            ["TCGA.AA.0001"],
+            {"TCGA-AA-0001-01": "TCGA.AA.0001"},
+        ),
+        (["TCGA-AA-0001-11"], ["TCGA-AA-0001"], {}),
+        (["TCGA-AA-0001-11", "TCGA-AA-0001-01"], ["TCGA-AA-0001-11A"], {"TCGA-AA-0001-11": "TCGA-AA-0001-11A"}),
+        (["a"], ["b"], {}),
+    ],
+)
+def test_samples_match_one_to_one_whichever_run_is_first(first, second, expected):
+    assert shared_samples(pd.Index(first), pd.Index(second)).to_dict() == expected
+    assert shared_samples(pd.Index(second), pd.Index(first)).to_dict() == {b: a for a, b in expected.items()}
+
+
+def test_imputed_values_play_no_part_in_a_genes_correlation(simulated, runs):
+    random, first = np.random.default_rng(0), runs["aespca"]
+    noisy = (simulated.expression + random.normal(0, 1, simulated.expression.shape)).iloc[:, :20:-1]
+    noisy = noisy.mask(random.random(noisy.shape) < 0.08)
+    second = core.aespca(noisy, simulated.gene_sets)
+    pathway = second.pathways["n_selected"].idxmax()
+    table = Overlap(first, second, "spearman").genes(pathway)
+    chosen = [set(run.pathway_loadings(pathway).query("loading != 0").index) for run in (first, second)]
+    assert set(table.index) == chosen[0] & chosen[1] != set()
+    for gene, row in table.iterrows():
+        measured = noisy.loc[gene].dropna()
+        expected = stats.spearmanr(simulated.expression.loc[gene, measured.index], measured)
+        assert tuple(row[["n", "r", "p"]]) == pytest.approx((len(measured), *expected))
+
+
+def test_supervised_scores_are_compared_cross_validated(runs):
+    first, second = runs["superpca"], runs["aespca"]
+    expected = first.layers["scores_cv"].corrwith(second.scores, axis=1)
+    np.testing.assert_allclose(Overlap(first, second).agreement()["r"], expected, atol=1e-5)  # float32 scores
+
+
+def test_a_crowd_of_samples_shares_wedges():
+    scores = pd.DataFrame({"first": np.arange(12_000.0), "second": -np.arange(12_000.0)})
+    outer, inner = activity_rings(with_percentiles(scores), ["a", "b"]).data
+    assert len(outer.theta) == 1200
+    assert outer.hovertext[0].startswith("<b>11999</b> and 9 more")
+    np.testing.assert_allclose(outer.marker.color + inner.marker.color, 100)
+
+
+def test_the_ovarian_case_study(shared):
+    """The paper has 23 in both; tests/sparse/test_against_r.py accounts for the other two."""
+    sets, cohorts = next((shared / "data").rglob("wikipathways_2018.gmt")), shared / "data" / "cohorts"
+    options = {"survival": "os_days,os_event", "gene_ids": "exact"}
+    proteome, copy_number = (
+        core.aespca(cohorts / name / "expression.tsv.gz", sets, cohorts / name / "phenotype.tsv", **options)
+        for name in ("ovarian_proteome", "ovarian_cnv")
+    )
+    overlap = Overlap(proteome, copy_number)
+    both = overlap.significance("outcome", "p", 0.05).query("significant_in == 'both'")
+    assert (len(overlap.samples), len(both), "WP195" in both.index) == (83, 21, True)
+    genes = overlap.genes("WP195")
+    expected = stats.pearsonr(
+        *(run.cohort.expression.loc["NFKB1", proteome.samples] for run in (proteome, copy_number))
+    )
+    assert genes["r"].to_dict() == {"NFKB1": pytest.approx(expected.statistic, abs=1e-6)}
+    assert genes.at["NFKB1", "p"] < 0.001
