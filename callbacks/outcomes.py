@@ -11,13 +11,13 @@ from callbacks.long_tests import asked_for, finished_screen
 from callbacks.panels import Chart, Click, Table, panel
 from pages.choices import PATHWAY, reference_column
 from pages.grid import Column
-from pages.models import INTERACTION, OUTCOME, coding_controls, model_summary, name_columns, reason_column
+from pages.models import INTERACTION, OUTCOME, TESTED, coding_controls, model_summary, name_columns, reason_column
 from pages.outcomes import ADJUSTMENT, EFFECT, OF_INTERACTION, Panel
 from pages.view import View
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.outcomes import LEVEL, ranked_bars, volcano
 from pathtracer_core.runs.associations import is_training_outcome
-from pathtracer_core.runs.screens import design_of, titles, with_ratios
+from pathtracer_core.runs.screens import design_of, is_reference_test, titles, with_ratios
 from pathtracer_core.stats.design import Design
 
 _MOST_BARS = 20
@@ -55,6 +55,8 @@ def _ranking(view: View) -> _Ranking:
     table = (with_ratios(found) if ratio else found).assign(
         test=found.attrs["test"], description=run.pathways["description"]
     )
+    # Shuffles give many pathways the same least p. The clearer effect then comes first.
+    table = table.loc[(-(table["coef"] / table["se"]).abs()).sort_values(kind="stable").index]
     table = table.loc[table[names[1]].where(table["coef"].notna()).sort_values(kind="stable").index]
     fitted = table[table[names[1]].notna() & table["coef"].notna()]
     tests = fitted[names].set_axis(["coef", "p", "fdr"], axis=1).assign(title=titles(run)[fitted.index])
@@ -97,6 +99,8 @@ def _caution(view: View, design: Design) -> str:
             f"{run.method.title} chose its genes on this outcome. Effects come from cross-validated scores, and the "
             "only valid p is its own, for the model it was run with; shuffling these scores cannot give another."
         )
+    if is_reference_test(run, asked_for(view), TESTED.value(view)):
+        return "Scores are measured from this reference group, so p is the run's own test, which allows for that."
     if run.method.needs_reference and design.columns == (reference_column(run),):
         return (
             "Scores are measured from this column's reference group, so these p-values are too small. "

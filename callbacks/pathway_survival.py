@@ -31,7 +31,7 @@ def body(view: View) -> Any:
 
 @panel(Panel.BY_SCORE)
 def by_score(view: View) -> Chart:
-    return score_chart(view, COMPONENT.value(view), 340)
+    return score_chart(view, COMPONENT.value(view), 370)
 
 
 @panel(Panel.GENE_MENU)
@@ -64,7 +64,7 @@ def gene_models(view: View) -> Table:
 def by_gene(view: View) -> Chart:
     run, gene, design = view.run, CUT_GENE.value(view), design_of(view.run, survival_question(view))
     result = by_values(design, run.cohort.expression.loc[gene], SPLIT.value(view), factor(view))
-    return curves_chart(view, result, gene, [cuts_remark(result, gene), _selection_remark(view, design)], height=330)
+    return curves_chart(view, result, gene, [cuts_remark(result, gene), _selection_remark(view, design)], height=350)
 
 
 def _selection_remark(view: View, design: Design) -> str:

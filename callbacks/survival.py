@@ -39,7 +39,7 @@ from pathtracer_core.runs.survival import SurvivalView, by_clusters, by_groups, 
 from pathtracer_core.stats.cox import CoxModel
 from pathtracer_core.stats.endpoints import known_values
 
-_HEIGHT = 372
+_HEIGHT = 380
 
 
 @panel(Panel.BODY)

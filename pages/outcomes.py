@@ -33,12 +33,12 @@ class Id(StrEnum):
 
 def _shuffles(view: View) -> dict[str, str]:
     counts = sorted({0, 1_000, 10_000, 100_000, 1_000_000, view.run.settings.permutations})
-    return {str(count): f"{count:,} shuffles" if count else "The model" for count in counts}
+    return {str(count): f"{count:,}" if count else "None" for count in counts}
 
 
 OF_INTERACTION = "interaction"
 
-PERMUTATIONS = Choice("permutations", "p from", _shuffles, lambda view: str(view.run.settings.permutations))
+PERMUTATIONS = Choice("permutations", "Shuffles", _shuffles, lambda view: str(view.run.settings.permutations))
 ADJUSTMENT = Choice("adjustment", "Adjustment", ADJUSTMENTS, lambda view: view.run.settings.adjustment)
 EFFECT = Choice("effect", "Rank by", {OF_INTERACTION: "Interaction", "score": "Score"})
 
@@ -55,7 +55,7 @@ def layout(view: View) -> list[Any]:
         slot(Panel.EFFECT, view),
         ONLY.render(view, w=140, placeholder="All samples"),
         score_control(view),
-        PERMUTATIONS.render(view, w=134),
+        PERMUTATIONS.render(view, w=108),
         ADJUSTMENT.render(view, w=168),
     ]
     height = "max(360px, 100vh - 310px)"

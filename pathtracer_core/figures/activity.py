@@ -5,12 +5,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pathtracer_core.figures.points import point_traces
-from pathtracer_core.figures.theme import INK, new_figure, plain, wrapped
+from pathtracer_core.figures.theme import INK, group_colours, group_labels, new_figure, plain, wrapped
+from pathtracer_core.inputs.columns import is_grouping
 
 
 def activity_figure(scores: pd.Series, colour: pd.Series, sample: str | None = None) -> go.Figure:
     """Both series are named, and indexed by sample. `sample` is pointed out. A click reports the sample."""
-    ranks, title = scores.rank(method="first"), plain(scores.name)
+    ranks, title = _places(scores, colour), plain(scores.name)
     hover = [f"{title}: {value:.2f}" for value in scores]
     traces = point_traces(np.column_stack([ranks, scores]), colour, hover=hover, size=6, opacity=0.8)
     for trace in traces:
@@ -23,7 +24,20 @@ def activity_figure(scores: pd.Series, colour: pd.Series, sample: str | None = N
         pointers.append({"x": ranks[sample], "y": scores[sample], "text": plain(sample), **arrow})
     return new_figure(
         traces,
-        xaxis={"title": {"text": "Samples, from lowest to highest"}, "showgrid": False},
+        xaxis={
+            "title": {"text": "Samples, from lowest to highest" + (" in each group" if is_grouping(colour) else "")},
+            "showgrid": False,
+        },
         yaxis={"title": {"text": wrapped(scores.name, 16)}, "zeroline": True, "nticks": 5},
         annotations=pointers,
+        legend={"title": {"text": wrapped(colour.name, 18)}},
     )
+
+
+def _places(scores: pd.Series, colour: pd.Series) -> pd.Series:
+    """Groups stand side by side: on one line, the last drawn would hide the others."""
+    ranks = scores.rank(method="first")
+    if not is_grouping(colour):
+        return ranks
+    order = {name: place for place, name in enumerate(group_colours(colour))}
+    return (group_labels(colour).map(order) * len(ranks) + ranks).rank()

@@ -17,8 +17,8 @@ from pathtracer_core.stats.survival import SurvivalComparison
 _SPLIT_COLOURS = {"low": DOWN, "middle": "#8c8c8c", "high": UP}
 _QUARTILE_COLOURS = {"lowest": DOWN, "low": "#67A9CF", "high": "#EF8A62", "highest": UP}
 
-#: Heights in pixels: over the curves, between them and the numbers at risk, and of each row of numbers.
-_HEAD, _GAP, _ROW = 26, 58, 17
+#: Heights in pixels: between the curves and the numbers at risk, and of a row of numbers or a line of heading.
+_GAP, _ROW = 58, 17
 _LEAST_CURVES = 170
 #: The share of the width between two columns, which holds the labels of the second.
 _GUTTER = 0.17
@@ -58,8 +58,10 @@ def survival_figure(
     traces, notes = [], []
     axes: dict[str, Any] = {}
     for cell, (level, part) in zip(cells, view.parts.items(), strict=True):
-        heading = shortened(f"{view.factor} = {level}", 36) if view.factor else f"<b>{shortened(title, 76)}</b>"
-        notes.append(_note(heading, cell.across[0], cell.curves[1]))
+        heading = "<b>{}</b>".format(shortened(f"{view.factor} = {level}", 34) if view.factor else shortened(title, 76))
+        # Above the curves, which may run through any corner.
+        results = ("<br>" if len(cells) > 1 else "; ").join([] if isinstance(part, str) else _results(part))
+        notes.append(_note(f"{heading}<br>{results}" if results else heading, cell.across[0], cell.curves[1]))
         if isinstance(part, str):
             notes.append(_note(wrapped(part, 38, 5), cell.across[0], cell.curves[1], yanchor="top", yshift=-8))
             continue
@@ -68,7 +70,7 @@ def survival_figure(
             drawn = _curve_traces(curve, group, shades[group], bands * (0.14 if len(shades) < 3 else 0.08))
             traces += [{**trace, "xaxis": cell.x, "yaxis": cell.y} for trace in drawn]
         traces.append(_numbers_at_risk(part, times, cell))
-        notes += _captions(part, cell)
+        notes.append(_note("Number at risk", cell.across[0], cell.risk[1], font={"size": 11, "color": MUTED}))
         axes |= _axes(cell, shades, times, end, view.design.columns[0])
     if view.factor:
         notes.append(_note(f"<b>{shortened(title, 76)}</b>", 0, 1))
@@ -99,14 +101,14 @@ def _axis(letter: str, number: int) -> str:
 def _cells(count: int, groups: int, height: int) -> tuple[list[_Cell], int]:
     """Two to a row, and the height that they need."""
     per_row, rows = min(count, 2), math.ceil(count / 2)
-    table = _ROW * groups + 4
-    curves = max(height / rows - _HEAD - _GAP - table, _LEAST_CURVES)
-    row_height = _HEAD + curves + _GAP + table
+    head, table = _ROW * (1 + per_row) + 4, _ROW * groups + 8
+    curves = max(height / rows - head - _GAP - table, _LEAST_CURVES)
+    row_height = head + curves + _GAP + table
     width = (1 - _GUTTER * (per_row - 1)) / per_row
     cells = []
     for number in range(count):
         row, column = divmod(number, per_row)
-        edges = row * row_height + np.cumsum([_HEAD, curves, _GAP, table])
+        edges = row * row_height + np.cumsum([head, curves, _GAP, table])
         top, bottom, risk_top, risk_bottom = np.clip(1 - edges / (rows * row_height), 0, 1).tolist()
         left = column * (width + _GUTTER)
         cells.append(_Cell(number, (left, min(left + width, 1)), (bottom, top), (risk_bottom, risk_top)))
@@ -161,7 +163,7 @@ def _numbers_at_risk(part: SurvivalComparison, times: np.ndarray, cell: _Cell) -
     }
 
 
-def _captions(part: SurvivalComparison, cell: _Cell) -> list[dict[str, Any]]:
+def _results(part: SurvivalComparison) -> list[str]:
     lines = []
     ratios = part.table.drop(part.reference).dropna(subset="hazard_ratio")
     if len(part.table) == 2 and len(ratios):
@@ -169,10 +171,8 @@ def _captions(part: SurvivalComparison, cell: _Cell) -> list[dict[str, Any]]:
         lines.append(f"HR {ratio:.2f} ({low:.2f} to {high:.2f}) for {shortened(ratios.index[0], 16)}")
     if not np.isnan(part.test.p):
         name = part.test.name.partition(" (")[0]
-        lines.append(wrapped(f"{p_phrase(part.test.p)}, {name}", 36, 3))
-    risk = _note("Number at risk", cell.across[0], cell.risk[1], font={"size": 11, "color": MUTED})
-    tests = _note("<br>".join(lines), cell.across[0], cell.curves[0], xshift=6, yshift=4)
-    return [risk, tests] if lines else [risk]
+        lines.append(plain(f"{p_phrase(part.test.p)}, {name}"))
+    return lines
 
 
 def _note(text: str, x: float, y: float, **style: Any) -> dict[str, Any]:

@@ -72,7 +72,7 @@ def by_pathway(
     split: str = "median",
     within: pd.Series | None = None,
 ) -> SurvivalView:
-    view = by_values(design, tested_scores(run, layer).loc[pathway], split, within)
+    view = by_values(design, _tested_score(run, pathway, layer), split, within)
     if not is_training_outcome(run, design):
         return view
     own = Significance(f"{run.method.title}'s own test", np.nan, 1, float(run.pathways.at[pathway, "p"]))
@@ -91,7 +91,7 @@ def pathways_cox(run: Run, design: Design, pathways: Sequence[str], layer: str =
     """The design's covariates with these pathways' scores."""
     if clash := set(pathways) & {name for name, _ in design.terms}:
         raise InputError(f"'{min(clash)}' names both a pathway and a covariate. Leave one of them out.")
-    model = cox_model(design, {name: tested_scores(run, layer).loc[name] for name in pathways})
+    model = cox_model(design, {name: _tested_score(run, name, layer) for name in pathways})
     if not (pathways and is_training_outcome(run, design)):
         return model
     covariates = [name for name, _ in design.terms]
@@ -109,8 +109,13 @@ def genes_cox(run: Run, design: Design, pathway: str) -> pd.DataFrame:
     return associate(run.cohort.expression.iloc[run.rows(pathway)], design, Settings()).rename_axis("gene")
 
 
-def tested_scores(run: Run, layer: str) -> pd.DataFrame:
-    return run.layers[run.testable_layer if layer == "scores" else layer]
+def _tested_score(run: Run, pathway: str, layer: str) -> pd.Series:
+    score = run.layers[run.testable_layer if layer == "scores" else layer].loc[pathway]
+    if score.nunique() < 2:
+        raise InputError(
+            f"Every sample has the same score for '{pathway}', as no gene was selected. Choose another pathway."
+        )
+    return score
 
 
 def _view(design: Design, within: pd.Series | None, compare: Callable[[Design], SurvivalComparison]) -> SurvivalView:

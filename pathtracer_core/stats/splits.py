@@ -69,6 +69,6 @@ def _best_cut(score: np.ndarray, design: Design, seed: int) -> tuple[float, Sign
     while extreme < _ENOUGH_EXTREME and shuffles < np.clip(_MOST_VALUES / n, 1_000, 10_000):
         largest = statistics(random.permuted(batch, axis=1, out=batch)).max(axis=1)
         extreme, shuffles = extreme + int(np.sum(largest >= observed.max() - 1e-9)), shuffles + _BATCH
-    name = f"log-rank test corrected for the choice of cut-point ({shuffles:,} shuffles)"
+    name = f"corrected log-rank test ({shuffles:,} shuffles of the search for a cut-point)"
     test = Significance(name, float(observed.max() ** 2), 1, (1 + extreme) / (1 + shuffles))
     return float(score[order[below[observed.argmax()] - 1]]), test

@@ -11,10 +11,10 @@ SURVIVAL = {"survival": "os_months,os_event"}
 
 def assert_shows(dashboard, p):
     """The bars and the table rank by these p-values."""
-    best, (bars,) = p.dropna().sort_values(kind="stable"), dashboard.traces("leading-pathways")
-    assert bars["customdata"] == list(best.index)
-    np.testing.assert_allclose(bars["x"], -np.log10(best), rtol=1e-6)  # scores are float32
-    assert dashboard.rows("outcome-tests")[0]["pathway"] == best.index[0]
+    (bars,) = dashboard.traces("leading-pathways")
+    for expected in (p.dropna().sort_values(), p[bars["customdata"]]):
+        np.testing.assert_allclose(bars["x"], -np.log10(expected), rtol=1e-6)  # scores are float32
+    assert dashboard.rows("outcome-tests")[0]["pathway"] == bars["customdata"][0]
 
 
 def test_the_model_changes_without_rescoring(dashboard, runs):

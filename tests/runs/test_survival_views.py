@@ -90,6 +90,22 @@ def test_a_runs_own_shuffles_are_not_repeated(runs):
     assert takes_long(shuffled, own.changed(covariates=("age",)), "scores")
 
 
+def test_distances_from_the_references_get_the_runs_own_test_against_them(runs):
+    run = runs["pathtracer"]
+    table = screen(run, Question(replace(run.settings, survival=None, outcome="tissue")), "scores").dropna(
+        subset="coef"
+    )
+    assert len(table) > 1
+    np.testing.assert_array_equal(table["p"], run.pathways["p_reference"][table.index])
+
+
+def test_a_pathway_without_a_component_has_no_curves_and_no_model(runs):
+    run = replace(runs["aespca"], layers={"scores": runs["aespca"].scores * 0})
+    for draw, pathways in ((by_pathway, NAME), (pathways_cox, [NAME])):
+        with pytest.raises(InputError, match="no gene was selected"):
+            draw(run, own_design(run), pathways)
+
+
 def test_only_accessions_gain_their_description(runs):
     described = {"WP195": "IL-1", "WP1": "https://example.org", "hsa04110": "", "Cell cycle 2": "About it"}
     run = replace(runs["aespca"], pathways=pd.DataFrame({"description": described}))
