@@ -211,7 +211,7 @@ CONTROLS: Mapping[str, Control] = {name: _plain_control(name) for name in OPTION
 
 
 def _proposed_colour(view: View) -> str | None:
-    table, reference = phenotype(view), _value(view, "reference") or ""
+    table, reference = phenotype(view), view.get("reference") or draft(view).proposals().reference or ""
     groupings = grouping_columns(table)
     return next((name for name in groupings if reference.startswith(f"{name}=")), next(iter(groupings), None))
 
