@@ -1,5 +1,6 @@
 """Two runs side by side."""
 
+from dataclasses import replace
 from typing import Any
 from weakref import ReferenceType, ref
 
@@ -12,6 +13,7 @@ from pages.choices import GENE, PATHWAY, default_group, score_label
 from pages.compare import CORRELATION, FIRST, IN_BOTH, MEASURE, SECOND, THRESHOLD, Panel
 from pages.controls import Choice
 from pages.grid import Column
+from pages.models import name_columns
 from pages.panels import facts, link_button, notice
 from pages.view import View, address
 from pathtracer_core.errors import InputError, examples
@@ -20,6 +22,7 @@ from pathtracer_core.figures.theme import format_p
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.overlap import TEST_COLUMNS, Overlap, tested_against
 from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.screens import titles
 from server.context import workspace
 
 _BY_PATHWAY, _BY_GENE = Click(PATHWAY.key), Click(GENE.key)
@@ -145,18 +148,21 @@ def pathways(view: View) -> Table:
     if IN_BOTH.value(view) and "significant_in" in table:
         table = table[table["significant_in"] == "both"]
     shown = [
-        Column("pathway", "Pathway", "name", width=170),
+        *(replace(column, width=76 if column.kind == "text" else 130) for column in name_columns(pair.runs[0])),
         Column(f"{measure}_first", f"{label}, first", "p", width=72),
         Column(f"{measure}_second", f"{label}, second", "p", width=72),
         Column("r", "r of scores", help="The correlation of the two runs' scores over their shared samples", width=64),
         Column("genes_in_both", "Genes in both", "count", "Genes that both runs selected", 66),
     ]
-    return Table(table, shown, click=_BY_PATHWAY, height=372)
+    return Table(table.join(pair.runs[0].pathways["description"]), shown, click=_BY_PATHWAY, height=372)
 
 
 @panel(Panel.PATHWAY_MENU)
 def pathway_menu(view: View) -> Any:
-    return Choice(PATHWAY.key, "Pathway", _Pair(view).table().index).render(view, w=None, flex=1)
+    pair = _Pair(view)
+    return Choice(PATHWAY.key, "Pathway", titles(pair.runs[0])[pair.table().index].to_dict()).render(
+        view, w=None, flex=1
+    )
 
 
 @panel(Panel.RINGS)
@@ -178,7 +184,7 @@ def scores(view: View) -> Chart:
     pair = _Pair(view)
     pathway, units = pair.pathway(), [score_label(run, run.testable_layer) for run in pair.runs]
     values, r = pair.overlap.scores(pathway), pair.agreement().at[pathway, "r"]
-    note = facts({"r": _number(r), "Samples": f"{len(values):,}", "Pathway": pathway})
+    note = facts({"r": _number(r), "Samples": f"{len(values):,}", "Pathway": titles(pair.runs[0])[pathway]})
     return Chart(figures.paired_scatter(values, pair.colour(), pair.names, units), values, note)
 
 
@@ -206,7 +212,10 @@ def genes(view: View) -> Table:
         *(Column(f"{weight}_{side}", f"{label}, {side}", width=100) for side in ("first", "second")),
     ]
     whole = dict.fromkeys(run.method.title for run in pair.runs if "n_selected" not in run.pathways)
-    remarks = [f"In {pair.pathway()}.", *(f"{title} selects no genes, so all of them count." for title in whole)]
+    remarks = [
+        f"In {titles(pair.runs[0])[pair.pathway()]}.",
+        *(f"{title} selects no genes, so all of them count." for title in whole),
+    ]
     return Table(table, shown, html.P(" ".join(remarks), className="hint"), _BY_GENE, height=330)
 
 

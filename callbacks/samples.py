@@ -5,6 +5,7 @@ from urllib.parse import parse_qs
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 from dash import html
 
 from callbacks.new_samples import projection_of
@@ -12,6 +13,7 @@ from callbacks.panels import Chart, Click, Table, panel
 from pages.choices import COLOUR, PATHWAY, SAMPLE, colour_column, default_group, score_label
 from pages.controls import Choice, set_button
 from pages.grid import Column
+from pages.models import name_columns
 from pages.new_samples import SOURCE
 from pages.panels import facts, toolbar
 from pages.samples import AGAINST, SEARCH, Panel, caption
@@ -20,7 +22,9 @@ from pathtracer_core.errors import InputError, examples
 from pathtracer_core.figures.curve import CurveStyle, add_new_sample, curve_data, curve_figure, score_hover
 from pathtracer_core.figures.profile import place_in_distribution, profile_figure, render_sheet
 from pathtracer_core.inputs.columns import grouping_columns, labels
+from pathtracer_core.runs.filters import passing
 from pathtracer_core.runs.profile import COHORT, Sample, groups, profile
+from pathtracer_core.runs.screens import titles
 from server.context import workspace
 
 _DRAWN, _PRINTED = 10, 18
@@ -36,7 +40,7 @@ def _new_names(view: View) -> pd.Index:
 _OWN = Choice(SAMPLE.key, "Sample", SAMPLE.options, lambda view: view.run.samples[groups(view.run)[COHORT]][0])
 #: Under a key of its own, since a new sample may be named like one of the run's.
 _NEW = Choice("placed", "New sample", _new_names)
-_PATHWAY = Choice(PATHWAY.key, "Pathway", lambda view: _profile(view).index)
+_PATHWAY = Choice(PATHWAY.key, "Pathway", lambda view: titles(view.run)[_profile(view).index].to_dict())
 
 
 def _groupings(view: View) -> dict[str, str]:
@@ -82,10 +86,9 @@ def leading_pathways(view: View) -> Chart:
 @panel(Panel.TABLE)
 def all_pathways(view: View) -> Table:
     table, run = _profile(view), view.run
-    for word in SEARCH.value(view).casefold().split():
-        table = table[table.index.str.casefold().str.contains(word, regex=False)]
+    table = table[passing(table, SEARCH.value(view), None, None)]
     shown = [
-        Column("pathway", "Pathway", "name", width=200),
+        *name_columns(run),
         Column("z", "SDs", help=f"From the mean of the {AGAINST.value(view)}", width=68),
         Column("score", score_label(run, run.testable_layer), width=76),
         Column("low", "Low", help="The lowest score by any one curve", width=58),
@@ -127,10 +130,17 @@ def _on_curve(sample: Sample, pathway: str, colour: pd.Series, note: Any) -> Cha
     position = None if sample.projection else run.samples.get_loc(sample.name)
     figure = curve_figure(trace, colour, CurveStyle(sample=position), score_hover(run, pathway))
     if not sample.projection:
-        return Chart(figure, lambda: curve_data(trace, colour), note, Click(SAMPLE.key))
+        return Chart(_farther_back(figure), lambda: curve_data(trace, colour), note, Click(SAMPLE.key))
     new, marked = run.trace(pathway, sample.expression), pd.Series("new sample", [sample.name], name=colour.name)
     add_new_sample(figure, trace, new, sample.name)
-    return Chart(figure, lambda: pd.concat([curve_data(trace, colour), curve_data(new, marked)]), note)
+    return Chart(_farther_back(figure), lambda: pd.concat([curve_data(trace, colour), curve_data(new, marked)]), note)
+
+
+def _farther_back(figure: go.Figure) -> go.Figure:
+    """This card is narrower than the pathway page's, and would cut off the axes' titles."""
+    eye = figure.layout.scene.camera.eye
+    eye.update({axis: 1.18 * eye[axis] for axis in "xyz"})
+    return figure
 
 
 def _place_note(view: View, sample: Sample, row: pd.Series) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from numpy.typing import ArrayLike
 from plotly.offline import get_plotlyjs
 
 from pathtracer_core.figures.curve import STRAIGHT
@@ -26,6 +27,7 @@ from pathtracer_core.figures.theme import (
 from pathtracer_core.inputs.columns import condition
 from pathtracer_core.runs.profile import COHORT, REFERENCES, Sample, group_ranges, groups
 from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.screens import titles
 
 _LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}}
 #: A row is one unit high: the name lies above its middle, and the bands below.
@@ -37,7 +39,7 @@ _RELATIVE_SYMBOLS = ("circle-open", "square-open", "diamond-open")
 def profile_figure(sample: Sample, table: pd.DataFrame, chosen: str | None = None, letters: int = 84) -> go.Figure:
     """A row for each pathway of a `profile`: bands for the groups, and a dot for the sample. A click names the row."""
     run, rows = sample.run, np.arange(len(table))
-    bands = group_ranges(run, table.index)
+    table, bands = table.assign(title=titles(run)), group_ranges(run, table.index)
     drawn = [
         *(trace for name in bands for trace in _band(run, name, bands[name], rows)),
         *_relatives(sample, table.index, rows),
@@ -45,8 +47,7 @@ def profile_figure(sample: Sample, table: pd.DataFrame, chosen: str | None = Non
     ]
     ends = np.concatenate([table.filter(["score", "low", "high"]), *bands.values()], axis=None)
     ends = np.concatenate([ends, *(trace["x"] for trace in drawn if trace["type"] == "scatter")])
-    low, high = np.nanmin(ends), np.nanmax(ends)
-    span = [low - 0.02 * (high - low), high + 0.02 * (high - low)]
+    span = _with_room(ends)
     return new_figure(
         [_row_targets(table, span, chosen), *drawn],
         xaxis={"title": {"text": run.method.layers[run.testable_layer]}, "range": span, **_STILL},
@@ -57,6 +58,13 @@ def profile_figure(sample: Sample, table: pd.DataFrame, chosen: str | None = Non
         margin={"r": 88, "t": 26},
         modebar={"remove": ["select", "lasso"]},
     )
+
+
+def _with_room(values: ArrayLike) -> list[float]:
+    """An axis range that keeps the outermost values off its ends."""
+    low, high = np.nanmin(np.asarray(values)), np.nanmax(np.asarray(values))
+    room = 0.02 * (high - low) or 1
+    return [low - room, high + room]
 
 
 def _band(run: Run, name: str, ranges: pd.DataFrame, rows: np.ndarray) -> list[dict[str, Any]]:
@@ -112,7 +120,7 @@ def _row_targets(table: pd.DataFrame, span: Sequence[float], chosen: str | None)
         "width": 1,
         "marker": {"color": np.where(table.index == chosen, "#e0eefa", stripes), "line": {"width": 0}},
         "customdata": table.index,
-        "hovertext": [f"<b>{wrapped(name, 48, 5)}</b><br>{_numbers(row)}" for name, row in table.iterrows()],
+        "hovertext": [f"<b>{wrapped(row['title'], 48, 5)}</b><br>{_numbers(row)}" for _, row in table.iterrows()],
         "hoverinfo": "text",
         "showlegend": False,
     }
@@ -130,7 +138,7 @@ def _labels(row: pd.Series, place: int, letters: int) -> list[dict[str, Any]]:
         f"<b>{row['z']:+.1f} SD</b><br><span style='color:{STRAIGHT if row.get('far') else MUTED}'>{remark}</span>"
     )
     return [
-        {**common, "x": 0, "y": place + _NAME, "text": wrapped(row.name, letters, 1), "font": {"size": 11.5}},
+        {**common, "x": 0, "y": place + _NAME, "text": wrapped(row["title"], letters, 1), "font": {"size": 11.5}},
         {**common, "x": 1, "xshift": 6, "y": place, "text": summary, "font": {"size": 11}},
     ]
 
@@ -158,7 +166,7 @@ def place_in_distribution(scores: pd.Series, grouping: pd.Series, name: str, sco
         barmode="stack",
         bargap=0.06,
         legend={**_LEGEND_ABOVE, "traceorder": "normal"},
-        xaxis={"title": {"text": plain(scores.name)}},
+        xaxis={"title": {"text": plain(scores.name)}, "range": _with_room([*edges, score])},
         yaxis={"title": {"text": "Samples"}, "range": [0, top]},
     )
 

@@ -68,14 +68,17 @@ def profile(sample: Sample, against: str) -> pd.DataFrame:
     run, scores = sample.run, sample.scores.astype(float)
     mean, spread, gene_means = _baseline(run, against)
     ranges = {end: sample.layers[f"pts_{end}"][sample.name] for end in ("low", "high") if f"pts_{end}" in run.layers}
-    table = pd.DataFrame({"score": scores, **ranges, "z": (scores - mean) / spread})
+    table = pd.DataFrame(
+        {"description": run.pathways["description"], "score": scores, **ranges, "z": (scores - mean) / spread}
+    )
     table["percentile"] = _percentiles(run, sample.scores.to_numpy())
     table["direction"] = pd.Series(_directions(sample, gene_means), table.index).where(scores.notna())
     if placed := sample.projection:
         table = table.assign(measured=placed.measured[sample.name], distance=placed.distance[sample.name])
         table["far"] = placed.far[sample.name]
-    # A score that is measured from the references is not deregulated for being lower than theirs.
-    one_sided = against == REFERENCES and run.method.needs_reference
+    # PTS is a distance from the references, so one below theirs is no deregulation. Any other score can leave them
+    # on either side, even a place on a curve: on a loop they may sit in its middle.
+    one_sided = against == REFERENCES and "pts_lead" in run.layers
     return table.sort_values("z", key=None if one_sided else np.abs, ascending=False, kind="stable")
 
 

@@ -22,7 +22,7 @@ def test_pathways_are_ranked_by_sds_from_the_group(runs, method, against):
     z = (scores[name] - group.mean(axis=1)) / np.maximum(group.std(axis=1), scores.std(axis=1) / 10)
     table = profile(Sample(run, name), against)
     np.testing.assert_allclose(table["z"], z[table.index], **CLOSE)
-    distances = method in ("pathtracer", "pathifier") and against == "references"
+    distances = method == "pathtracer" and against == "references"
     assert (table["z"] if distances else table["z"].abs()).is_monotonic_decreasing
     for pathway, row in table.iterrows():
         tumours = scores.loc[pathway, ~normal]
