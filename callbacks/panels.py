@@ -68,7 +68,8 @@ def panel(name: str) -> Callable[[Draw], Draw]:
     """Declare what fills the panel of that name. An InputError it raises is shown in the panel's place."""
 
     def declare(draw: Draw) -> Draw:
-        PANELS[name] = draw
+        if PANELS.setdefault(name, draw) is not draw:
+            raise ValueError(f"Two panels are named '{name}'.")
         return draw
 
     return declare

@@ -36,6 +36,18 @@ class _Control:
     def id(self) -> dict[str, str]:
         return {"control": self.key}
 
+    def value(self, view: View) -> Any:
+        raise NotImplementedError
+
+    def _initial(self, view: View) -> Any:
+        """The value to draw with. What its default depends on redraws the control; its own change does not,
+        since that would take the keyboard's focus away."""
+        watched = self.key in view.used
+        value = self.value(view)
+        if not watched:
+            view.used.discard(self.key)
+        return value
+
     def _typing(self) -> dict[str, Any]:
         return {"id": self.id, "label": self.label, "debounce": 250}
 
@@ -79,9 +91,7 @@ class Choice(_Listed):
     def render(self, view: View, **props: Any) -> Component:
         clearing = {"clearable": True, "placeholder": self.blank} if self.blank else {}
         fixed = {"allowDeselect": False, "clearSearchOnFocus": True, "w": 160}
-        return dmc.Select(
-            value=self.value(view.unwatched()) or None, **{**self._props(view), **fixed, **clearing, **props}
-        )
+        return dmc.Select(value=self._initial(view) or None, **{**self._props(view), **fixed, **clearing, **props})
 
     def stepper(self, step: int, label: str) -> Component:
         """A button that moves to the previous or next option."""
@@ -100,7 +110,7 @@ class MultiChoice(_Listed):
         return [value for value in dict.fromkeys(wanted) if value in choices]
 
     def render(self, view: View, **props: Any) -> Component:
-        return dmc.MultiSelect(value=self.value(view.unwatched()), **{**self._props(view), "w": 240, **props})
+        return dmc.MultiSelect(value=self._initial(view), **{**self._props(view), "w": 240, **props})
 
 
 @dataclass(frozen=True)
@@ -124,7 +134,7 @@ class Number(_Control):
 
     def render(self, view: View, **props: Any) -> Component:
         bounds = {"min": self.low, "max": self.high, "step": self.step, "allowDecimal": self.step % 1 != 0}
-        value = self.value(view.unwatched())
+        value = self._initial(view)
         return dmc.NumberInput(value=value, **{**self._typing(), "w": 110, **bounds, **props})
 
 
@@ -136,7 +146,7 @@ class Text(_Control):
         return (view.get(self.key) or "").strip()
 
     def render(self, view: View, **props: Any) -> Component:
-        value = self.value(view.unwatched())
+        value = self._initial(view)
         return dmc.TextInput(value=value, **{**self._typing(), "w": 200, **props})
 
 
@@ -149,7 +159,7 @@ class Switch(_Control):
         return self.default if given is None else given == "true"
 
     def render(self, view: View, **props: Any) -> Component:
-        return dmc.Switch(id={"switch": self.key}, label=self.label, checked=self.value(view.unwatched()), **props)
+        return dmc.Switch(id={"switch": self.key}, label=self.label, checked=self._initial(view), **props)
 
 
 @dataclass(frozen=True)

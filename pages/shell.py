@@ -1,5 +1,6 @@
 """What surrounds every page: the theme, the top bar, and a run's tabs."""
 
+import secrets
 from typing import TYPE_CHECKING, Any
 
 import dash_mantine_components as dmc
@@ -43,7 +44,9 @@ def frame(content: Any, current: Page | None, view: View, entry: "RunEntry | Non
     bars = [html.Header([brand, html.Nav(links, **{"aria-label": "Main"})], className="top-bar")]  # type: ignore[arg-type]
     if entry is not None:
         bars.append(_run_bar(entry, current, view))
-    return [*bars, html.Main(content, className="page", **{"data-run": view.run_id or ""})]  # type: ignore[arg-type]
+    # A new ID makes the browser build the page afresh, so that no store or plot carries over from the last one.
+    marks: dict[str, Any] = {"id": f"page-{secrets.token_hex(4)}", "data-run": view.run_id or ""}
+    return [*bars, html.Main(content, className="page", **marks)]
 
 
 def _run_bar(entry: "RunEntry", current: Page | None, view: View) -> Component:

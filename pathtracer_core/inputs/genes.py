@@ -192,7 +192,7 @@ def no_genes_match(
     else:
         cause = f"The matrix has {kind}. Check that both are for the same species and that the matrix is whole."
     return InputError(
-        f"No gene of '{file_name}' is in {other}. The first has {examples(filter(None, ids[:20]), 3)}; the second "
+        f"No gene of '{file_name}' is in {other}. The first has {examples(filter(None, ids), 3)}; the second "
         f"has {examples(sorted(wanted), 3)}. {cause}",
         source="expression",
         setting=setting,

@@ -39,7 +39,8 @@ def _count(mask: np.ndarray | np.bool_) -> int:
 def survey(values: np.ndarray, tallies: Sequence[int] = ()) -> Survey:
     observed, totals = np.zeros(values.shape[1], np.int64), np.zeros(values.shape[1])
     lowest, highest, whole = np.inf, -np.inf, True
-    negatives = high = far_below = high_rows = small = 0
+    negatives = high = high_rows = small = 0
+    below_zero = 0.0
     genes = np.ones(len(values), bool)
     genes[list(tallies)] = False
     for rows in row_slices(*values.shape):
@@ -55,7 +56,7 @@ def survey(values: np.ndarray, tallies: Sequence[int] = ()) -> Survey:
         whole = whole and bool((block == np.rint(block)).all())
         small += _count((block >= 1) & (block <= 8)) if whole else 0
         negatives += _count(block < 0) if low < 0 else 0
-        far_below += _count(block < -HIGHEST_LOG) if low < -HIGHEST_LOG else 0
+        below_zero -= np.minimum(block, 0).sum(dtype=np.float64) if low < 0 else 0
         if top > HIGHEST_LOG:
             above = block > HIGHEST_LOG
             high, high_rows = high + _count(above), high_rows + _count(above.any(axis=1))
@@ -63,8 +64,10 @@ def survey(values: np.ndarray, tallies: Sequence[int] = ()) -> Survey:
     # One row of survival times, or one wild value, does not make a matrix unlogged.
     large = high_rows >= min(4, len(values) / 3) and high > 0.001 * count
     if negatives:
-        # Background-subtracted intensities dip below zero. A z-score's long tail is thin, and a centred one's is even.
-        scale = UNLOGGED if large and high > max(0.02 * count, 1.5 * far_below) else CALLS if whole else CENTRED
+        # Background-subtracted intensities dip below zero, some of them often, but their weight lies well above it.
+        # A z-score's long tail is thin, and centred values sum to about nothing.
+        intensities = large and high > 0.02 * count and totals.sum() > 2 * below_zero
+        scale = UNLOGGED if intensities else CALLS if whole else CENTRED
     elif whole:
         scale = COUNTS if highest > HIGHEST_LOG and small < 0.8 * count else CALLS
     else:

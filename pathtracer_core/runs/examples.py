@@ -10,7 +10,8 @@ from pathtracer_core.runs.workspace import Workspace
 from pathtracer_core.settings import Settings
 
 SIMULATED = "example-simulated"
-_TP53 = Settings(method="aespca", subset=("tissue=tumour",), outcome="tp53_status")
+# S090's copy number is on another scale than the rest: its SD is 13, and no other sample's reaches 0.4.
+_TP53 = Settings(method="superpca", subset=("tissue=tumour",), exclude=("S090",), outcome="tp53_status")
 
 #: Name and settings by id, in the order they are built and shown.
 EXAMPLES = {

@@ -166,3 +166,9 @@ def test_wrong_addresses_say_so(dashboard):
         expect(dashboard.open(path).page.locator("main")).to_contain_text(words)
     dashboard.open("/runs/pathtracer/pathway?name=absent")
     expect(dashboard.page.locator("main")).to_contain_text("no pathway 'absent'")
+
+
+def test_a_default_gene_follows_the_pathway(dashboard):
+    dashboard.open("/runs/pathtracer/pathway?colour=gene").press("Next")
+    legend = dashboard.traces("curve")[0]["marker"]["colorbar"]["title"]["text"]
+    assert dashboard.field("Gene").first.input_value() == legend == dashboard.rows("pathway-genes")[0]["gene"]

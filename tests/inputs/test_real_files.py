@@ -8,6 +8,7 @@ from pathtracer_core.data import GENE_IDS
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.loading import read_expression, read_gene_sets, read_phenotype
 from pathtracer_core.inputs.quality import propose_reference
+from pathtracer_core.inputs.scale import survey
 from tests.inputs.tables import load
 
 GEO = "geo_GSE14520-GPL571_series_matrix.txt"
@@ -93,3 +94,18 @@ def test_versioned_ensembl_ids_give_the_same_rows(shared, luad):
 def test_herpes_proteins_are_not_taken_for_human_aliases(shared, luad):
     sets = load(luad, shared / "data/gene_sets/reactome_2026.gmt").gene_sets
     assert {"RPL12", "RPS14", "PCSK1", "KMT2A"}.isdisjoint(sets["HCMV Early Events"].genes)
+
+
+@pytest.mark.parametrize(
+    ("name", "scale"),
+    [
+        ("gct12_Leukemia_hgu95av2.gct", "unlogged values"),
+        ("featurecounts_airway_counts.txt", "counts"),
+        ("gct13_lincs_p100.gct", "log ratios or z-scores"),
+        ("linkedomics_colon_proteome_tumor.cct", "log ratios or z-scores"),
+        ("r_write_table_short_header.txt", "log values"),
+        (GEO, "log values"),
+    ],
+)
+def test_the_scale_is_recognised(shared, name, scale):
+    assert survey(read_expression(shared / "data" / "formats" / name).to_numpy()).scale == scale
