@@ -9,15 +9,15 @@ from dash import html
 
 from callbacks.long_tests import asked_for, finished_screen
 from callbacks.panels import Chart, Click, Table, panel
-from pages.choices import PATHWAY, reference_column
+from pages.choices import PATHWAY
 from pages.grid import Column
 from pages.models import INTERACTION, OUTCOME, TESTED, coding_controls, model_summary, name_columns, reason_column
 from pages.outcomes import ADJUSTMENT, EFFECT, OF_INTERACTION, Panel
 from pages.view import View
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.outcomes import LEVEL, ranked_bars, volcano
-from pathtracer_core.runs.associations import is_training_outcome
-from pathtracer_core.runs.screens import design_of, is_reference_test, titles, with_ratios
+from pathtracer_core.runs.associations import is_circular, is_reference_test, is_training_outcome
+from pathtracer_core.runs.screens import design_of, titles, with_ratios
 from pathtracer_core.stats.design import Design
 
 _MOST_BARS = 20
@@ -99,11 +99,11 @@ def _caution(view: View, design: Design) -> str:
             f"{run.method.title} chose its genes on this outcome. Effects come from cross-validated scores, and the "
             "only valid p is its own, for the model it was run with; shuffling these scores cannot give another."
         )
-    if is_reference_test(run, asked_for(view), TESTED.value(view)):
+    if is_reference_test(run, design, TESTED.value(view)):
         return "Scores are measured from this reference group, so p is the run's own test, which allows for that."
-    if run.method.needs_reference and design.columns == (reference_column(run),):
+    if is_circular(run, design):
         return (
-            "Scores are measured from this column's reference group, so these p-values are too small. "
+            "Scores are measured from this column's reference group, so a model's p would be too small and none is given. "
             "The Pathways page has a test that allows for that."
         )
     return ""

@@ -35,7 +35,7 @@ from pathtracer_core.runs.associations import is_training_outcome
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.screens import Question, design_of, screen, with_ratios
-from pathtracer_core.runs.survival import SurvivalView, by_clusters, by_groups, pathways_cox
+from pathtracer_core.runs.survival import SUPERVISED, SurvivalView, by_clusters, by_groups, pathways_cox
 from pathtracer_core.stats.cox import CoxModel
 from pathtracer_core.stats.endpoints import known_values
 
@@ -74,8 +74,10 @@ def reference_menu(view: View) -> Any:
 def _comparison(view: View) -> SurvivalView:
     if BY.value(view) == SCORE:
         return split_by_score(view, TESTED.value(view))
-    compare = partial(by_clusters, view.run) if BY.value(view) == CLUSTERS else by_groups
-    return compare(design_of(view.run, survival_question(view)), _groups(view), factor(view), _AGAINST.value(view))
+    groups = _groups(view)
+    from_scores = BY.value(view) == CLUSTERS or SUPERVISED in str(groups.name)
+    compare = partial(by_clusters, view.run) if from_scores else by_groups
+    return compare(design_of(view.run, survival_question(view)), groups, factor(view), _AGAINST.value(view))
 
 
 @panel(Panel.CURVES)

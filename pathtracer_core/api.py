@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError
@@ -15,7 +16,7 @@ from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.runs.associations import associate_run, required_design
 from pathtracer_core.runs.run import Run
-from pathtracer_core.runs.storage import load_run
+from pathtracer_core.runs.storage import MANIFEST, STORE, load_run
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats import association
 
@@ -79,30 +80,36 @@ def associate(
     """
     settings = Settings.from_mapping(options)
     execution: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "progress": progress}
-    run = scores if isinstance(scores, Run) else _supervised_run_of(scores)
     findings: Sequence[Finding] = ()
-    if run is None:
-        if phenotype is None:
-            raise InputError("A table of scores needs a phenotype table with the outcome.", source="phenotype")
-        table, traits, findings = load_scores(scores, phenotype, settings)
+    if isinstance(scores, Run):
+        run, layer = scores, "scores"
+        traits, findings = (
+            (run.phenotype, ()) if phenotype is None else match_phenotype(phenotype, run.samples, settings)
+        )
     elif phenotype is None:
-        traits = run.phenotype
+        raise InputError("A table of scores needs a phenotype table with the outcome.", source="phenotype")
     else:
-        traits, findings = match_phenotype(phenotype, run.samples, settings)
+        table, traits, findings = load_scores(scores, phenotype, settings)
+        if not (origin := _origin(scores, table)):
+            design = required_design(traits, settings)
+            return _noted(association.associate(table, design, settings, **execution), *findings, *design.findings)
+        (run, layer), traits = origin, traits.reindex(origin[0].samples)
     design = required_design(traits, settings)
-    if run is None:
-        result = association.associate(table, design, settings, **execution)
-    else:
-        result = associate_run(run, settings, design=design, **execution)
-    result.attrs["findings"] = (*findings, *design.findings)
-    return result
+    return _noted(associate_run(run, settings, layer=layer, design=design, **execution), *findings, *design.findings)
 
 
-def _supervised_run_of(scores: Table) -> Run | None:
-    """The run that a file of scores lies in, if those scores have seen an outcome and so need the run's care."""
-    if isinstance(scores, pd.DataFrame):
+def _noted(table: pd.DataFrame, *findings: Finding) -> pd.DataFrame:
+    table.attrs["findings"] = findings
+    return table
+
+
+def _origin(source: Table, table: pd.DataFrame) -> tuple[Run, str] | None:
+    """The run and layer of a file that lies in its run's folder, so that scores made from the outcome are known."""
+    path = None if isinstance(source, pd.DataFrame) else Path(source).resolve()
+    if path is None or not (path.with_name(MANIFEST).is_file() and path.with_name(STORE).is_dir()):
         return None
-    path = Path(scores).resolve()
-    if path.name not in ("scores.tsv", "scores_cv.tsv") or not path.with_name("scores_cv.tsv").exists():
-        return None
-    return load_run(path.parent)
+    run = load_run(path.parent)
+    for name, layer in run.layers.items():
+        if np.allclose(layer.reindex(index=table.index, columns=table.columns), table):
+            return run, "scores" if name == run.testable_layer else name
+    return None

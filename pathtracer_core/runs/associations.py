@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.inputs.columns import matching
+from pathtracer_core.inputs.columns import matching, reference_groups
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
@@ -14,6 +14,11 @@ from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.association import associate
 from pathtracer_core.stats.design import Design
 from pathtracer_core.stats.outcomes import build_design
+from pathtracer_core.stats.patients import one_per_patient
+
+#: Outcomes that correlate this much, as deaths from the disease do with all deaths, share a selection's optimism.
+_CLOSELY_RELATED = 0.7
+_IDENTICAL = 0.999
 
 
 def required_design(phenotype: pd.DataFrame, settings: Settings) -> Design:
@@ -37,38 +42,63 @@ def associate_run(
 ) -> pd.DataFrame:
     """Test every pathway against the outcome in `settings` (or a `design` built from them on the run's samples).
 
-    Supervised scores are replaced by their cross-validated ones. Against the outcome they were trained on
-    even those give too many small p-values, so there `p` is the method's own.
+    Supervised scores are replaced by their cross-validated ones. Where scores were made from the outcome, a model
+    gives too many small p-values even so; there `p` is the run's own test, or missing if that does not apply.
     """
     design = design or required_design(run.phenotype, settings)
-    trained = is_training_outcome(run, design)
+    circular = is_circular(run, design)
     scores = run.layers[run.testable_layer if layer == "scores" else layer]
-    model_settings = replace(settings, permutations=0) if trained else settings
+    model_settings = replace(settings, permutations=0) if circular else settings
     table = associate(scores, design, model_settings, workers=workers, scheduler=scheduler, progress=progress)
-    if is_training_model(run, design):
-        table["p"] = run.pathways["p"].where(table["coef"].notna())
-        if "note" in run.pathways:
-            table["note"] = table["note"].mask(
-                run.pathways["note"].astype(bool) & run.pathways["note"].notna(), run.pathways["note"]
-            )
-        table.attrs["test"] = f"{run.method.title}'s own test, which allows for its choice of genes"
-    elif trained:
-        table["p"] = np.nan
-        table["note"] = f"no valid p: genes were chosen on this outcome; run {run.method.title} with this model"
+    if circular:
+        _use_own_test(table, run, design, layer)
     if "n_selected" in run.pathways:
         table.loc[run.pathways["n_selected"] == 0, ["p", "note"]] = 1.0, "no component"
     table["fdr"] = adjust(table["p"].to_numpy(), settings.adjustment)
     return table
 
 
+def _use_own_test(table: pd.DataFrame, run: Run, design: Design, layer: str) -> None:
+    title, own = run.method.title, run.pathways
+    if is_training_model(run, design):
+        table["p"], table.attrs["test"] = own["p"], f"{title}'s own test, which allows for its choice of genes"
+        if "note" in own:
+            table["note"] = table["note"].mask(own["note"].notna() & own["note"].astype(bool), own["note"])
+    elif is_reference_test(run, design, layer):
+        table["p"], table.attrs["test"] = own["p_reference"], "the run's own test against its references"
+    else:
+        table["p"] = np.nan
+        table["note"] = (
+            f"no valid p: genes were chosen on this outcome; run {title} with this model"
+            if run.method.supervised
+            else "no valid p: scores are measured from this group; see the run's test against its references"
+        )
+    table["p"] = table["p"].where(table["coef"].notna())
+
+
+def is_circular(run: Run, design: Design) -> bool:
+    """Whether the scores were made from this outcome: their genes chosen on it, or their origin set by it."""
+    if not run.method.needs_reference or run.references is None:
+        return is_training_outcome(run, design)
+    return design.kind == "binary" and _correlation(run.references[design.rows], design.response) > _IDENTICAL
+
+
+def is_reference_test(run: Run, design: Design, layer: str) -> bool:
+    """Whether it asks just what the run's `p_reference` answers: do the other samples differ from the references?"""
+    if not run.method.needs_reference or layer != "scores" or design.covariate_names or not is_circular(run, design):
+        return False
+    references, others = reference_groups(run.phenotype, run.settings.reference or "")
+    return len(design.rows) >= one_per_patient(run.phenotype, run.settings, references | others, within=others).sum()
+
+
 def is_training_outcome(run: Run, design: Design) -> bool:
-    """Whether the run's genes were selected on this outcome, under its own name or another."""
+    """Whether the run's genes were selected on this outcome, or on one that is nearly the same."""
     trained = _training_design(run)
     if trained is None:
         return False
     _, theirs, ours = np.intersect1d(trained.rows, design.rows, return_indices=True)
-    alike = _same_order(trained.response[theirs], design.response[ours])
-    return alike or not set(trained.columns).isdisjoint(design.columns)
+    related = _correlation(trained.response[theirs], design.response[ours]) > _CLOSELY_RELATED
+    return related or not set(trained.columns).isdisjoint(design.columns)
 
 
 def is_training_model(run: Run, design: Design) -> bool:
@@ -90,7 +120,7 @@ def _training_design(run: Run) -> Design | None:
     return build_design(run.phenotype, run.settings) if run.method.supervised else None
 
 
-def _same_order(first: np.ndarray, second: np.ndarray) -> bool:
-    """Whether one is the other in other units, or reversed."""
-    ranks = [np.unique(values, return_inverse=True)[1] for values in (first, second, -second.astype(float))]
-    return len(first) > 0 and any(np.array_equal(ranks[0], other) for other in ranks[1:])
+def _correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """The size of the rank correlation; 0 if either is constant."""
+    ranks = pd.DataFrame({"first": first, "second": second}, dtype=float).rank()
+    return float(np.nan_to_num(abs(ranks.corr().iat[0, 1])))

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.inputs.columns import matching
-from pathtracer_core.runs.associations import associate_run, is_training_outcome
+from pathtracer_core.runs.associations import associate_run, is_circular
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.association import name_of_test
 from pathtracer_core.stats.design import Design
 from pathtracer_core.stats.outcomes import build_design
@@ -46,17 +45,7 @@ def design_of(run: Run, question: Question) -> Design:
 def screen(run: Run, question: Question, layer: str) -> pd.DataFrame:
     """Every pathway's test. The table is shared, so do not change it."""
     design = design_of(run, question)
-    if is_training_outcome(run, design):
-        table = associate_run(run, question.settings, layer=layer, design=design)
-        # The interaction has only a Wald test, which does not allow for the choice of genes.
-        return table.drop(columns=["p_interaction", "fdr_interaction"], errors="ignore")
-    if is_reference_test(run, question, layer):
-        table = associate_run(run, question.changed(permutations=0).settings, design=design)
-        table["p"] = run.pathways["p_reference"].where(table["coef"].notna())
-        table["fdr"] = adjust(table["p"], question.settings.adjustment)
-        table.attrs["test"] = "the run's own test against its references"
-        return table
-    if not (question.settings.permutations and _is_stored(run, question, layer)):
+    if is_circular(run, design) or not (question.settings.permutations and _is_stored(run, question, layer)):
         return associate_run(run, question.settings, layer=layer, design=design)
     table = screen(run, question.changed(permutations=0), layer).assign(p=run.pathways["p"], fdr=run.pathways["fdr"])
     table.attrs["test"] = name_of_test(design, question.settings)
@@ -68,20 +57,7 @@ def takes_long(run: Run, question: Question, layer: str) -> bool:
     design = design_of(run, question)
     each = len(run.pathways) * (3 + design.covariates.shape[1]) + _DRAW
     heavy = question.settings.permutations * len(design.rows) * each > _MOMENT
-    answered = _is_stored(run, question, layer) or is_reference_test(run, question, layer)
-    return heavy and not (answered or is_training_outcome(run, design))
-
-
-def is_reference_test(run: Run, question: Question, layer: str) -> bool:
-    """Whether it asks just if scores differ from the references that they are measured from.
-
-    A model's p is too small for that, and the run's `p_reference` is not.
-    """
-    design, references = design_of(run, question), run.references
-    if not run.method.needs_reference or references is None or design.kind != "binary":
-        return False
-    plain = layer == "scores" and not (design.covariate_names or question.settings.subset)
-    return plain and np.unique((design.response == 1) ^ references[design.rows]).size == 1
+    return heavy and not (_is_stored(run, question, layer) or is_circular(run, design))
 
 
 def with_ratios(table: pd.DataFrame) -> pd.DataFrame:

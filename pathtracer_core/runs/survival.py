@@ -19,6 +19,9 @@ from pathtracer_core.stats.endpoints import known_values
 from pathtracer_core.stats.kaplan_meier import log_rank
 from pathtracer_core.stats.survival import SurvivalComparison, survival_by_group, survival_by_score, within_levels
 
+#: Marks the name of a phenotype column that was made from supervised scores.
+SUPERVISED = " (supervised)"
+
 _NO_TEST = Significance("", np.nan, 0, np.nan)
 
 

@@ -111,3 +111,25 @@ def test_a_supervised_pathway_without_a_p_says_why(simulated):
     table = core.superpca(*inputs(simulated), outcome="tissue").pathways
     assert 0 < table["p"].isna().sum() < len(table)
     assert table.loc[table["p"].isna(), "note"].str.contains("separat").all()
+
+
+def test_scores_get_no_ordinary_p_against_their_own_reference_column(runs, files, tmp_path):
+    run = runs["pathtracer"]
+    core.save_run(run, tmp_path)
+    for table in (
+        core.associate(run, outcome="tissue"),
+        core.associate(tmp_path / "scores.tsv", files["phenotype"], outcome="tissue"),
+    ):
+        fitted = table["coef"].notna()
+        assert fitted.any()
+        np.testing.assert_array_equal(table["p"][fitted], run.pathways["p_reference"][fitted])
+    assert core.associate(run, outcome="tissue", covariates="age")["p"].isna().all()
+    assert core.associate(tmp_path / "pds.tsv", files["phenotype"], outcome="tissue")["p"].isna().all()
+    assert core.associate(run, outcome="sex")["p"].notna().all()
+
+
+def test_an_endpoint_close_to_the_training_one_gets_no_ordinary_p(runs):
+    run = runs["superpca"]
+    spared = np.arange(len(run.samples)) % 10 == 0
+    related = run.phenotype.assign(time=run.phenotype["os_months"], event=run.phenotype["os_event"].mask(spared, 0))
+    assert core.associate(run, related, survival="time,event")["p"].isna().all()

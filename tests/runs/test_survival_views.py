@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import pathtracer_core as core
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.outcomes import volcano
 from pathtracer_core.figures.survival import risk_times, survival_figure
@@ -38,7 +39,9 @@ def test_supervised_clusters_and_models_have_no_p_for_the_scores(runs):
     model = pathways_cox(run, own_design(run, covariates=("age",), interaction="sex"), [NAME])
     assert list(model.terms.index[model.terms["p"].notna()]) == ["age", "sex"]
     assert set(model.table["term"][model.table["p"].notna()]) == {"age", "sex"}
-    assert "p_interaction" not in screen(run, Question(replace(run.settings, interaction="sex")), "scores")
+    crossed = core.associate(run.layers["scores_cv"], run.phenotype, survival=run.settings.survival, interaction="sex")
+    shown = screen(run, Question(replace(run.settings, interaction="sex")), "scores")
+    np.testing.assert_array_equal(shown["p_interaction"], crossed["p_interaction"])
 
 
 def test_the_test_over_levels_is_the_stratified_log_rank(runs):
