@@ -148,13 +148,16 @@
       }, { once: true });
     });
 
-    plot.on("plotly_relayout", (change) => {
+    plot.onRelayout = (change) => {
       if (change.autosize) return show(plot, inAddress(plot));
       if (Object.keys(change).some((key) => /^[xy]axis\.range/.test(key))) app.setView({ zoom: inView(plot).join(".") });
-    });
+    };
     plot.forExport = async () => {
       const images = await Promise.all(plot.layout.images.map((image) => sharpened(plot, image)));
-      return { data: plot.data, layout: { ...plot.layout, images, meta: undefined } };
+      // A legend that scrolls on the page gets room below the cells.
+      const extra = Math.max(0, plot._fullLayout.legend._height + 8 - plot.clientHeight);
+      const margin = { ...plot.layout.margin, b: plot.layout.margin.b + extra };
+      return { data: plot.data, layout: { ...plot.layout, images, margin, height: plot.clientHeight + extra, meta: undefined } };
     };
   }
 
@@ -172,6 +175,9 @@
     const plot = detail.panel === "heatmap" && drawn();
     if (!plot) return;
     if (!plot.forExport) listen(target, plot);
+    // Opening the page from itself keeps the element, but not Plotly's listeners.
+    plot.removeListener("plotly_relayout", plot.onRelayout);
+    plot.on("plotly_relayout", plot.onRelayout);
     // Plotly's own double-click would return to the first zoom it saw, not to the whole.
     Object.assign(plot._context, { doubleClick: false, showTips: false });
     show(plot, inAddress(plot));

@@ -54,8 +54,9 @@
     const run = document.querySelector("main").dataset.run;
     if (plot?.hidden) return;
     if (format === "png" || (format === "svg" && !camera)) {
-      const size = { width: plot.clientWidth, height: plot.clientHeight, scale: format === "png" ? 3 : 1 };
-      return Plotly.downloadImage((await plot.forExport?.()) ?? plot, { format, filename: [run, name].filter(Boolean).join("-"), ...size });
+      const figure = await plot.forExport?.();
+      const size = { width: plot.clientWidth, height: figure?.layout.height ?? plot.clientHeight, scale: format === "png" ? 3 : 1 };
+      return Plotly.downloadImage(figure ?? plot, { format, filename: [run, name].filter(Boolean).join("-"), ...size });
     }
     const query = new URLSearchParams(location.search);
     if (camera) query.set("eye", [camera.eye.x, camera.eye.y, camera.eye.z].join(","));

@@ -20,11 +20,13 @@ from tests.serving import serving
 
 _TIMED = """async ([action, value]) => {
     const frame = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
-    const old = document.querySelector('[data-panel]'), start = performance.now();
+    const start = performance.now();
+    let shown = action !== 'open';
+    document.addEventListener('pathtracer:shown', () => (shown = true), { once: true });
     pathtracer[action](value);
-    const busy = () => (action === 'open' && old.isConnected) || document.querySelector('[data-dash-is-loading]')
+    const busy = () => !shown || document.querySelector('[data-dash-is-loading]')
         || [...document.querySelectorAll('[data-panel]')].some(panel => panel.dataset.state !== 'ready');
-    do await frame(); while (busy());
+    do await frame(); while (busy() && performance.now() - start < 60_000);
     await frame();
     return (performance.now() - start) / 1000;
 }"""

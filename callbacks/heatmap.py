@@ -53,7 +53,8 @@ def _zoom(view: View, everything: Window) -> Window:
 
 def _tree_notes(view: View) -> list[str]:
     trees = {"Samples": sample_tree, "Pathways": pathway_tree}
-    notes = {name: tree(view.run, clustering(view)).note for name, tree in trees.items()}
+    how = clustering(view)
+    notes = {name: tree(view.run, how).note for name, tree in trees.items()}
     return [f"{name}: {note[0].lower()}{note[1:]}" for name, note in notes.items() if note]
 
 
@@ -104,8 +105,8 @@ def pathway_clusters(view: View) -> Table:
 def links(view: View) -> Any:
     return toolbar(
         link_button("Survival by cluster", view.href("survival", by="clusters", **cluster_query(view))),
-        download_menu(Panel.MEMBERS, label="Each sample's cluster"),
-        download_menu(Panel.PATHWAY_CLUSTERS, label="Each pathway's"),
+        download_menu(Panel.MEMBERS, label="Samples"),
+        download_menu(Panel.PATHWAY_CLUSTERS, label="Pathways"),
     )
 
 

@@ -19,7 +19,7 @@ from pathtracer_core.runs.loops import PDS, PTS, compared_layers, most_looped
 
 _CHOOSE = Click(LOOPED.key)
 #: Half a page is too narrow for the axes' titles from the usual distance.
-_FURTHER_BACK = {"x": 0.52, "y": -1.55, "z": 1.67}
+_FURTHER_BACK = {"x": 0.58, "y": -1.72, "z": 1.85}
 
 
 @panel(Panel.HISTOGRAM)

@@ -24,7 +24,7 @@ VALUES = Choice("values", "Score", _layers)
 SCALE = Choice(
     "scale",
     "Scale",
-    {_AS_SCORED: "As scored", _STANDARDISED: "Row z-score"},
+    {_AS_SCORED: "As scored", _STANDARDISED: "Z-score"},
     # Distances from a reference share one scale; components grow with the size of their pathway.
     lambda view: _AS_SCORED if view.run.method.needs_reference else _STANDARDISED,
 )

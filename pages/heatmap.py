@@ -7,15 +7,17 @@ import dash_mantine_components as dmc
 from dash import html
 
 from pages import clusters
-from pages.choices import default_group
+from pages.choices import reference_column
 from pages.controls import Choice, MultiChoice, Number, Text, set_button
+from pages.models import groupings
 from pages.panels import card, columns, figure_card, slot, table_card, toolbar
 from pages.pathways import LEAST_AUC, MOST_FDR, SEARCH
 from pages.registry import Page
 from pages.view import View
 from pathtracer_core.figures.tracks import can_be_track
-from pathtracer_core.inputs.columns import is_grouping
+from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.filters import fdr_column
+from pathtracer_core.runs.run import Run
 
 MOST_TRACKS = 16
 _DEFAULT_TRACKS = 4
@@ -36,15 +38,19 @@ class Id(StrEnum):
     SAVED = "clusters-saved"
 
 
+@per_run(1)
+def _trackable(run: Run) -> list[str]:
+    return [name for name, values in run.phenotype.items() if can_be_track(values)]
+
+
 def _track_options(view: View) -> list[str]:
-    return [name for name, values in view.run.phenotype.items() if can_be_track(values)]
+    return _trackable(view.run)
 
 
 def _default_tracks(view: View) -> list[str]:
     """The reference column and the first few that group the samples."""
-    groupings = [name for name in _track_options(view) if is_grouping(view.run.phenotype[name])]
-    first = default_group(view)
-    return sorted(groupings, key=lambda name: name != first)[:_DEFAULT_TRACKS]
+    first = reference_column(view.run)
+    return sorted(groupings(view), key=lambda name: name != first)[:_DEFAULT_TRACKS]
 
 
 TRACKS = MultiChoice("tracks", "Tracks", _track_options, _default_tracks)

@@ -25,6 +25,11 @@ _Z_LIMIT = 2.5
 #: Shares of the plot's height and width.
 _TRACK, _ALL_TRACKS, _TOP_TREE, _LEFT_TREE, _GAP = 0.03, 0.36, 0.1, 0.09, 0.006
 _BARE = {"showgrid": False, "showline": False, "automargin": False, "showticklabels": False, "ticklabelstandoff": 4}
+_LEGEND = {
+    "xref": "container", "x": 1, "xanchor": "right", "yref": "container", "y": 1, "yanchor": "top", "maxheight": 1,
+    "font": {"size": 11}, "grouptitlefont": {"size": 11}, "tracegroupgap": 3,
+    "itemclick": False, "itemdoubleclick": False,
+}  # fmt: skip
 _LINE = {"mode": "lines", "hoverinfo": "skip", "showlegend": False}
 
 
@@ -57,14 +62,11 @@ def heatmap_figure(heatmap: Heatmap, zoom: Window | None = None) -> go.Figure:
         images=images,
         meta=_cell_labels(heatmap, drawn, scores, strips),
         **_axes(heatmap, zoom, len(strips)),
-        legend={"xref": "container", "x": 1, "xanchor": "right", "y": 1, "font": {"size": 11}, **_FIXED_LEGEND},
+        legend=_LEGEND,
         margin={"l": 4, "r": 290, "t": 4, "b": 52},
         hovermode=False,
         modebar={"remove": ["select2d", "lasso2d", "resetScale2d"]},
     )
-
-
-_FIXED_LEGEND = {"itemclick": False, "itemdoubleclick": False, "tracegroupgap": 3, "grouptitlefont": {"size": 11}}
 
 
 def _colour_limits(heatmap: Heatmap) -> tuple[float, float]:

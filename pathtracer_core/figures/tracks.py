@@ -59,4 +59,4 @@ def legend_entries(strips: list[Strip]) -> list[dict[str, Any]]:
 
 def _entry(level: str, colour: str, **group: Any) -> dict[str, Any]:
     marker = {"symbol": "square", "color": colour, "size": 10}
-    return {"x": [None], "y": [None], "mode": "markers", "marker": marker, "name": wrapped(level, 18, 1), **group}
+    return {"x": [None], "y": [None], "mode": "markers", "marker": marker, "name": wrapped(level, 20, 3), **group}

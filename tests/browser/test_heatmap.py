@@ -125,6 +125,9 @@ def test_filters_order_and_empty_states(dashboard, runs):
     assert "No pathway passes these filters" in dashboard.panel("heatmap").inner_text()
     dashboard.type("Name contains", "")
     check_hover(dashboard, run, 10, 2)
+    shows(dashboard.tab("Heatmap"), f"0.{len(run.samples)}.0.{len(run.pathways)}")
+    zoom(dashboard, 40, 60, 4, 12)
+    shows(dashboard, "40.60.4.12")
 
     dashboard.open("/runs/superpca/heatmap?tracks=os_event&tracks=tissue")
     trained, other = dashboard.rows("track-tests")
