@@ -1,7 +1,7 @@
 // The heatmap is a picture (see figures/heatmap.py). This gives it labels, hover, clicks and a zoom in the address.
 (() => {
   const app = (window.pathtracer ??= {});
-  const LEAST_PIXELS = 9.5; // a name needs this much room
+  const LEAST_PIXELS = { xaxis: 9.5, yaxis: 6.8 }; // room for a name; the 50 Hallmark sets just fit a small screen
   const NAME_LENGTH = 58;
   const EXPORT_SCALE = 3;
   const NO_VALUE = 65535;
@@ -33,10 +33,10 @@
   }
 
   function ticks(axis, side, first, last, pixels, most, sign) {
-    const shown = side.step === 1 && pixels / (last - first) >= LEAST_PIXELS;
+    const shown = side.step === 1 && pixels / (last - first) >= LEAST_PIXELS[axis];
     const places = shown ? Array.from({ length: last - first }, (_, at) => first + at) : [];
     const names = places.map((at) => shortened(side.names[at - side.start] ?? "", most));
-    const size = Math.min(11, Math.floor(pixels / (last - first)));
+    const size = Math.min(11, Math.round(pixels / (last - first)));
     const layout = {
       [`${axis}.showticklabels`]: shown,
       [`${axis}.tickvals`]: places.map((at) => sign * (at + 0.5)),
@@ -69,7 +69,10 @@
     const below = (labels) => Math.max(52, labels.room + 12);
     const beside = (labels) => Math.max(160, labels.room + 18) + (legend?._width ?? 0);
     const rowNames = (room) => ticks("yaxis", rows, top, bottom, (height - room) * share(yaxis), Math.min(NAME_LENGTH, Math.floor(width / 17)), -1);
-    const across = ticks("xaxis", columns, left, right, (width - beside(rowNames(52))) * share(xaxis), 20, 1);
+    const columnNames = (pixels) => ticks("xaxis", columns, left, right, pixels, 20, 1);
+    const wanted = columnNames((width - beside(rowNames(52))) * share(xaxis));
+    // Samples are not named at the cost of the pathways' names.
+    const across = rowNames(52).room && !rowNames(below(wanted)).room ? columnNames(0) : wanted;
     const down = rowNames(below(across));
     plot.toggleAttribute("data-zoomed", right - left < columns.total || bottom - top < rows.total);
     await Plotly.update(plot, {}, {
