@@ -19,6 +19,7 @@ from pathtracer_core.figures.raster import Window
 from pathtracer_core.runs.annotation import add_columns
 from pathtracer_core.runs.clusters import chosen_part, pathway_tree, sample_tree
 from pathtracer_core.runs.heatmap import Heatmap, arrange
+from pathtracer_core.runs.survival import SUPERVISED
 from server.context import workspace
 
 
@@ -122,6 +123,7 @@ def save(clicks: int, name: str | None, request: dict[str, Any]) -> Any:
     try:
         if not name:
             raise InputError("Give the column a name.")
+        name += SUPERVISED if view.run.method.supervised else ""
         added = add_columns(workspace().folder(request["run"]), sample_clusters(view).to_frame(name))
     except InputError as error:
         return html.P(str(error), className="refusal")

@@ -103,7 +103,7 @@ def _caution(view: View, design: Design) -> str:
         return "Scores are measured from this reference group, so p is the run's own test, which allows for that."
     if is_circular(run, design):
         return (
-            "Scores are measured from this column's reference group, so a model's p would be too small and none is given. "
+            "Scores are measured from this column's reference group, so a model's p would be too small. "
             "The Pathways page has a test that allows for that."
         )
     return ""

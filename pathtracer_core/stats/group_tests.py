@@ -39,7 +39,8 @@ def _independence(counts: np.ndarray, seed: int) -> Significance:
     if expected.min() >= 1 and np.mean(expected < 5) <= 0.2:  # Cochran's rule
         return chi_squared("chi-squared test", statistic, freedom)
     extreme = np.sum(_simulated_statistics(counts, expected, seed) >= statistic * (1 - 1e-9))
-    name = f"chi-squared test ({SIMULATED_TABLES:,} simulated tables)"
+    bound = "" if extreme else ": none as extreme, so p is an upper bound"
+    name = f"chi-squared test ({SIMULATED_TABLES:,} simulated tables{bound})"
     return Significance(name, float(statistic), freedom, float((1 + extreme) / (1 + SIMULATED_TABLES)))
 
 
