@@ -67,7 +67,8 @@ class Person:
     def visit(self, page: str, pathway: str) -> None:
         query = urlencode({"name": pathway})
         address = {"path": f"/runs/brca/{page}", "query": query}
-        answers, shown = [self.call([("content", "children"), ("title", "data")], "address", address)], {}
+        answers = [self.call([("content", "children"), ("title", "data")], "address", address)]
+        shown: dict[str, str] = {}
         with ThreadPoolExecutor(_CONNECTIONS) as connections:
             while panels := re.findall(r'"data-panel":\s*"([^"]+)"', "".join(answers)):  # a panel may bring more
                 answers = list(connections.map(lambda panel: self.fill(panel, query), panels))

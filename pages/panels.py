@@ -39,7 +39,7 @@ def figure_card(
     hint: str,
     *,
     height: int | str = 320,
-    controls: Sequence[Component] = (),
+    controls: Sequence[Component | None] = (),
     three_d: bool = False,
 ) -> Component:
     """A figure with one line on how to read it. A figure that sets its own height overrides `height`."""
@@ -49,12 +49,14 @@ def figure_card(
     return card(title, hint, content, controls=controls, action=download_menu(panel, formats | _FIGURE_FORMATS))
 
 
-def table_card(panel: str, view: View, title: str, hint: str, *, controls: Sequence[Component] = ()) -> Component:
+def table_card(
+    panel: str, view: View, title: str, hint: str, *, controls: Sequence[Component | None] = ()
+) -> Component:
     return card(title, hint, slot(panel, view), controls=controls, action=download_menu(panel))
 
 
 def card(
-    title: str, hint: str, *content: Any, controls: Sequence[Component] = (), action: Component | None = None
+    title: str, hint: str, *content: Any, controls: Sequence[Component | None] = (), action: Component | None = None
 ) -> Component:
     heading = html.Div([html.H2(title), html.P(hint, className="hint") if hint else None])
     header = html.Header([heading, action])

@@ -41,7 +41,7 @@ def frame(content: Any, current: Page | None, view: View, entry: "RunEntry | Non
     """A page's content under the bars."""
     brand = html.A([html.Span(className="logo"), "PathTracer"], href=address("/"), className="brand route")
     links = [_link(page, address(f"/{page.slug}"), current) for page in all_pages() if not page.of_run]
-    bars = [html.Header([brand, html.Nav(links, **{"aria-label": "Main"})], className="top-bar")]  # type: ignore[arg-type]
+    bars: list[Component] = [html.Header([brand, html.Nav(links, **{"aria-label": "Main"})], className="top-bar")]  # type: ignore[arg-type]
     if entry is not None:
         bars.append(_run_bar(entry, current, view))
     # A new ID makes the browser build the page afresh, so that no store or plot carries over from the last one.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from pathtracer_core.runs.storage import MANIFEST, STORE, load_run
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats import association
 
-Table = pd.DataFrame | str | Path
+Table: TypeAlias = pd.DataFrame | str | Path
 GeneSets = Mapping[str, GeneSet | Iterable[str]] | str | Path
 
 

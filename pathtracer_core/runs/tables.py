@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -86,7 +87,7 @@ def _plain(values: pd.Series | pd.Index) -> np.ndarray:
     return np.array([None if pd.isna(value) else str(value) for value in values], object)
 
 
-def _write(flat: list[tuple[str, np.ndarray]], file: io.BufferedIOBase) -> None:
+def _write(flat: list[tuple[str, np.ndarray]], file: IO[bytes]) -> None:
     header = io.StringIO()
     csv.writer(header, delimiter="\t", lineterminator="\n").writerow(name for name, _ in flat)
     file.write(header.getvalue().encode())
