@@ -2,7 +2,6 @@
 
 import tempfile
 import time
-from importlib import import_module
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -12,6 +11,8 @@ import polars as pl
 
 from benchmarks.common import cohort_files, timed
 from pathtracer_core.inputs.identifiers import human_symbols
+from tests.browser.dashboard import Dashboard, chromium
+from tests.serving import serving
 
 _REPEATS = 3
 _GENES, _SAMPLES = 20_000, 2_000
@@ -44,12 +45,11 @@ def _to_table(tab: Any, name: str) -> float:
 
 
 def main() -> None:
-    serving, browsing = import_module("tests.serving"), import_module("tests.browser.dashboard")
-    with tempfile.TemporaryDirectory() as folder, serving.serving(Path(folder) / "data") as server:
+    with tempfile.TemporaryDirectory() as folder, serving(Path(folder) / "data") as server:
         _write_matrix(matrix := Path(folder) / "matrix.tsv")
         time.sleep(_WARMING_SECONDS)
-        with browsing.chromium() as browser:
-            tab = browsing.Dashboard(browser, server.url)
+        with chromium() as browser:
+            tab = Dashboard(browser, server.url)
             tables = [_to_table(tab, str(number)) for number in range(_REPEATS)]
             previews, counts = zip(*(_to_preview(tab, matrix) for _ in range(_REPEATS)), strict=True)
     print(f"sheffer_colon with Reactome, from Start to the table: {median(tables):.2f} s (target 2 s)")

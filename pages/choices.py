@@ -29,7 +29,12 @@ def reference_column(run: Run) -> str | None:
 
 def default_group(view: View) -> str | None:
     """The reference column, else the outcome, else the first column that groups the samples."""
-    run, groupings = view.run, grouping_columns(view.run.phenotype)
+    return _default_group(view.run)
+
+
+@per_run(1)
+def _default_group(run: Run) -> str | None:
+    groupings = grouping_columns(run.phenotype)
     return next((name for name in (reference_column(run), run.settings.outcome, *groupings) if name in groupings), None)
 
 
@@ -46,9 +51,15 @@ def group_options(phenotype: pd.DataFrame) -> dict[str, str]:
     }
 
 
-def _colours(view: View) -> dict[str, str]:
-    varied = [name for name, values in view.run.phenotype.items() if values.nunique() > 1]
-    return {_SCORE: score_label(view.run), _GENE: "One gene", **{_COLUMN + name: name for name in varied}}
+@per_run(1)
+def groups_of(run: Run) -> dict[str, str]:
+    return group_options(run.phenotype)
+
+
+@per_run(1)
+def _colours(run: Run) -> dict[str, str]:
+    varied = [name for name, values in run.phenotype.items() if values.nunique() > 1]
+    return {_SCORE: score_label(run), _GENE: "One gene", **{_COLUMN + name: name for name in varied}}
 
 
 @per_run(1)
@@ -67,10 +78,10 @@ LAYER = Choice(
     "Score",
     lambda view: {name: score_label(view.run, name) for name in view.run.layers if name not in ("pts_low", "pts_high")},
 )
-COLOUR = Choice("colour", "Colour by", _colours, lambda view: f"{_COLUMN}{default_group(view)}")
+COLOUR = Choice("colour", "Colour by", lambda view: _colours(view.run), lambda view: f"{_COLUMN}{default_group(view)}")
 GENE = Choice("gene", "Gene", lambda view: view.run.cohort.expression.index, _top_gene)
 #: A filter for `inputs.columns.matching`.
-ONLY = MultiChoice("only", "Use only", lambda view: group_options(view.run.phenotype))
+ONLY = MultiChoice("only", "Use only", lambda view: groups_of(view.run))
 
 #: What a click on a gene also sets, so that the gene colours the samples.
 COLOUR_BY_GENE = {COLOUR.key: _GENE}

@@ -6,7 +6,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import dcc, html
 
-from pages.choices import PATHWAY, group_options, ranked
+from pages.choices import PATHWAY, groups_of, ranked
 from pages.controls import Choice, MultiChoice
 from pages.dropzone import drop_zone
 from pages.panels import card, columns, download_button, download_menu, facts, slot, stack, toolbar
@@ -43,7 +43,7 @@ REPORTED = MultiChoice("report", "Pathways to draw", PATHWAY.options, _leading)
 REFERENCE = Choice(
     "reference",
     "Reference group",
-    lambda view: group_options(view.run.phenotype),
+    lambda view: groups_of(view.run),
     lambda view: view.run.settings.reference,
     "None",
 )
