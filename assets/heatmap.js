@@ -4,6 +4,7 @@
   const LEAST_PIXELS = { xaxis: 9.5, yaxis: 6.8 }; // room for a name; the 50 Hallmark sets just fit a small screen
   const NAME_LENGTH = 58;
   const EXPORT_SCALE = 3;
+  const MOST_VECTOR_CELLS = 60_000; // more would stall a drawing program
   const NO_VALUE = 65535;
   const DOUBLE_CLICK_MS = 320;
 
@@ -133,6 +134,25 @@
     return { ...image, ...place, source: canvas.toDataURL() };
   }
 
+  // The cells in view as outlines that a drawing program can edit: one path for each colour.
+  async function outlined(plot, image) {
+    const source = Object.assign(new Image(), { src: image.source });
+    await source.decode();
+    const [left, right, top, bottom] = inView(plot), [first, last] = image.yref === "y" ? [top + image.y, bottom + image.y] : [0, 1];
+    const width = right - left, height = last - first, high = image.sizey / source.height;
+    const pen = new OffscreenCanvas(width, height).getContext("2d");
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(source, image.x - left, -first, image.sizex, image.yref === "y" ? image.sizey : 1);
+    const bytes = pen.getImageData(0, 0, width, height).data, paths = {};
+    for (let at = 0; at < width * height; at++) {
+      const x = left + (at % width), y = image.y - high * (first + Math.floor(at / width));
+      (paths[`rgb(${bytes.subarray(4 * at, 4 * at + 3)})`] ??= []).push(`M${x},${y}H${x + 1}V${y - high}H${x}Z`);
+    }
+    // Without a hairline of their own colour, viewers show seams between the cells.
+    const look = (color) => ({ type: "path", xref: "x", yref: image.yref, layer: "below", fillcolor: color, line: { color, width: 0.2 } });
+    return Object.entries(paths).map(([colour, cells]) => ({ ...look(colour), path: cells.join("") }));
+  }
+
   function listen(element, plot) {
     const tip = element.appendChild(Object.assign(document.createElement("div"), { className: "heatmap-tip", hidden: true }));
     plot.addEventListener("pointermove", (event) => describe(plot, tip, event));
@@ -155,12 +175,14 @@
       if (change.autosize) return show(plot, inAddress(plot));
       if (Object.keys(change).some((key) => /^[xy]axis\.range/.test(key))) app.setView({ zoom: inView(plot).join(".") });
     };
-    plot.forExport = async () => {
-      const images = await Promise.all(plot.layout.images.map((image) => sharpened(plot, image)));
+    plot.forExport = async (format) => {
+      const [left, right, top, bottom] = inView(plot), each = (redraw) => Promise.all(plot.layout.images.map((image) => redraw(plot, image)));
+      const vector = format === "svg" && (right - left) * (bottom - top) <= MOST_VECTOR_CELLS;
+      const cells = vector ? { images: [], shapes: (await each(outlined)).flat() } : { images: await each(sharpened) };
       // A legend that scrolls on the page gets room below the cells.
       const extra = Math.max(0, plot._fullLayout.legend._height + 8 - plot.clientHeight);
       const margin = { ...plot.layout.margin, b: plot.layout.margin.b + extra };
-      return { data: plot.data, layout: { ...plot.layout, images, margin, height: plot.clientHeight + extra, meta: undefined } };
+      return { data: plot.data, layout: { ...plot.layout, ...cells, margin, height: plot.clientHeight + extra, meta: undefined } };
     };
   }
 

@@ -61,15 +61,28 @@
     }, true);
   }
 
+  // Away from its page a figure needs a title, and need not be squeezed into a strip.
+  function standalone(plot, text, camera) {
+    const room = text ? 14 + 18 * text.split("<br>").length : 0;
+    const layout = { ...plot.layout, height: (plot.layout.height ?? Math.max(plot.clientHeight, 280)) + room };
+    if (camera) layout.scene = { ...layout.scene, camera };
+    if (text) {
+      layout.title = { text, font: { size: 13, weight: 700 }, x: 0.5, y: 1 - 20 / layout.height, yanchor: "bottom" };
+      layout.margin = { ...layout.margin, t: room + plot._fullLayout._size.t };
+    }
+    return { data: plot.data, layout };
+  }
+
   async function download(name, format) {
     const plot = panelNamed(name)?.querySelector(":scope > .plot");
     const camera = cameraOf(plot);
     const run = document.querySelector("main").dataset.run;
     if (plot?.hidden) return;
     if (format === "png" || (format === "svg" && !camera)) {
-      const figure = await plot.forExport?.();
-      const size = { width: plot.clientWidth, height: figure?.layout.height ?? plot.clientHeight, scale: format === "png" ? 3 : 1 };
-      return Plotly.downloadImage(figure ?? plot, { format, filename: [run, name].filter(Boolean).join("-"), ...size });
+      const { title, file } = plot.parentNode.shown.saved;
+      const figure = (await plot.forExport?.(format)) ?? standalone(plot, title, camera);
+      const size = { width: plot.clientWidth, height: figure.layout.height, scale: format === "png" ? 3 : 1 };
+      return Plotly.downloadImage(figure, { format, filename: file, ...size });
     }
     const query = new URLSearchParams(location.search);
     if (camera) query.set("eye", [camera.eye.x, camera.eye.y, camera.eye.z].join(","));

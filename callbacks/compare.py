@@ -169,7 +169,7 @@ def pathway_menu(view: View) -> Any:
 def rings(view: View) -> Chart:
     pair = _Pair(view)
     table = figures.with_percentiles(pair.overlap.scores(pair.pathway()))
-    return Chart(figures.activity_rings(table, pair.names), table)
+    return Chart(figures.activity_rings(table, pair.names), table, subject=pair.pathway())
 
 
 @panel(Panel.AGREEMENT)
@@ -185,7 +185,7 @@ def scores(view: View) -> Chart:
     pathway, units = pair.pathway(), [score_label(run, run.testable_layer) for run in pair.runs]
     values, r = pair.overlap.scores(pathway), pair.agreement().at[pathway, "r"]
     note = facts({"r": _number(r), "Samples": f"{len(values):,}", "Pathway": titles(pair.runs[0])[pathway]})
-    return Chart(figures.paired_scatter(values, pair.colour(), pair.names, units), values, note)
+    return Chart(figures.paired_scatter(values, pair.colour(), pair.names, units), values, note, subject=pathway)
 
 
 def _genes(pair: _Pair) -> tuple[pd.DataFrame, bool]:

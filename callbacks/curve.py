@@ -25,7 +25,7 @@ def curve(view: View) -> Chart:
     colour = colour_values(view, pathway)
     figure = curve_figure(trace, colour, style, score_hover(run, pathway))
     note = html.Div(_sample_facts(view, trace, style) if sample else None, className="sample-facts")
-    return Chart(figure, lambda: curve_data(trace, colour, style.curve), note, Click(SAMPLE.key))
+    return Chart(figure, lambda: curve_data(trace, colour, style.curve), note, Click(SAMPLE.key), subject=pathway)
 
 
 @panel(Panel.GENE_MENU)

@@ -27,7 +27,7 @@ def loadings(view: View) -> Chart:
     figure.update_xaxes(range=[-0.5 - spare, min(len(selected), _MOST_BARS) - 0.5 + spare])
     count = f"{len(selected):,} of {len(weights):,} genes are selected."
     count += f" The {_MOST_BARS} largest are drawn; the download has all." * (len(selected) > _MOST_BARS)
-    return Chart(figure, selected.to_frame(), html.P(count, className="hint"), BY_GENE)
+    return Chart(figure, selected.to_frame(), html.P(count, className="hint"), BY_GENE, subject=PATHWAY.value(view))
 
 
 @panel(Panel.ACTIVITY)
@@ -37,4 +37,4 @@ def activity(view: View) -> Chart:
     if colour.name == score_label(run):
         colour = scores
     data = pd.concat([scores, colour] if colour is not scores else [scores], axis=1).rename_axis("sample")
-    return Chart(activity_figure(scores, colour, SAMPLE.value(view)), data, click=Click(SAMPLE.key))
+    return Chart(activity_figure(scores, colour, SAMPLE.value(view)), data, click=Click(SAMPLE.key), subject=pathway)

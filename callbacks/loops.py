@@ -68,7 +68,7 @@ def scatter(view: View) -> Chart:
     data = pd.concat([scores.assign(selected=False if selected is None else selected), colour], axis=1)
     note = None if selected is None else _selection_note(int(selected.sum()))
     figure = pts_against_pds(scores[PTS], scores[PDS], colour, selected)
-    return Chart(figure, data.rename_axis("sample"), note, select=SELECTED.key)
+    return Chart(figure, data.rename_axis("sample"), note, select=SELECTED.key, subject=name)
 
 
 def _selection_note(count: int) -> Any:
@@ -82,4 +82,4 @@ def curve(view: View) -> Chart:
     trace, colour = run.trace(name), colour_values(view, name)
     figure = curve_figure(trace, colour, CurveStyle(highlighted=SELECTED.value(view)), score_hover(run, name))
     figure.layout.scene.camera.eye = _FURTHER_BACK
-    return Chart(figure, lambda: curve_data(trace, colour))
+    return Chart(figure, lambda: curve_data(trace, colour), subject=name)

@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 import pandas as pd
 import plotly.graph_objects as go
 from dash import MATCH, ClientsideFunction, Input, Output, callback, clientside_callback, ctx, no_update
+from werkzeug.utils import secure_filename
 
 from pages.grid import Column, grid
 from pages.panels import notice, part
 from pages.view import View
 from pathtracer_core.errors import InputError
-from pathtracer_core.figures.theme import CONFIG
+from pathtracer_core.figures.theme import CONFIG, wrapped
 
 Draw = TypeVar("Draw", bound=Callable[[View], Any])
 
@@ -43,6 +44,8 @@ class Chart:
     click: Click | None = None
     #: The key of the address that takes a box or lasso `Selection` of points, whose customdata are their positions.
     select: str | None = None
+    #: What it is about, where only the page around it says so. Downloads have it in their name and title.
+    subject: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Table:
     note: Any = None
     click: Click | None = None
     height: int | str = 400
+    subject: str = ""
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,12 @@ def fill(request: dict[str, Any]) -> tuple[dict[str, Any], Any]:
     return {"panel": name, "run": view.run_id, "query": view.query, "used": sorted(view.used), **drawing}, body
 
 
+def file_stem(name: str, content: object, view: View) -> str:
+    """What a panel's downloads are called."""
+    subject = secure_filename(content.subject)[:60] if isinstance(content, Chart | Table) else ""
+    return "-".join(filter(None, (view.run_id, name, subject)))
+
+
 def _shown(name: str, content: Any, view: View) -> tuple[dict[str, Any], Any]:
     """What the browser's drawing code gets, and what goes into the panel's body."""
     if isinstance(content, Pending):
@@ -100,7 +110,9 @@ def _shown(name: str, content: Any, view: View) -> tuple[dict[str, Any], Any]:
         return {}, content
     click = asdict(content.click) if content.click else None
     if isinstance(content, Chart):
-        return {"figure": content.figure, "config": CONFIG, "click": click, "select": content.select}, content.note
+        saved = {"title": wrapped(content.subject, 50), "file": file_stem(name, content, view)}
+        acts = {"click": click, "select": content.select}
+        return {"figure": content.figure, "config": CONFIG, "saved": saved, **acts}, content.note
     key = f"sort-{name}"
     sort = view.unwatched().get(key) or ""
     return {}, [

@@ -49,16 +49,16 @@ def groups(view: View) -> Chart:
     grouping = run.phenotype[name] if name else pd.Series("all samples", run.samples, name="group")
     layers = [layer for layer in (shown_layer(view), "pds") if layer in run.layers]
     scores = {score_label(run, layer): run.layers[layer].loc[pathway] for layer in layers}
-    return Chart(
-        scores_by_group(scores, grouping), pd.concat([pd.DataFrame(scores), grouping], axis=1).rename_axis("sample")
-    )
+    table = pd.concat([pd.DataFrame(scores), grouping], axis=1).rename_axis("sample")
+    return Chart(scores_by_group(scores, grouping), table, subject=pathway)
 
 
 @panel(Panel.DRIVERS)
 def drivers(view: View) -> Chart:
     table = gene_drivers(view.run, PATHWAY.value(view), COMPONENT.value(view))
     strongest = table["correlation"].head(_MOST_BARS).sort_values(ascending=False)
-    return Chart(signed_bars(strongest, f"r with {score_label(view.run, COMPONENT.value(view))}"), table, click=BY_GENE)
+    figure = signed_bars(strongest, f"r with {score_label(view.run, COMPONENT.value(view))}")
+    return Chart(figure, table, click=BY_GENE, subject=PATHWAY.value(view))
 
 
 @panel(Panel.GENES)
@@ -71,9 +71,10 @@ def genes(view: View) -> Table:
         Column("loading_pc2", "Second", width=100),
         Column("loading_pc3", "Third", width=100),
     ]
-    return Table(gene_drivers(view.run, PATHWAY.value(view), COMPONENT.value(view)), shown, click=BY_GENE, height=320)
+    table = gene_drivers(view.run, PATHWAY.value(view), COMPONENT.value(view))
+    return Table(table, shown, click=BY_GENE, height=320, subject=PATHWAY.value(view))
 
 
 @panel(Panel.DATA)
 def data(view: View) -> Table:
-    return Table(pathway_data(view.run, PATHWAY.value(view)))
+    return Table(pathway_data(view.run, PATHWAY.value(view)), subject=PATHWAY.value(view))

@@ -1,5 +1,6 @@
 """One sample's profile, whatever the method."""
 
+from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -118,11 +119,13 @@ def place(view: View) -> Chart:
     colour = run.phenotype[column] if column else pd.Series("the run's samples", run.samples, name="group")
     note = _place_note(view, sample, table.loc[pathway])
     if run.method.trace:
-        return _on_curve(sample, pathway, colour, note)
+        return replace(_on_curve(sample, pathway, colour, note), subject=pathway)
     scores = run.layers[run.testable_layer].loc[pathway].rename(score_label(run, run.testable_layer))
     figure = place_in_distribution(scores, colour, sample.name, sample.scores[pathway])
     new = sample.projection and pd.DataFrame({scores.name: sample.scores[pathway]}, [sample.name])
-    return Chart(figure, pd.concat([pd.concat([scores, colour], axis=1), new]).rename_axis("sample"), note)
+    return Chart(
+        figure, pd.concat([pd.concat([scores, colour], axis=1), new]).rename_axis("sample"), note, subject=pathway
+    )
 
 
 def _on_curve(sample: Sample, pathway: str, colour: pd.Series, note: Any) -> Chart:

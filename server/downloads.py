@@ -5,7 +5,7 @@ import math
 
 from flask import Blueprint, Response, abort, request, send_file
 
-from callbacks.panels import PANELS, Chart, Table
+from callbacks.panels import PANELS, Chart, Table, file_stem
 from pages.view import View
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs.tables import spreadsheet_tsv, spreadsheet_xlsx
@@ -20,8 +20,9 @@ _TABLE_WRITERS = {"tsv": spreadsheet_tsv, "xlsx": spreadsheet_xlsx}
 def download(name: str, file_format: str, run_id: str | None = None) -> Response:
     if name not in PANELS:
         abort(404)
-    content = PANELS[name](View(run_id, request.query_string.decode(errors="replace")))
-    file_name = "-".join(filter(None, (run_id, name))) + f".{file_format}"
+    view = View(run_id, request.query_string.decode(errors="replace"))
+    content = PANELS[name](view)
+    file_name = f"{file_stem(name, content, view)}.{file_format}"
     saved = "inline" not in request.args  # a sheet to print opens in the browser instead
     return send_file(io.BytesIO(_exported(content, file_format)), as_attachment=saved, download_name=file_name)
 
@@ -39,7 +40,7 @@ def _exported(content: object, file_format: str) -> bytes:
     if isinstance(content, Chart) and file_format in ("svg", "pdf") and content.figure.data[0].type == "scatter3d":
         from pathtracer_core.figures.vector import vector_image
 
-        return vector_image(content.figure, file_format, _eye())
+        return vector_image(content.figure, file_format, _eye(), content.subject)
     raise InputError("There is nothing to download here in that format.")
 
 

@@ -115,7 +115,7 @@ def _cuts(heatmap: Heatmap) -> list[dict[str, Any]]:
         {"x": x, "y": y, **_LINE, "line": {"color": "white", "width": 2}},
         # A subplot exists only if a trace has a point on it, and the tracks need theirs.
         {"x": [0], "y": [0], "yaxis": "y2", **_LINE},
-        {**names, "y": [-0.5] * named.sum(), "yaxis": "y2", **_LINE, "mode": "text", "textfont": font},
+        {**names, "y": [-0.6] * named.sum(), "yaxis": "y2", **_LINE, "mode": "text", "textfont": font},
     ]
 
 
