@@ -1,22 +1,28 @@
 """The three parsed inputs matched with each other. Quick enough to repeat whenever a setting changes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import GeneSet
 from pathtracer_core.inputs.gene_sets import SetCollection
 from pathtracer_core.inputs.genes import Naming, cut_sets, name_genes, no_genes_match
+from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.matrix import Matrix
 from pathtracer_core.inputs.orientation import Oriented, orient
 from pathtracer_core.inputs.phenotype import Traits
-from pathtracer_core.inputs.quality import batch_findings
-from pathtracer_core.inputs.scale import Survey, Transform, choose_transform, survey
+from pathtracer_core.inputs.quality import batch_findings, far_samples
+from pathtracer_core.inputs.scale import HIGHEST_LOG, Survey, Transform, choose_transform, refuse_mixed_scales, survey
 from pathtracer_core.inputs.selection import choose_rows, columns_of, empty_samples, find_samples, samples_first
 from pathtracer_core.settings import Settings
+
+#: Enough to tell a sample that is far from all the others.
+_GENES_TO_COMPARE = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +66,7 @@ def understand(matrix: Matrix, sets: SetCollection | None, traits: Traits | None
     known = sets.genes if sets else set()
     oriented = orient(matrix, settings, traits, known)
     naming = name_genes(oriented, known, settings)
-    found = survey(oriented.values, naming.tallies)
+    found = _survey_measurements(oriented, naming, known, traits, settings)
     transform, notes = choose_transform(oriented, found, settings.transform)
     reading = {
         "format": matrix.form,
@@ -76,6 +82,26 @@ def understand(matrix: Matrix, sets: SetCollection | None, traits: Traits | None
     return Understanding(oriented, naming, found, transform, reading, (*oriented.findings, *notes, *naming.findings))
 
 
+def _survey_measurements(
+    matrix: Oriented, naming: Naming, known: Collection[str], traits: Traits | None, settings: Settings
+) -> Survey:
+    """Molecular weights beside the samples, or follow-up times beside the genes, must not decide the scale."""
+    found, columns = survey(matrix.values, naming.tallies), matrix.columns
+    if traits and found.highest > HIGHEST_LOG:
+        with suppress(InputError):  # Matching reports it.
+            columns = columns_of(matrix, join(traits, matrix.samples, settings).table.index)
+        clinical = [
+            at for at, name in enumerate(naming.ids) if name in traits.columns and naming.genes[at] not in known
+        ]
+        clinical = clinical if len(clinical) < len(naming.ids) else []
+        if clinical or len(columns) < len(matrix.columns):
+            measured = survey(matrix.values, [*naming.tallies, *clinical], columns)
+            found = replace(measured, observed=found.observed, totals=found.totals)
+    if settings.transform == "auto":
+        refuse_mixed_scales(matrix, found, columns)
+    return found
+
+
 def match(understood: Understanding, sets: SetCollection | None, traits: Traits | None, settings: Settings) -> Match:
     matrix, naming = understood.matrix, understood.naming
     samples = find_samples(matrix, empty_samples(matrix, understood.survey, understood.transform), traits, settings)
@@ -89,4 +115,6 @@ def match(understood: Understanding, sets: SetCollection | None, traits: Traits 
         if not any(gene_set.genes for gene_set in gene_sets.values()):
             raise no_genes_match(matrix.name, naming.ids, f"'{sets.name}'", sets.genes, settings)
     reading = {**understood.reading, "sample_column": samples.sample_column}
-    return Match(understood, samples.available, phenotype, rows, gaps, gene_sets, reading, samples_first(findings))
+    matched = Match(understood, samples.available, phenotype, rows, gaps, gene_sets, reading, ())
+    findings += far_samples(matched.values(_GENES_TO_COMPARE), phenotype.index)
+    return replace(matched, findings=samples_first(findings))

@@ -16,6 +16,8 @@ QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 BATCH_REASON = "confounded with the reference group"
 
 _PCA_GENES = 500
+#: In real cohorts of RNA, protein and copy number, sound samples stay under 2.5 on the measure of `far_samples`.
+_FAR = 4
 #: Cramér's V from which a batch says much about a sample's group; Cohen calls it a large effect.
 _STRONG = 0.5
 _NORMAL = r"normals?|non ?tumou?r(al|ous)?|healthy|benign|adjacent|nat"
@@ -33,6 +35,16 @@ def sample_quantiles(values: np.ndarray, samples: pd.Index) -> pd.DataFrame:
     below, above = (np.take_along_axis(ordered, way(places).astype(np.intp), axis=0) for way in (np.floor, np.ceil))
     table = pd.DataFrame((below + (above - below) * (places % 1)).T, samples, [f"{share:.0%}" for share in QUANTILES])
     return table.assign(missing=1 - counts / len(values))
+
+
+def far_samples(values: np.ndarray, samples: pd.Index) -> list[Finding]:
+    """Those several times farther from the genes' medians than nine in ten samples are. Gaps do not count."""
+    table = pd.DataFrame(values, dtype=float)
+    distances = np.sqrt((table.sub(table.median(axis=1), axis=0) ** 2).mean())
+    usual = distances.quantile(0.9, interpolation="lower")
+    names = tuple(samples[(distances > _FAR * usual) & (usual > 0)])
+    reason = "far off the scale of the others, which can dominate scores and tests, so check or exclude"
+    return [Finding("sample", reason, names, left_out=False)] if names else []
 
 
 @dataclass(frozen=True, eq=False)

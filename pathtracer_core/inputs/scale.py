@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pathtracer_core.errors import examples
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.matrix import row_slices
 from pathtracer_core.inputs.orientation import Oriented
@@ -14,6 +15,8 @@ COUNTS, UNLOGGED = "counts", "unlogged values"
 
 #: No log2 of a measurement comes near this: mass-spectrometry intensities, the largest, end at about 40.
 HIGHEST_LOG = 50
+#: On a smaller panel, an unlogged sample may well have no high value.
+_FEWEST_TO_COMPARE = 100
 
 _AUTOMATIC = {COUNTS: "log-cpm", UNLOGGED: "log2"}
 _FORMULAS = {"log2": "log2(value + 1)", "log-cpm": "log2(counts per million + 1)"}
@@ -36,8 +39,10 @@ def _count(mask: np.ndarray | np.bool_) -> int:
     return int(np.count_nonzero(mask))
 
 
-def survey(values: np.ndarray, tallies: Sequence[int] = ()) -> Survey:
-    observed, totals = np.zeros(values.shape[1], np.int64), np.zeros(values.shape[1])
+def survey(values: np.ndarray, tallies: Sequence[int] = (), columns: np.ndarray | None = None) -> Survey:
+    """Of every row but the `tallies`, in these columns or in all."""
+    width = values.shape[1] if columns is None else len(columns)
+    observed, totals = np.zeros(width, np.int64), np.zeros(width)
     lowest, highest, whole = np.inf, -np.inf, True
     negatives = high = high_rows = small = 0
     below_zero = 0.0
@@ -45,6 +50,7 @@ def survey(values: np.ndarray, tallies: Sequence[int] = ()) -> Survey:
     genes[list(tallies)] = False
     for rows in row_slices(*values.shape):
         block = values[rows] if genes[rows].all() else values[rows][genes[rows]]
+        block = block if columns is None else block.take(columns, axis=1)
         missing = np.isnan(block)
         observed += len(block)
         if missing.any():
@@ -70,10 +76,36 @@ def survey(values: np.ndarray, tallies: Sequence[int] = ()) -> Survey:
         scale = UNLOGGED if intensities else CALLS if whole else CENTRED
     elif whole:
         scale = COUNTS if highest > HIGHEST_LOG and small < 0.8 * count else CALLS
+    elif large:
+        scale = COUNTS if _mostly_whole(values, lowest) else UNLOGGED
     else:
-        scale = UNLOGGED if large else LOGGED
+        scale = LOGGED
     scale = LOGGED if scale == CENTRED and negatives < 0.3 * count else scale
     return Survey(scale, lowest, highest, negatives, observed, totals)
+
+
+def _mostly_whole(values: np.ndarray, floor: float) -> bool:
+    """RSEM and Salmon split some reads between genes, but most small counts stay whole. Rounded TPMs do not."""
+    some = values[:: 1 + values.size // 1_000_000]
+    small = some[(some > floor) & (some < 10)]
+    return len(small) >= 20 and _count(small == np.rint(small)) > 0.4 * len(small)
+
+
+def refuse_mixed_scales(matrix: Oriented, found: Survey, columns: np.ndarray) -> None:
+    """Where logged and unlogged samples were pasted together, any one transform would ruin some of them."""
+    if found.scale not in _AUTOMATIC or len(matrix.values) < _FEWEST_TO_COMPARE:
+        return
+    tops = np.fmax.reduce(matrix.values, axis=0)
+    # A library that failed is low too, but it is mostly zeros, or whole numbers.
+    low = [at for at in columns[tops[columns] <= HIGHEST_LOG] if np.mean(matrix.values[:, at] % 1 > 0) > 0.5]
+    if low and found.highest > 20 * HIGHEST_LOG:
+        names = dict(zip(matrix.columns, matrix.samples, strict=True))
+        logged, unlogged = (map(names.__getitem__, part) for part in (low, columns[tops[columns] > HIGHEST_LOG]))
+        raise matrix.error(
+            f"seems to mix log values ({examples(logged, 3)}) with values up to {found.highest:,.0f} "
+            f"({examples(unlogged, 3)}). Put all samples on one scale or, if they are, choose the transform.",
+            "transform",
+        )
 
 
 @dataclass(frozen=True, eq=False)

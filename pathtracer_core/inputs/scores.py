@@ -21,7 +21,7 @@ from pathtracer_core.settings import Settings
 def load_scores(
     source: object, phenotype: object, settings: Settings
 ) -> tuple[pd.DataFrame, pd.DataFrame, tuple[Finding, ...]]:
-    """Pathways by samples as written, finite and none constant; those samples' phenotype; and the findings."""
+    """Pathways by samples as written, gaps included and none constant; those samples' phenotype; and the findings."""
     traits = None if phenotype is None else parse_phenotype(phenotype, settings)
     matrix = orient(_unguarded(parse_matrix(source, settings)), settings, traits)
     untouched = Transform("none", np.empty(0))
@@ -30,15 +30,18 @@ def load_scores(
     written = max(matrix.feature_labels.values(), key=lambda cells: any(cells) and not counts_rows(cells))
     names = pd.Index(numbered(name or "Unnamed pathway" for name in written), name="pathway")
     values = untouched.read_all(matrix.values, np.arange(len(names)), columns_of(matrix, table.index))
-    incomplete, constant = np.isnan(values).any(axis=1), (values == values[:, :1]).all(axis=1)
+    gaps = np.isnan(values)
+    usable, empty = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1), gaps.all(axis=1)
     findings = reported(
-        Finding("pathway", "with missing scores", tuple(names[incomplete])),
-        Finding("pathway", "with the same score in every sample", tuple(names[constant])),
+        Finding("pathway", "with no scores", tuple(names[empty])),
+        Finding(
+            "pathway", "tested without the samples that lack a score", tuple(names[usable & gaps.any(axis=1)]), False
+        ),
+        Finding("pathway", "with the same score in every sample", tuple(names[~usable & ~empty])),
         Finding("pathway", "without a name of their own, and so numbered", tuple(names[names != written]), False),
     )
-    usable = ~(incomplete | constant)
     if not usable.any():
-        raise matrix.error("has no pathway whose scores are complete and vary. Leave out the samples that lack scores.")
+        raise matrix.error("has no pathway whose scores differ between samples. Check that it is the table of scores.")
     return (
         pd.DataFrame(values[usable], names[usable], table.index),
         table,

@@ -146,3 +146,31 @@ def test_another_scale_is_refused(stored, new):
     cohort = load(scales[stored](structured().iloc[:, :30]), SETS)
     with pytest.raises(InputError, match="not on the run's scale"):
         load_new_samples(scales[new](structured())[["s35"]], cohort, Settings())
+
+
+def test_estimated_counts_are_counts_and_rounded_tpms_are_not():
+    unlogged = 2 ** (structured() - 2)
+    split_reads = np.where(np.arange(len(NAMES))[:, None] % 3, unlogged.round(), unlogged.round(2))
+    estimated = pd.DataFrame(split_reads, NAMES, unlogged.columns)
+    # The formula in float64, against float32.
+    np.testing.assert_allclose(load(estimated, SETS).expression, np.log2(1e6 * estimated / estimated.sum() + 1), 1e-6)
+    for tpm in unlogged.round(1), unlogged.clip(lower=8):
+        assert load(tpm, SETS).reading["transform"] == "log2"
+
+
+def test_numbers_that_are_not_measurements_do_not_decide_the_scale():
+    logged = structured()
+    traits = phenotype(logged.columns).assign(**{f"days{at}": 300.0 + 9 * np.arange(40) for at in range(4)})
+    weighed = logged.assign(**{"Mol. weight [kDa]": np.linspace(20, 400, len(logged))})
+    for expression in weighed, logged.T.join(traits):
+        assert_same(load(expression, SETS, traits).expression.loc[NAMES], logged)
+
+
+def test_logged_and_unlogged_samples_together_are_refused():
+    mixed = structured().assign(s3=lambda frame: 2 ** frame["s3"])
+    with pytest.raises(InputError, match=r"mix log values \('s0'.*\('s3'\)"):
+        load(mixed, SETS)
+    assert named(load(mixed, SETS, transform="none").findings, "far off the scale") == ("s3",)
+    assert not load(structured(), SETS).findings
+    failed_library = (2 ** structured()).round().assign(s3=np.arange(len(NAMES)) % 3)
+    assert load(failed_library, SETS).reading["transform"] == "log-cpm"
