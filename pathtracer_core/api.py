@@ -1,6 +1,8 @@
 """One function per method, and the outcome models, on DataFrames or files."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,6 +21,7 @@ from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import MANIFEST, STORE, load_run
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats import association
+from pathtracer_core.stats.patients import one_per_patient, patient_ids
 
 Table: TypeAlias = pd.DataFrame | str | Path
 GeneSets = Mapping[str, GeneSet | Iterable[str]] | str | Path
@@ -75,7 +78,8 @@ def associate(
 ) -> pd.DataFrame:
     """Test each pathway's scores against `survival="TIME,EVENT"` or `outcome="COLUMN"`.
 
-    `scores` is a run, or any pathways-by-samples table. A run brings its own phenotype, unless one is given.
+    `scores` is a run, or any pathways-by-samples table. A run brings its own phenotype, unless one is given,
+    and its own `patient` and `reference`.
     `table.attrs["findings"]` says which samples the model left out, and how it read the outcome.
     """
     settings = Settings.from_mapping(options)
@@ -94,8 +98,19 @@ def associate(
             design = required_design(traits, settings)
             return _noted(association.associate(table, design, settings, **execution), *findings, *design.findings)
         (run, layer), traits = origin, traits.reindex(origin[0].samples)
+    settings = _with_samples_of(run, traits, settings)
     design = required_design(traits, settings)
     return _noted(associate_run(run, settings, layer=layer, design=design, **execution), *findings, *design.findings)
+
+
+def _with_samples_of(run: Run, traits: pd.DataFrame, settings: Settings) -> Settings:
+    """The run's patients and references, unless others are given, so that the same samples stand for each patient."""
+    for name, check in ("patient", patient_ids), ("reference", one_per_patient):
+        inherited = replace(settings, **{name: getattr(settings, name) or getattr(run.settings, name)})
+        with suppress(InputError):  # A later phenotype table may lack the column.
+            check(traits, inherited)
+            settings = inherited
+    return settings
 
 
 def _noted(table: pd.DataFrame, *findings: Finding) -> pd.DataFrame:
@@ -110,6 +125,6 @@ def _origin(source: Table, table: pd.DataFrame) -> tuple[Run, str] | None:
         return None
     run = load_run(path.parent)
     for name, layer in run.layers.items():
-        if np.allclose(layer.reindex(index=table.index, columns=table.columns), table):
+        if np.allclose(layer.reindex(index=table.index, columns=table.columns), table, equal_nan=True):
             return run, "scores" if name == run.testable_layer else name
     return None

@@ -13,6 +13,9 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.settings import OPTIONS, Settings
 
 _GROUP_TITLES = {"reading": "reading the files", "samples": "samples", "method": "method", "outcome": "outcome"}
+_NOT_FOR_SCORES = ("transform", "gene_ids", "max_missing", "gene_column", "probe_table", "gene_set_sheet", "batch")
+#: New samples get the run's transform, and come with neither phenotype nor gene sets.
+_NOT_FOR_NEW_SAMPLES = ("transform", "max_missing", "sample_column", "phenotype_sheet", "gene_set_sheet")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -76,13 +79,13 @@ def _parser() -> argparse.ArgumentParser:
     associate.add_argument("--scores", required=True, metavar="FILE", help="Pathways in rows, samples in columns.")
     associate.add_argument("--phenotype", required=True, metavar="FILE", help="A table with a row for each sample.")
     _add_output(associate)
-    _add_settings(associate, [*_named("samples", "outcome", but=("batch",)), "seed"])
+    _add_settings(associate, [*_named("reading", "samples", "outcome", but=_NOT_FOR_SCORES), "seed"])
 
     project = command("project", "score new samples on a stored run")
     project.add_argument("run_dir", type=Path, metavar="RUN_DIR", help="The folder that `pathtracer run` wrote.")
     project.add_argument("--expression", required=True, metavar="FILE", help="The new samples' matrix.")
     _add_output(project, scheduler=False)
-    _add_settings(project, _named("reading"))
+    _add_settings(project, _named("reading", but=_NOT_FOR_NEW_SAMPLES))
     return parser
 
 

@@ -24,8 +24,8 @@ def run(arguments: Namespace, options: dict[str, Any]) -> None:
     check_free(arguments.out, overwrite=arguments.overwrite)
     with _progress_bar() as progress:
         progress("Reading", 0)
-        inputs = arguments.expression, arguments.gene_sets, arguments.phenotype
-        result = core.score(*inputs, **_execution(arguments, progress), **options)
+        keywords = _execution(arguments, progress) | options
+        result = core.score(arguments.expression, arguments.gene_sets, arguments.phenotype, **keywords)
         progress("Saving", 1)
         core.save_run(result, arguments.out, overwrite=arguments.overwrite)
     done = f"Scored {len(result.samples):,} samples on {len(result.pathways):,} pathways with {result.method.title}"

@@ -19,9 +19,9 @@ from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.associations import associate_run
 from pathtracer_core.runs.contrast import against_references
 from pathtracer_core.runs.run import Run, member_rows
-from pathtracer_core.settings import Settings
+from pathtracer_core.settings import METHOD_NAMES, Settings
 from pathtracer_core.stats.outcomes import build_design
-from pathtracer_core.stats.patients import matched_pairs, patient_ids
+from pathtracer_core.stats.patients import matched_pairs, patient_ids, repeats_within_groups
 
 Genes = TypeVar("Genes", bound=Sized)
 
@@ -79,7 +79,13 @@ def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | N
     results = score_pathways(settings.method, values, scaling, members, shared, models=models, **execution)
     fits, unscored = _split(results)
     table = _describe(cohort, members, fits).assign(**method.finish(list(fits.values()), shared))
-    findings = (*(study.design.findings if study.design else ()), *_unscaled(cohort, scaling), *too_small, *unscored)
+    findings = (
+        *(study.design.findings if study.design else ()),
+        *_unused_settings(method, settings),
+        *_unscaled(cohort, scaling),
+        *too_small,
+        *unscored,
+    )
     run = Run(
         cohort,
         study.settings,
@@ -104,6 +110,14 @@ def large_enough(members: Mapping[str, Genes], settings: Settings) -> tuple[dict
         )
     small = tuple(name for name in members if name not in kept)
     return kept, [Finding("pathway", f"with fewer than {settings.min_genes} measured genes", small)] if small else []
+
+
+def _unused_settings(method: Method, settings: Settings) -> list[Finding]:
+    """Reported and not refused, so that a script can give every method the same options."""
+    foreign = {name for other in METHOD_NAMES for name in get_method(other).options} - set(method.options)
+    given = tuple(name for name in sorted(foreign) if getattr(settings, name) != getattr(Settings, name))
+    reason = f"{method.title} does not use these settings, so they had no effect"
+    return [Finding("file", reason, given, left_out=False)] if given else []
 
 
 def _unscaled(cohort: Cohort, scaling: Scaling) -> list[Finding]:
@@ -142,11 +156,33 @@ def _layers(method: Method, fits: Mapping[str, Fit], pathways: pd.Index, samples
     }
 
 
+def _with_patients_once(
+    run: Run, repeats: np.ndarray, members: Mapping[str, np.ndarray], execution: Mapping[str, Any]
+) -> Run:
+    """A method's own test shuffles samples as if they were independent, so it is made again without the repeats."""
+    method, table = run.method, run.pathways
+    if "p_reference" in table:
+        no_outcome: dict[str, Any] = dict.fromkeys(("survival", "outcome", "covariates", "interaction"))
+        shared = method.prepare(make_study(run.phenotype[~repeats], replace(run.settings, **no_outcome)))
+        values = np.ascontiguousarray(run.cohort.expression.to_numpy()[:, ~repeats])
+        models = run.models if method.can_rescore(run.settings) else None
+        scored = {name: members[name] for name in table.index}
+        results = score_pathways(run.settings.method, values, run.scaling, scored, shared, models=models, **execution)
+        fits = {name: fit for name, fit in results.items() if isinstance(fit, Fit)}
+        p = method.finish(list(fits.values()), shared)["p_reference"] if fits else np.empty(0)
+        table = table.assign(p_reference=pd.Series(p, list(fits), float))
+    reason = "not in the test against the references, as another sample stands for the same patient"
+    finding = Finding("sample", reason, tuple(run.phenotype.index[repeats]), left_out=False)
+    return replace(run, pathways=table, findings=(*run.findings, finding))
+
+
 def _tested(run: Run, study: Study, members: Mapping[str, np.ndarray], execution: Mapping[str, Any]) -> Run:
     """The run with its reference and outcome columns."""
     tests = []
     if study.references is not None:
-        tests.append(against_references(run, study, members))
+        repeats = repeats_within_groups(run.phenotype, run.settings)
+        run = _with_patients_once(run, repeats, members, execution) if repeats.any() else run
+        tests.append(against_references(run, study, members, repeats))
     if study.design is not None:
         tests.append(associate_run(run, run.settings, design=study.design, **execution))
     own = run.pathways.drop(columns=[name for test in tests for name in test.columns], errors="ignore")

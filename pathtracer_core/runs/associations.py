@@ -11,7 +11,7 @@ from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.adjust import adjust
-from pathtracer_core.stats.association import associate
+from pathtracer_core.stats.association import FRAGILE, associate
 from pathtracer_core.stats.design import Design
 from pathtracer_core.stats.outcomes import build_design
 from pathtracer_core.stats.patients import one_per_patient
@@ -60,6 +60,8 @@ def associate_run(
 
 def _use_own_test(table: pd.DataFrame, run: Run, design: Design, layer: str) -> None:
     title, own = run.method.title, run.pathways
+    # What was noted of the model's p does not hold for the one that replaces it.
+    table["note"] = table["note"].str.replace(f"(; )?{FRAGILE}.*", "", regex=True)
     if is_training_model(run, design):
         table["p"], table.attrs["test"] = own["p"], f"{title}'s own test, which allows for its choice of genes"
         if "note" in own:

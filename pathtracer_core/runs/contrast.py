@@ -23,8 +23,11 @@ def gene_shifts(run: Run, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
     return run.cohort.expression.to_numpy()[rows] @ weights / np.where(spread > 0, spread, np.inf)
 
 
-def against_references(run: Run, study: Study, members: Mapping[str, np.ndarray]) -> pd.DataFrame:
-    """AUC, p, FDR and direction. A method's own AUC and p, which allow for how it used the labels, come first."""
+def against_references(run: Run, study: Study, members: Mapping[str, np.ndarray], repeats: np.ndarray) -> pd.DataFrame:
+    """AUC, p, FDR and direction. A method's own AUC and p, which allow for how it used the labels, come first.
+
+    `repeats` masks the samples that add no evidence, as their patient has another in the same group.
+    """
     own, scores = run.pathways, run.layers[run.testable_layer].to_numpy()
     table = pd.DataFrame(index=own.index)
 
@@ -35,7 +38,8 @@ def against_references(run: Run, study: Study, members: Mapping[str, np.ndarray]
     if "auc_chance" in own:
         table["auc_chance"] = own["auc_chance"]
     trained_on_labels = _trained_on_labels(run, study)
-    add("p_reference", (lambda *_: own["p"]) if trained_on_labels else rank_sum_p, study.references, study.others)
+    counted = (study.references & ~repeats, study.others & ~repeats)
+    add("p_reference", (lambda *_: own["p"]) if trained_on_labels else rank_sum_p, *counted)
     table["fdr_reference"] = adjust(table["p_reference"].to_numpy())
     # The plain signed-rank test holds its level only for scores that never saw the labels.
     if "p_paired" in own or (study.pairs is not None and not (run.method.needs_reference or trained_on_labels)):

@@ -1,11 +1,13 @@
 """Every pathway's scores against one outcome, as a table."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.errors import examples
 from pathtracer_core.parallel import Progress, run_batches
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats import solver
@@ -16,10 +18,15 @@ from pathtracer_core.stats.null_model import NullModel, prepare, restrict
 from pathtracer_core.stats.permutation import permutation_p
 from pathtracer_core.stats.regression import REASONS, TESTS, fit_each
 
+#: How the note on a p that one far sample made begins.
+FRAGILE = "p rests on the extreme score of"
+
 _COLUMNS = ["n", "events", "coef", "se", "ci_low", "ci_high", "p", "fdr"]
 _INTERACTION_COLUMNS = ["coef_interaction", "se_interaction", "p_interaction", "fdr_interaction"]
 #: Scores per batch of fits: a few milliseconds' work, and a float64 copy of 2 MB.
 _BATCH_VALUES = 250_000
+#: A score is extreme beyond this many SDs, if it also holds this share of the pathway's variance.
+_EXTREME_SDS, _EXTREME_SHARE = 3.5, 0.05
 
 
 def name_of_test(design: Design, settings: Settings) -> str:
@@ -40,11 +47,41 @@ def associate(
 
     Coefficients are per SD of the score among the samples in the model, which are those that have a score.
     `events` counts events or cases. The interaction's columns are there only if the design has one. A failed fit
-    has a `note` and no p. `attrs["test"]` names the test. Only shuffles are worth sending to a `scheduler`.
+    has a `note` and no p; a p that rests on an extreme sample has a `note` too. `attrs["test"]` names the test.
+    Only shuffles are worth sending to a `scheduler`.
     """
-    values = scores.to_numpy()
-    table = {name: np.full(len(scores), np.nan) for name in _COLUMNS + _INTERACTION_COLUMNS}
-    table["note"] = np.full(len(scores), REASONS[solver.TOO_FEW], object)
+    table = _tested(scores.to_numpy(), design, settings, workers, scheduler, progress)
+    if not settings.permutations:
+        _note_fragile(table, scores, design)
+    return _finished(table, scores.index, design, settings)
+
+
+def _note_fragile(table: dict[str, np.ndarray], scores: pd.DataFrame, design: Design) -> None:
+    """One far score with an early event gives a model's test, and R's, a tiny p on noise."""
+    hits = np.flatnonzero(table["p"] < 0.05)
+    values = np.full((len(hits), scores.shape[1]), np.nan)
+    values[:, design.rows] = scores.to_numpy()[np.ix_(hits, design.rows)]
+    squares = (values - np.nanmean(values, axis=1, keepdims=True)) ** 2
+    least = np.maximum(_EXTREME_SDS**2 / (table["n"][hits] - 1), _EXTREME_SHARE) * np.nansum(squares, axis=1)
+    extreme = squares > least[:, None]
+    doubted = extreme.any(axis=1)
+    without = _tested(np.where(extreme, np.nan, values)[doubted], replace(design, interacting=()), Settings(), 1)["p"]
+    for at, which, p in zip(hits[doubted], extreme[doubted], without, strict=True):
+        if p > max(0.05, 10 * table["p"][at]):
+            note = f"{FRAGILE} {examples(map(str, scores.columns[which]), 3)}; without, p = {p:.2g}"
+            table["note"][at] = "; ".join(filter(None, [table["note"][at], note]))
+
+
+def _tested(
+    values: np.ndarray,
+    design: Design,
+    settings: Settings,
+    workers: int | None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> dict[str, np.ndarray]:
+    table = {name: np.full(len(values), np.nan) for name in _COLUMNS + _INTERACTION_COLUMNS}
+    table["note"] = np.full(len(values), REASONS[solver.TOO_FEW], object)
     groups = list(_by_missing_samples(values, design))
     for done, (pathways, part) in enumerate(groups):
         table["n"][pathways] = len(part.rows)
@@ -56,7 +93,7 @@ def associate(
         if settings.permutations and len(fitted := pathways[~np.isnan(table["coef"][pathways])]):
             shuffled = partial(permutation_p, workers=workers, scheduler=scheduler, progress=report)
             table["p"][fitted] = shuffled(values[np.ix_(fitted, part.rows)], null, settings.permutations, settings.seed)
-    return _finished(table, scores.index, design, settings)
+    return table
 
 
 def _finished(table: dict[str, np.ndarray], pathways: pd.Index, design: Design, settings: Settings) -> pd.DataFrame:

@@ -21,6 +21,7 @@ _EVENT = re.compile(
     r"(dead|deceased|died|death|recur|relaps|progress|metasta).*|event|yes|y|t|true|dod|expired|positive|present"
     r"|tumou?r|cancer|case|mutated|mutant"
 )
+_UNCENSORED = re.compile(r"(not|non|un).?(censored|alive|living)")
 #: Names, and the values that under them may as well mean that there was no event.
 _REVERSIBLE = {
     r"\b(cens|cnsr|alive|living|survived)": r"[0-9]|yes|no|y|n|true|false|t|f",
@@ -68,10 +69,14 @@ def known_values(values: pd.Series) -> pd.Series:
 def _meaning(level: str) -> bool | None:
     """Whether a value marks an event; None if it does not say."""
     text = level.strip().casefold()
-    if coded := re.fullmatch(r"([01])(\s*[:=].*)?", text):
-        return coded[1] == "1"
     words = re.sub(r"^[0-9]\s*[:=]\s*", "", text)
-    return False if _NO_EVENT.fullmatch(words) else True if _EVENT.fullmatch(words) else None
+    if _UNCENSORED.fullmatch(words):
+        return True
+    said = False if _NO_EVENT.fullmatch(words) else True if _EVENT.fullmatch(words) else None
+    if coded := re.fullmatch(r"([01])(\s*[:=].*)?", text):
+        # 1:Alive is no event, whatever its code; but 0:Died of other causes is none either.
+        return coded[1] == "1" and said is not False
+    return said
 
 
 def _recognised_events(levels: list[str]) -> list[str] | None:
@@ -79,8 +84,9 @@ def _recognised_events(levels: list[str]) -> list[str] | None:
         return ["2"]
     meanings = [_meaning(level) for level in levels]
     # A column of 1s is all events when coded 0/1, and all censored when coded 1/2.
-    # Several values that all read as events, such as causes of death, are unlikely all to be the one wanted.
-    if None in meanings or levels == ["1"] or (len(levels) > 1 and all(meanings)):
+    # Several values that all read as events, such as causes of death, are unlikely all to be the one wanted;
+    # and of several that all read as censored, one may have been misread.
+    if None in meanings or levels == ["1"] or (len(levels) > 1 and len(set(meanings)) == 1):
         return None
     return [level for level, meaning in zip(levels, meanings, strict=True) if meaning]
 

@@ -20,6 +20,8 @@ __all__ = ["build_design", "propose_endpoints"]
 
 #: A group needs this many samples for a slope of its own.
 FEWEST_FOR_SLOPE = 3
+#: With fewer events (or cases, or controls) in a group, the Wald test of its slope does not hold its level.
+_FEWEST_FOR_WALD = 10
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,13 @@ class _Outcome:
         """Whether these rows can say anything about a score."""
         response = self.response[rows]
         return bool(response.any()) if self.kind == "survival" else len(np.unique(response)) > 1
+
+    def rarer(self, rows: np.ndarray) -> float:
+        """The events among these rows, or the fewer of cases and controls. A linear model is exact with any number."""
+        if self.kind == "continuous":
+            return np.inf
+        ones = int(self.response[rows].sum())
+        return ones if self.kind == "survival" else min(ones, int(rows.sum()) - ones)
 
 
 @dataclass
@@ -186,6 +195,10 @@ def _review_levels(values: pd.Series, outcome: _Outcome, selection: _Selection, 
             problems.append(problem)
         elif not informs:
             selection.note(members, f"with no bearing on the score's effect, as {problem}")
+        elif interacts and (count := outcome.rarer(members)) < _FEWEST_FOR_WALD:
+            what = "event(s)" if outcome.kind == "survival" else "sample(s) with the rarer outcome"
+            caution = f"'{values.name}' = '{level}' has only {count} {what}, so p_interaction may be too small"
+            selection.findings.append(Finding("file", caution, left_out=False))
     if problems and values[selection.kept].nunique() < 2:
         raise InputError(
             f"The score's effect cannot be compared between groups: {problems[0]}. Choose another interaction.",

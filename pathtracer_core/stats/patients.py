@@ -18,6 +18,8 @@ _TISSUE_COLUMN = re.compile(
 # 'Normal-like' is a subtype of tumour.
 _NORMAL = r"normal(?!.?like)|non.?tumou?r|adjacent|healthy|benign|^(?:nat|n|control)$"
 _SECONDARY = r"metasta|recurr|relapse|additional"
+#: Even as exact copies, this share of a group raises a test's level only from 5% to about 6%.
+_FEW_REPEATS = 0.05
 _BARCODE = r"(?i)^(TCGA[-._][0-9A-Z]{2}[-._][0-9A-Z]{4})(?:[-._]([0-9]{2})|$)"
 
 
@@ -72,6 +74,16 @@ def one_per_patient(
     chosen = np.zeros(len(phenotype), bool)
     chosen[order] = ~units.iloc[order].duplicated().to_numpy()
     return chosen
+
+
+def repeats_within_groups(phenotype: pd.DataFrame, settings: Settings) -> np.ndarray:
+    """A mask of each patient's further samples among the references, and among the others, if they are many."""
+    repeats = np.zeros(len(phenotype), bool)
+    if not settings.reference or not patient_ids(phenotype, settings).duplicated().any():
+        return repeats
+    references, others = columns.reference_groups(phenotype, settings.reference)
+    repeats = (references | others) & ~one_per_patient(phenotype, settings, references | others, within=others)
+    return repeats & any(repeats[group].mean() > _FEW_REPEATS for group in (references, others))
 
 
 def matched_pairs(phenotype: pd.DataFrame, settings: Settings) -> np.ndarray:

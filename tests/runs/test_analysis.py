@@ -133,3 +133,44 @@ def test_an_endpoint_close_to_the_training_one_gets_no_ordinary_p(runs):
     spared = np.arange(len(run.samples)) % 10 == 0
     related = run.phenotype.assign(time=run.phenotype["os_months"], event=run.phenotype["os_event"].mask(spared, 0))
     assert core.associate(run, related, survival="time,event")["p"].isna().all()
+
+
+def test_another_methods_setting_is_reported(simulated, runs):
+    run = core.aespca(*inputs(simulated), stabilise=True, components=1)
+    assert [found.names for found in run.findings if "no effect" in found.reason] == [("stabilise",)]
+    assert not [found for each in runs.values() for found in each.findings if "no effect" in found.reason]
+
+
+def test_a_later_test_counts_the_runs_patients(simulated):
+    phenotype = simulated.phenotype.assign(animal=[f"a{at // 2}" for at in range(len(simulated.phenotype))])
+    run = core.aespca(simulated.expression, simulated.gene_sets, phenotype, patient="animal", **OPTIONS)
+    again = core.associate(run, survival=OPTIONS["survival"])
+    pd.testing.assert_frame_equal(again[["n", "p"]], run.pathways[["n", "p"]])
+    assert (core.associate(run, survival=OPTIONS["survival"], patient="none")["n"] > again["n"]).all()
+    assert core.associate(run, simulated.phenotype, survival=OPTIONS["survival"])["p"].notna().all()
+
+
+def test_a_gap_costs_one_sample_and_a_p_made_by_one_sample_is_marked():
+    samples, random = [f"s{at}" for at in range(60)], np.random.default_rng(0)
+    phenotype = pd.DataFrame({"time": np.arange(1.0, 61), "event": np.arange(1, 61) % 2}, samples)
+    scores = pd.DataFrame(random.normal(size=(3, 60)), ["noise", "signal", "gap"], samples)
+    scores.loc["signal"] -= np.arange(60) / 15
+    scores["s0"] = [30, 30, np.nan]
+    table = core.associate(scores, phenotype, survival="time,event")
+    assert table["n"].tolist() == [60, 60, 59]
+    without = core.associate(scores.drop(columns="s0"), phenotype, survival="time,event").at["noise", "p"]
+    assert table.at["noise", "p"] < 1e-3
+    assert table["note"].tolist() == [f"p rests on the extreme score of 's0'; without, p = {without:.2g}", "", ""]
+
+
+@pytest.mark.parametrize("method", ["pathtracer", "pathifier", "aespca"])
+def test_replicates_add_no_evidence_against_the_references(method):
+    random, genes = np.random.default_rng(0), [f"g{at}" for at in range(3_000)]
+    noise = random.normal(size=(300, 30)).repeat(10, axis=0) + random.normal(size=(3_000, 30))
+    expression = pd.DataFrame(noise.repeat(3, axis=1) + random.normal(0, 0.1, (3_000, 90)), genes).add_prefix("s")
+    phenotype = pd.DataFrame({"group": ["a"] * 30 + ["b"] * 60, "donor": np.arange(90) // 3}, expression.columns)
+    sets = {genes[at]: genes[at : at + 10] for at in range(0, 3_000, 10)}
+    run = core.score(expression, sets, phenotype, method=method, reference="group=a")
+    assert [len(found.names) for found in run.findings if "same patient" in found.reason] == [60]
+    # 5% of 300 null pathways, give or take three standard errors. Counting every sample gives about 30%.
+    assert 0.012 < (run.pathways["p_reference"] < 0.05).mean() < 0.088

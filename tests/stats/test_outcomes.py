@@ -37,6 +37,8 @@ def test_no_outcome_is_no_design():
         ("Progression-free", "Progression"),
         ("Recurrence: no", "Recurrence: yes"),
         ("censored", "event"),
+        ("Censored", "Not censored"),
+        ("1=alive", "2=dead"),
     ],
 )
 def test_every_coding_gives_the_same_events(censored, event):
@@ -242,3 +244,15 @@ def test_real_clinical_files(shared, file, first, count, events):
     proposed = propose_endpoints(table)
     assert (proposed[0], len(proposed)) == (first, count)
     assert build_design(table, Settings(survival=first)).response.sum() == events
+
+
+def test_a_code_that_contradicts_its_words_is_not_guessed():
+    phenotype = COHORT.assign(event=np.where(COHORT["event"] == 1, "0:Dead", "1:Alive"))
+    with pytest.raises(InputError, match="not clear which value marks an event"):
+        build_design(phenotype, SURVIVAL)
+
+
+def test_an_interaction_on_few_events_is_marked():
+    phenotype = pd.DataFrame({"time": np.arange(40.0), "event": [1] * 24 + [0] * 16, "arm": ["a"] * 20 + ["b"] * 20})
+    text = said(build_design(phenotype, Settings(survival="time,event", interaction="arm")))
+    assert ("'b' has only 4 event(s)" in text, "'a' has only" in text) == (True, False)

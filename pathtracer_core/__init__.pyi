@@ -1,0 +1,27 @@
+# The names that __init__.py loads on first use, for editors and type checkers.
+
+from pathtracer_core.api import aespca as aespca
+from pathtracer_core.api import associate as associate
+from pathtracer_core.api import pathifier as pathifier
+from pathtracer_core.api import pathtracer as pathtracer
+from pathtracer_core.api import score as score
+from pathtracer_core.api import superpca as superpca
+from pathtracer_core.data.simulated import simulate_cohort as simulate_cohort
+from pathtracer_core.errors import InputError as InputError
+from pathtracer_core.estimators import AESPCA as AESPCA
+from pathtracer_core.estimators import Pathifier as Pathifier
+from pathtracer_core.estimators import PathTracer as PathTracer
+from pathtracer_core.estimators import SuperPCA as SuperPCA
+from pathtracer_core.inputs.cohort import GeneSet as GeneSet
+from pathtracer_core.inputs.loading import read_expression as read_expression
+from pathtracer_core.inputs.loading import read_gene_sets as read_gene_sets
+from pathtracer_core.inputs.loading import read_phenotype as read_phenotype
+from pathtracer_core.runs.analysis import change_reference as change_reference
+from pathtracer_core.runs.projection import Projection as Projection
+from pathtracer_core.runs.projection import project as project
+from pathtracer_core.runs.run import Run as Run
+from pathtracer_core.runs.storage import load_run as load_run
+from pathtracer_core.runs.storage import save_run as save_run
+from pathtracer_core.settings import Settings as Settings
+
+__version__: str
