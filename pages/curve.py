@@ -45,10 +45,10 @@ LINES = Switch("lines", "Projections")
 
 def card(view: View) -> Any:
     controls = [
-        COLOUR.render(view, w=124),
+        COLOUR.render(view, w=152),
         slot(Panel.GENE_MENU, view),
         slot(Panel.GEOMETRY, view),
-        SAMPLE.render(view, w=180),
+        SAMPLE.render(view, w=170),
         LINES.render(view),
     ]
     hint = "Each dot is a sample. Drag to rotate, scroll to zoom, click a dot to see its way to the reference."

@@ -88,7 +88,7 @@ def _one_pathway(view: View) -> Any:
         LOOPED.render(view, w=None, className="pathway-menu"),
         LOOPED.stepper(-1, "‹ Previous"),
         LOOPED.stepper(1, "Next ›"),
-        COLOUR.render(view, w=124),
+        COLOUR.render(view, w=152),
         slot(curve.Panel.GENE_MENU, view),
         slot(Panel.FACTS, view),
     ]
