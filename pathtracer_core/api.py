@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -120,7 +121,7 @@ def _noted(table: pd.DataFrame, *findings: Finding) -> pd.DataFrame:
 
 def _origin(source: Table, table: pd.DataFrame) -> tuple[Run, str] | None:
     """The run and layer of a file that lies in its run's folder, so that scores made from the outcome are known."""
-    path = None if isinstance(source, pd.DataFrame) else Path(source).resolve()
+    path = Path(source).resolve() if isinstance(source, str | PathLike) else None
     if path is None or not (path.with_name(MANIFEST).is_file() and path.with_name(STORE).is_dir()):
         return None
     run = load_run(path.parent)

@@ -6,11 +6,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pathtracer_core as core
+from pathtracer_core.findings import Finding
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.folders import check_free, new_folder
+
+if TYPE_CHECKING:  # `serve` starts its worker before it imports anything slow.
+    import pandas as pd
 
 
 def serve(arguments: Namespace, options: dict[str, Any]) -> None:
@@ -29,7 +33,7 @@ def run(arguments: Namespace, options: dict[str, Any]) -> None:
         progress("Saving", 1)
         core.save_run(result, arguments.out, overwrite=arguments.overwrite)
     done = f"Scored {len(result.samples):,} samples on {len(result.pathways):,} pathways with {result.method.title}"
-    _report(result.findings, done, arguments.out)
+    _report([*result.findings, *_noted(result.pathways)], done, arguments.out)
 
 
 def associate(arguments: Namespace, options: dict[str, Any]) -> None:
@@ -42,14 +46,14 @@ def associate(arguments: Namespace, options: dict[str, Any]) -> None:
     with new_folder(arguments.out, overwrite=arguments.overwrite) as draft:
         write_tsv(table, draft / "pathways.tsv")
         write_findings(findings, draft)
-    _report(findings, f"Tested {len(table):,} pathways", arguments.out)
+    _report([*findings, *_noted(table)], f"Tested {len(table):,} pathways", arguments.out)
 
 
 def project(arguments: Namespace, options: dict[str, Any]) -> None:
     from pathtracer_core.runs.tables import write_findings, write_layers
 
     check_free(arguments.out, overwrite=arguments.overwrite)
-    placed = core.project(core.load_run(arguments.run_dir), arguments.expression, workers=arguments.workers, **options)
+    placed = core.project(arguments.run_dir, arguments.expression, workers=arguments.workers, **options)
     with new_folder(arguments.out, overwrite=arguments.overwrite) as draft:
         write_layers({**placed.layers, "distance": placed.distance, "measured": placed.measured}, draft)
         write_findings(placed.findings, draft)
@@ -74,6 +78,15 @@ def _progress_bar() -> Iterator[Progress]:
             bar.update(fraction - bar.n)
 
         yield show
+
+
+def _noted(table: "pd.DataFrame") -> list[Finding]:
+    """The table's notes by kind, so that a missing or fragile p does not wait to be found in the file."""
+    if "note" not in table:
+        return []
+    notes = table["note"].dropna()
+    kinds = notes.groupby([note.split(" of '")[0] for note in notes]).groups
+    return [Finding("pathway", f"with a note ({kind})", tuple(names), False) for kind, names in kinds.items() if kind]
 
 
 def _report(findings: Iterable[object], done: str, folder: Path) -> None:

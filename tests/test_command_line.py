@@ -111,3 +111,16 @@ def test_a_terminal_gets_a_progress_bar(files, tmp_path):
 def test_the_stub_names_all_that_the_package_offers():
     stub = Path(core.__file__).with_suffix(".pyi").read_text()
     assert sorted(re.findall(r" as (\w+)", stub)) == core.__all__
+
+
+def test_the_terminal_says_why_there_is_no_p(files, runs, tmp_path, capsys):
+    core.save_run(runs["superpca"], tmp_path / "run")
+    tested = {"scores": tmp_path / "run" / "scores.tsv", "phenotype": files["phenotype"], "covariate": "age"}
+    assert main(["associate", *flags({**tested, **SURVIVAL, "out": tmp_path / "tested"})]) == 0
+    assert "18 pathways with a note (no valid p: genes were chosen" in capsys.readouterr().err
+
+
+def test_one_pathways_scores_can_be_tested(runs):
+    run = runs["pathtracer"]
+    table = core.associate(run.scores.iloc[0], run.phenotype, **SURVIVAL)
+    np.testing.assert_allclose(table["p"], run.pathways["p"].iloc[:1])

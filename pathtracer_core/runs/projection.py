@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.new_samples import load_new_samples
 from pathtracer_core.parallel import run_batches
 from pathtracer_core.runs.run import Run, member_rows
+from pathtracer_core.runs.storage import load_run
 from pathtracer_core.settings import Settings
 
 #: A score is given only where the sample's own values carry at least this share of the pathway's loadings,
@@ -54,8 +56,9 @@ class Projection:
         return self.distance > _FAR
 
 
-def project(run: Run, expression: Any, *, workers: int | None = None, **settings: Any) -> Projection:
-    """Score new samples, from a file or a genes-by-samples frame. `settings` say how to read them."""
+def project(run: Run | str | Path, expression: Any, *, workers: int | None = None, **settings: Any) -> Projection:
+    """Score new samples (a file, or genes by samples) on a run or its folder. `settings` say how to read them."""
+    run = run if isinstance(run, Run) else load_run(run)
     chosen = Settings.from_mapping({"gene_ids": run.settings.gene_ids, **settings})
     # A run that matched IDs literally can still take a file with other IDs, if that is asked for.
     cohort = replace(run.cohort, reading={**run.cohort.reading, "gene_ids": chosen.gene_ids})
