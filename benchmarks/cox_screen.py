@@ -1,4 +1,4 @@
-"""The Cox screen of 1,659 pathways on TCGA-BRCA's overall survival, against a loop over lifelines.
+"""The Cox screen of 1,659 pathways on overall survival in TCGA-BRCA and TCGA-LUAD, against a loop over lifelines.
 
 A fit costs the same whatever its score came from, so genes stand in for pathways. lifelines is timed on a sample
 of them and scaled up. Both use one thread.
@@ -51,13 +51,13 @@ def compare(label: str, scores: pd.DataFrame, phenotype: pd.DataFrame, settings:
 
 
 def main() -> None:
-    expression_file, phenotype_file = cohort_files("tcga_brca")
-    phenotype = pd.read_csv(phenotype_file, sep="\t", index_col=0)
-    scores = pd.read_csv(expression_file, sep="\t", index_col=0, nrows=PATHWAYS)[phenotype.index]
-    settings = Settings(survival="os_months,os_event")
-    with threadpool_limits(1):
-        compare("Score alone", scores, phenotype, settings)
-        compare("Adjusted for age and stage", scores, phenotype, replace(settings, covariates=("age", "stage")))
+    for name, survival in {"tcga_brca": "os_months,os_event", "tcga_luad": "os_days,os_event"}.items():
+        expression_file, phenotype_file = cohort_files(name)
+        phenotype = pd.read_csv(phenotype_file, sep="\t", index_col=0)
+        scores = pd.read_csv(expression_file, sep="\t", index_col=0, nrows=PATHWAYS)[phenotype.index]
+        with threadpool_limits(1):
+            for label, covariates in {"alone": (), "with age and stage": ("age", "stage")}.items():
+                compare(f"{name}, {label}", scores, phenotype, Settings(survival=survival, covariates=covariates))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,6 @@
-"""Pathifier with pruning beside R, core for core, on the Sheffer colon cohort.
+"""Pathifier with pruning beside R, core for core.
 
 R runs Bioconductor's pathifier if it is installed, and otherwise our own script of the same recipe on princurve.
-
-python -m benchmarks.pathifier [--pathways N]
 """
 
 import argparse
@@ -15,29 +13,26 @@ from pathtracer_core.inputs.loading import load_cohort
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.settings import Settings
 
-FLOOR, LEAST_SD = 4, 0.2254
-SETTINGS = Settings(
-    method="pathifier",
-    reference="tissue=normal",
-    gene_ids="exact",
-    min_expression=FLOOR,
-    min_sd=LEAST_SD,
-    stabilise=True,
-)
+#: By cohort: the expression floor and the least SD. TCGA's values start at 0, so that floor changes nothing.
+SCALES = {"sheffer_colon": (4, 0.2254), "tcga_luad": (0, 0.4)}
+SETTINGS = Settings(method="pathifier", reference="tissue=normal", gene_ids="exact", stabilise=True)
 BASELINES = {"package": "R's pathifier package", "recipe": "Our R script on princurve (pathifier is not installed)"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pathways", type=int, default=20, metavar="N", help="how many of the 20 both sides score")
-    files = cohort_files("sheffer_colon")
-    cohort = load_cohort(files[0], GENE_SETS / "sheffer_20.gmt", files[1], SETTINGS)
-    cohort = replace(cohort, gene_sets=sample_by_size(cohort.gene_sets, parser.parse_args().pathways))
-    analyse(cohort, SETTINGS, workers=1)  # compiles or loads kernels
+    parser.add_argument("--cohort", default="sheffer_colon", choices=SCALES)
+    arguments = parser.parse_args()
+    files, (floor, least_sd) = cohort_files(arguments.cohort), SCALES[arguments.cohort]
+    settings = replace(SETTINGS, min_expression=floor, min_sd=least_sd)
+    cohort = load_cohort(files[0], GENE_SETS / "sheffer_20.gmt", files[1], settings)
+    cohort = replace(cohort, gene_sets=sample_by_size(cohort.gene_sets, arguments.pathways))
+    analyse(cohort, settings, workers=1)  # compiles or loads kernels
     before = time.process_time()
-    run = analyse(cohort, SETTINGS, workers=1)
+    run = analyse(cohort, settings, workers=1)
     ours = time.process_time() - before
-    baseline, count, theirs = run_r("pathifier.R", files, cohort.gene_sets, FLOOR, LEAST_SD)
+    baseline, count, theirs = run_r("pathifier.R", files, cohort.gene_sets, floor, least_sd)
     print(f"{BASELINES[baseline]}: {count} pathways in {float(theirs):.1f} s of CPU")
     print(f"Ours: {len(run.pathways)} in {ours:.2f} s; {float(theirs) / ours:.0f} times faster (target 50)")
 

@@ -6,8 +6,10 @@ suppressMessages(library(pathwayPCA))
 
 expression <- read.delim(arguments[2], row.names = 1, check.names = FALSE)
 phenotype <- read.delim(arguments[3])
+phenotype <- phenotype[complete.cases(phenotype[c("os_days", "os_event")]), ]
 sets <- read_gmt(arguments[4], description = TRUE)
 kept <- seq(1, length(sets$TERMS), by = as.integer(arguments[5]))
+expression <- expression[rownames(expression) %in% unlist(sets$pathways[kept]), phenotype$sample]
 sets <- CreatePathwayCollection(sets$pathways[kept], sets$TERMS[kept], description = sets$description[kept])
 
 quietly <- function(work) {

@@ -24,10 +24,18 @@ from pathtracer_core.settings import Settings
 
 WIKIPATHWAYS, REACTOME = GENE_SETS / "wikipathways_2018.gmt", GENE_SETS / "reactome_2026.gmt"
 #: Method, cohort, and how many times faster than R it has to be.
-JOBS = (("aespca", "ovarian_proteome", 30), ("aespca", "ovarian_cnv", 30), ("superpca", "ovarian_proteome", 20))
+JOBS = {
+    "ovarian": (
+        ("aespca", "ovarian_proteome", 30),
+        ("aespca", "ovarian_cnv", 30),
+        ("superpca", "ovarian_proteome", 20),
+    ),
+    "luad": (("aespca", "tcga_luad", 30), ("superpca", "tcga_luad", 20)),
+}
 SURVIVAL = {
     "ovarian_proteome": "os_days,os_event",
     "ovarian_cnv": "os_days,os_event",
+    "tcga_luad": "os_days,os_event",
     "tcga_brca": "os_months,os_event",
 }
 HOW_TO_INSTALL = """R cannot load pathwayPCA, so only our own times follow. To compare, run in R:
@@ -55,11 +63,11 @@ def load(method: str, name: str, gene_sets: Path, every: int) -> tuple[Cohort, S
     return replace(cohort, gene_sets=dict(list(cohort.gene_sets.items())[::every])), settings
 
 
-def compare(every: int) -> None:
+def compare(jobs: str, every: int) -> None:
     """CPU time on both sides, without reading files or starting up."""
     if not (with_r := r_is_ready()):
         print(HOW_TO_INSTALL)
-    for method, name, target in JOBS:
+    for method, name, target in JOBS[jobs]:
         work = partial(analyse, *load(method, name, WIKIPATHWAYS, every), workers=1)
         run = work()  # compiles, or loads what was compiled
         ours = median(timeit.repeat(work, "gc.enable()", time.process_time, 5, 1, {"gc": gc}))
@@ -81,11 +89,12 @@ def whole_cohort(method: str, every: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use only every N-th gene set")
-    parser.add_argument("--only", choices=("ovarian", "brca"))
+    parser.add_argument("--only", choices=(*JOBS, "brca"))
     arguments = parser.parse_args()
-    if arguments.only != "brca":
-        compare(arguments.every)
-    if arguments.only != "ovarian":
+    for jobs in JOBS:
+        if arguments.only in (None, jobs):
+            compare(jobs, arguments.every)
+    if arguments.only in (None, "brca"):
         for method in "aespca", "superpca":
             with ProcessPoolExecutor(1, get_context("spawn")) as fresh:  # so that each peak is its own
                 print(fresh.submit(whole_cohort, method, arguments.every).result(), flush=True)
