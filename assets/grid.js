@@ -28,6 +28,7 @@
       return a - b;
     },
 
+    leaveTable: () => false,
     rowClicked: open,
     cellKeyDown: (params) => params.event.key === "Enter" && open(params),
 

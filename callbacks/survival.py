@@ -57,7 +57,12 @@ def _largest_cluster(view: View) -> str | None:
     return str(_groups(view).mode()[0]) if BY.value(view) == CLUSTERS else None
 
 
-_AGAINST = Choice("against", "Reference", lambda view: levels(_groups(view)), _largest_cluster)
+def _drawn_groups(view: View) -> list[str]:
+    """Only a group with patients in it can be the reference."""
+    return levels(_groups(view).iloc[design_of(view.run, survival_question(view)).rows])
+
+
+_AGAINST = Choice("against", "Reference", _drawn_groups, _largest_cluster)
 
 
 @panel(Panel.GROUPING)

@@ -48,6 +48,8 @@ def grid(
             "headerHeight": _HEADER_HEIGHT,
             "suppressFieldDotNotation": True,
             "enableCellTextSelection": click is None,
+            # The arrow keys move within the table. Tab leaves it, or it would have to pass every cell.
+            **{name: {"function": "leaveTable(params)"} for name in ("tabToNextCell", "tabToNextHeader")},
             "animateRows": False,
             "tooltipShowDelay": 300,
             "localeText": {"noRowsToShow": "Nothing matches these filters"},

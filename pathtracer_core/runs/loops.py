@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.columns import matching
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.screens import Question, screen
@@ -16,13 +17,20 @@ def has_both_scores(run: Run) -> bool:
     return "pds" in run.layers and "pts_lead" in run.layers
 
 
+def _require_both_scores(run: Run) -> None:
+    if not has_both_scores(run):
+        raise InputError(f"This run used {run.method.title}, so it has no PTS and PDS to compare.")
+
+
 def most_looped(run: Run) -> pd.DataFrame:
+    _require_both_scores(run)
     table = run.pathways[["n_genes", "r_pts_pds", "loop_index", "shape"]].rename_axis("pathway")
     return table.sort_values("loop_index", ascending=False, kind="stable")
 
 
 def compared_layers(run: Run) -> dict[str, str]:
     """Layers by label. PDS and PTS are both the lead curve's; a fit with several curves adds their consensus."""
+    _require_both_scores(run)
     several = len(run.trace(run.pathways.index[0]).curves) > 1
     return {PDS: "pds", PTS: "pts_lead", **({CONSENSUS: "scores"} if several else {})}
 
