@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -97,7 +98,8 @@ def test_clusters_are_drawn_tested_zoomed_and_saved(dashboard, runs, publish):
 
 
 def check_saved_picture(dashboard, drawn):
-    """Each cell in view is one flat colour in the PNG, bluer for a low score and redder for a high one."""
+    """Each cell in view is one flat colour in the PNG, bluer for a low score and redder for a high one.
+    In the SVG, each is an outline."""
     picture = np.asarray(Image.open(io.BytesIO(dashboard.download("heatmap", "png"))).convert("RGB"), int)
     box, scale = dashboard.plot("heatmap").bounding_box(), 3
 
@@ -111,6 +113,11 @@ def check_saved_picture(dashboard, drawn):
         red, _, blue = middle = colour(column + 0.5, row + 0.5)
         assert np.sign(red - blue) == sign
         assert (colour(column + 0.2, row + 0.2) == middle).all()
+
+    drawing = ElementTree.fromstring(dashboard.download("heatmap", "svg"))
+    outlines = "".join(path.get("d") for path in drawing.findall(".//*[@class='shapelayer']//{*}path"))
+    tracks = dashboard.plot("heatmap").evaluate("plot => plot.layout.meta.tracks.length")
+    assert (outlines.count("Z"), drawing.find(".//{*}image")) == (shown.size + tracks * shown.shape[1], None)
 
 
 def test_filters_order_and_empty_states(dashboard, runs):

@@ -121,8 +121,25 @@ def test_an_address_restores_the_view_and_its_downloads(dashboard, runs):
         image = dashboard.download(panel, "svg")
         assert b"<path" in image
         assert b"<image" not in image
+        assert pathway.encode() in image
     table = pd.read_csv(io.BytesIO(dashboard.download("curve", "tsv")), sep="\t", index_col=0)
     np.testing.assert_allclose(table["position"], trace.curves[1].positions, rtol=1e-6)
+
+
+def test_tab_passes_a_table_and_the_arrow_keys_enter_it(dashboard):
+    page = dashboard.open("/runs/pathtracer/pathways").page
+    first = dashboard.rows("pathways")[0]["pathway"]
+    page.locator(".ag-header-cell").first.focus()
+    for key in ("ArrowDown", "Tab"):
+        page.keyboard.press(key)
+    assert page.evaluate("document.activeElement.closest('.grid')") is None
+    for key in ("Shift+Tab", "Tab", "Shift+Tab"):
+        page.keyboard.press(key)
+    assert page.evaluate("Boolean(document.activeElement.closest('.grid'))")
+    page.locator(".ag-header-cell").first.focus()
+    for key in ("ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    assert dashboard.settle().query["name"] == [first]
 
 
 def test_the_report_works_offline(dashboard, runs, tmp_path):
