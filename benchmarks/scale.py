@@ -4,6 +4,7 @@ import argparse
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
+from typing import Any
 
 import pathtracer_core as core
 from benchmarks.common import peak_gigabytes, timed
@@ -13,7 +14,7 @@ from pathtracer_core.settings import METHOD_NAMES
 SIZES = ((1_200, 1_600), (12_000, 1_600), (1_200, 16_000))
 
 
-def measure(n_samples: int, n_sets: int, options: dict[str, str]) -> tuple[float, float, float]:
+def measure(n_samples: int, n_sets: int, options: dict[str, Any]) -> tuple[float, float, float]:
     """Seconds from DataFrames to the run, the process's peak GB, and the GB of the matrix and the results."""
     for size in ((60, 6), (n_samples, n_sets)):  # the first loads the kernels
         cohort = core.simulate_cohort(*size)

@@ -14,7 +14,7 @@ from pages.grid import Column, grid
 from pages.panels import notice, part
 from pages.view import View
 from pathtracer_core.errors import InputError
-from pathtracer_core.figures.theme import CONFIG, wrapped
+from pathtracer_core.figures.theme import CONFIG, SELECTING_CONFIG, wrapped
 
 Draw = TypeVar("Draw", bound=Callable[[View], Any])
 
@@ -112,7 +112,12 @@ def _shown(name: str, content: Any, view: View) -> tuple[dict[str, Any], Any]:
     if isinstance(content, Chart):
         saved = {"title": wrapped(content.subject, 50), "file": file_stem(name, content, view)}
         acts = {"click": click, "select": content.select}
-        return {"figure": content.figure, "config": CONFIG, "saved": saved, **acts}, content.note
+        return {
+            "figure": content.figure,
+            "config": SELECTING_CONFIG if content.select else CONFIG,
+            "saved": saved,
+            **acts,
+        }, content.note
     key = f"sort-{name}"
     sort = view.unwatched().get(key) or ""
     return {}, [

@@ -226,7 +226,7 @@ def name_columns(run: Run) -> list[Column]:
 
 
 def reason_column(tests: pd.DataFrame) -> list[Column]:
-    return [Column("note", "Why no result", "name", width=160)] if tests["note"].any() else []
+    return [Column("note", "Note", "name", width=160)] if tests["note"].any() else []
 
 
 def has_endpoints(view: View) -> bool:

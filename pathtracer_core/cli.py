@@ -1,6 +1,7 @@
 """The command line's grammar. It imports nothing heavy, so that help and usage errors come at once."""
 
 import argparse
+import gc
 import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,6 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = {name: value for name, value in vars(parsed).items() if name in OPTIONS and value is not None}
     try:
         Settings.from_mapping(options)
+        gc.set_threshold(50_000)  # the default spends a tenth of a small job on searching freshly imported libraries
         from pathtracer_core import commands
 
         getattr(commands, parsed.command)(parsed, options)

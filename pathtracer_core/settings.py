@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from numbers import Real
 from typing import Any, Literal
 
 from pathtracer_core.errors import InputError, suggestion
@@ -49,6 +50,8 @@ class Option:
             raise InputError(f"{self.label}: '{value}' is not a choice. {hint}", setting=name)
         if self.kind in (int, float):
             return self._number(name, value)
+        if self.kind is str and isinstance(value, Real):
+            return str(value)
         if not isinstance(value, self.kind):
             wanted = "true or false" if self.kind is bool else f"text of the form {self.metavar}"
             raise InputError(f"{self.label} must be {wanted}, not {value!r}.", setting=name)

@@ -26,13 +26,16 @@ DIVERGING = [[0, DOWN], [0.25, "#92C5DE"], [0.5, "#F7F7F7"], [0.75, "#F4A582"], 
 #: The group of samples that have no value.
 NO_VALUE = "no value"
 
+_NEEDLESS = ["toImage", "resetCameraLastSave3d", "autoScale2d", "zoomIn2d", "zoomOut2d"]
 #: Plotly's "Share chart" button would upload the figure's data.
 CONFIG = {
     "showSendToCloud": False,
     "displaylogo": False,
     "responsive": True,
-    "modeBarButtonsToRemove": ["toImage", "resetCameraLastSave3d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
+    "modeBarButtonsToRemove": [*_NEEDLESS, "select2d", "lasso2d"],
 }
+#: For a figure whose points can be selected.
+SELECTING_CONFIG = {**CONFIG, "modeBarButtonsToRemove": _NEEDLESS}
 
 _TITLE = {"font": {"size": 12}}
 _AXIS = {"gridcolor": GRID, "zerolinecolor": GREY, "linecolor": GREY, "title": _TITLE}

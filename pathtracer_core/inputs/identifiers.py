@@ -108,7 +108,10 @@ def _kind(name: str) -> str:
 def _parts(name: str) -> list[str]:
     """The pieces of TP53|7157, TP53 (7157) or sp|P04637|P53_HUMAN; nothing for a plain name."""
     parts = [part for part in re.split(r"\s*[|()]\s*", name) if part not in ("", "?", "sp", "tr")]
-    return [] if parts == [name] else parts
+    if parts == [name]:
+        return []
+    # In TP53 (2) the number counts copies. The few genes with so short an Entrez ID are known by their names.
+    return [part for part in parts if not re.fullmatch(r"[0-9]{1,2}", part)] or parts
 
 
 def id_type(names: Iterable[str]) -> str:

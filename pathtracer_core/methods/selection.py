@@ -10,14 +10,20 @@ import numpy as np
 from pathtracer_core.methods.nested import ROUGH, best_components
 from pathtracer_core.stats.design import Design
 from pathtracer_core.stats.null_model import NullModel
-from pathtracer_core.stats.regression import fit_each, prepare, score_statistics, wald_statistics
+from pathtracer_core.stats.regression import (
+    fit_each,
+    prepare,
+    score_statistics,
+    shuffled_score_statistics,
+    wald_statistics,
+)
 
 #: Shuffles and folds fit the outcome model only at this many thresholds: those whose components correlate most
 #: with the outcome. That nearly always finds the largest statistic, for a tenth of the fits.
 SHORTLIST = 2
 #: A gene with less variance than this, once the covariates are taken out, holds only float32 rounding.
 _LEAST_VARIANCE = 1e-10
-#: Shuffled copies of a pathway are made this many values at a time, to stay in cache.
+#: Shuffles are made this many values at a time, to stay in cache.
 _CHUNK = 100_000
 
 
@@ -78,7 +84,9 @@ class Search:
 
     def candidates(self, keep: int = SHORTLIST, tolerance: float = ROUGH) -> np.ndarray:
         """The loadings at up to `keep` thresholds, the most promising first."""
-        loadings = self._loadings(self.values[:, None], keep, tolerance)[0]
+        statistics = *score_statistics(self.values, self.outcome.null), self.values @ self.outcome.residuals
+        effects, spreads, pulls = np.array(statistics)[:, None]
+        loadings = best_components(self.gram, effects, spreads, pulls, self.min_genes, keep, tolerance)[0]
         return loadings[loadings.any(axis=1)]
 
     def best(self, candidates: np.ndarray) -> tuple[np.ndarray, float]:
@@ -94,22 +102,17 @@ class Search:
 
     def shuffled(self, count: int, random: np.random.Generator) -> np.ndarray:
         """The same statistic, from a whole new search on each of `count` shuffles of the samples."""
-        samples, at_once = np.arange(self.values.shape[1]), 1 + _CHUNK // self.values.size
-        draws = np.zeros((count, SHORTLIST))
-        for start in range(0, count, at_once):
-            part = draws[start : start + at_once]
-            copies = self.values.take(random.permuted(np.tile(samples, (len(part), 1)), axis=1), axis=1)
-            loadings = self._loadings(copies, SHORTLIST, ROUGH)
+        n_samples, draws = self.values.shape[1], np.zeros((count, SHORTLIST))
+        for part in np.array_split(draws, 1 + count * n_samples // _CHUNK):
+            rows = random.permuted(np.tile(np.arange(n_samples), (len(part), 1)), axis=1)
+            effects, spreads = shuffled_score_statistics(self.values, self.outcome.null, rows)
+            pulls = self.outcome.residuals[rows] @ self.values.T
+            loadings = best_components(self.gram, effects, spreads, pulls, self.min_genes, SHORTLIST, ROUGH)
             tried = loadings.any(axis=2)
-            part[tried] = self.outcome.evidence((loadings @ copies.swapaxes(0, 1))[tried])
+            scores = np.empty((tried.sum(), n_samples))
+            np.put_along_axis(scores, rows[np.nonzero(tried)[0]], loadings[tried] @ self.values, axis=1)
+            part[tried] = self.outcome.evidence(scores)
         return draws.max(axis=1)
-
-    def _loadings(self, copies: np.ndarray, keep: int, tolerance: float) -> np.ndarray:
-        """Copies by `keep` by genes, for copies of the values given as genes by copies by samples."""
-        rows = copies.reshape(-1, copies.shape[2])
-        parts = np.array([*score_statistics(rows, self.outcome.null), rows @ self.outcome.residuals])
-        effects, spreads, pulls = parts.reshape(3, *copies.shape[:2]).swapaxes(1, 2).copy()
-        return best_components(self.gram, effects, spreads, pulls, self.min_genes, keep, tolerance)
 
 
 def _sizes(statistics: np.ndarray) -> np.ndarray:

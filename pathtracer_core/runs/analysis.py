@@ -19,7 +19,7 @@ from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.associations import associate_run
 from pathtracer_core.runs.contrast import against_references
 from pathtracer_core.runs.run import Run, member_rows
-from pathtracer_core.settings import METHOD_NAMES, Settings
+from pathtracer_core.settings import OPTIONS, Settings
 from pathtracer_core.stats.outcomes import build_design
 from pathtracer_core.stats.patients import matched_pairs, patient_ids, repeats_within_groups
 
@@ -114,7 +114,8 @@ def large_enough(members: Mapping[str, Genes], settings: Settings) -> tuple[dict
 
 def _unused_settings(method: Method, settings: Settings) -> list[Finding]:
     """Reported and not refused, so that a script can give every method the same options."""
-    foreign = {name for other in METHOD_NAMES for name in get_method(other).options} - set(method.options)
+    used = {"method", "min_genes", "seed", *method.options}
+    foreign = {name for name, option in OPTIONS.items() if option.group == "method"} - used
     given = tuple(name for name in sorted(foreign) if getattr(settings, name) != getattr(Settings, name))
     reason = f"{method.title} does not use these settings, so they had no effect"
     return [Finding("file", reason, given, left_out=False)] if given else []

@@ -73,21 +73,23 @@ def _use_own_test(table: pd.DataFrame, run: Run, design: Design, layer: str) -> 
         table["note"] = (
             f"no valid p: genes were chosen on this outcome; run {title} with this model"
             if run.method.supervised
-            else "no valid p: scores are measured from this group; see the run's test against its references"
+            else "no valid p: scores are measured from this group, or nearly; see the run's test against its references"
         )
     table["p"] = table["p"].where(table["coef"].notna())
 
 
 def is_circular(run: Run, design: Design) -> bool:
     """Whether the scores were made from this outcome: their genes chosen on it, or their origin set by it."""
-    if not run.method.needs_reference or run.references is None:
+    if not run.method.needs_reference:
         return is_training_outcome(run, design)
-    return design.kind == "binary" and _correlation(run.references[design.rows], design.response) > _IDENTICAL
+    return _likeness_to_references(run, design) > _CLOSELY_RELATED
 
 
 def is_reference_test(run: Run, design: Design, layer: str) -> bool:
     """Whether it asks just what the run's `p_reference` answers: do the other samples differ from the references?"""
-    if not run.method.needs_reference or layer != "scores" or design.covariate_names or not is_circular(run, design):
+    if not run.method.needs_reference or layer != "scores" or design.covariate_names:
+        return False
+    if _likeness_to_references(run, design) < _IDENTICAL:
         return False
     references, others = reference_groups(run.phenotype, run.settings.reference or "")
     return len(design.rows) >= one_per_patient(run.phenotype, run.settings, references | others, within=others).sum()
@@ -120,6 +122,12 @@ def training_columns(run: Run) -> tuple[str, ...]:
 
 def _training_design(run: Run) -> Design | None:
     return build_design(run.phenotype, run.settings) if run.method.supervised else None
+
+
+def _likeness_to_references(run: Run, design: Design) -> float:
+    if run.references is None or design.kind != "binary":
+        return 0.0
+    return _correlation(run.references[design.rows], design.response)
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:

@@ -159,6 +159,21 @@ def score_statistics(values: np.ndarray, design: Design | NullModel) -> tuple[np
     """
     null = _prepared(design, "breslow")
     score, variance = solver.score_rows(_rows(values, null), null.order, null.problem, *null.score_terms)
+    return _effects_and_spreads(score, variance, null)
+
+
+def shuffled_score_statistics(values: np.ndarray, null: NullModel, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`score_statistics` of centred values, as shuffles by genes. Shuffle k gives sample j the row `rows[k, j]`.
+
+    Moving the model and not the values makes this a few matrix products. The Cox variance then lacks the term for
+    the risk sets' means, which after a shuffle is a share of about log(n) / n, and alike for all genes.
+    """
+    residuals, variances, _, *directions = null.score_terms[0][:, np.argsort(null.order)]
+    variance = variances[rows] @ np.square(values.T) - sum((part[rows] @ values.T) ** 2 for part in directions)
+    return _effects_and_spreads(residuals[rows] @ values.T, np.maximum(variance, 0), null)
+
+
+def _effects_and_spreads(score: np.ndarray, variance: np.ndarray, null: NullModel) -> tuple[np.ndarray, np.ndarray]:
     if null.design.kind != "continuous":
         return score, np.sqrt(variance)
     variance[variance == 0] = np.inf

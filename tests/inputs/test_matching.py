@@ -84,6 +84,7 @@ def test_a_sample_name_twice_is_refused_or_numbered():
         ["ERBB", "MYC", "LFS1"],
         ["egfr", "myc", "tp53"],
         ["EGFR|1956", "MYC (4609)", "?|7157"],
+        ["EGFR (1)", "MYC (2)", "TP53 (12)"],
         ["Egfr", "Myc", "Trp53"],
         ["ENSMUSG00000020122.3", "ENSMUSG00000022346", "ENSMUSG00000059552"],
     ],

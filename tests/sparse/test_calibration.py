@@ -44,6 +44,7 @@ def superpca_p(blocks, plan):
 def assert_calibrated(p):
     """`p` is shuffles by pathways, from the smallest pathway to the largest."""
     smallest, _, largest = np.array_split(p, 3, axis=1)
+    print("under 0.05 (all, smallest, largest):", *(f"{(part < 0.05).mean():.1%}" for part in (p, smallest, largest)))
     for part in p, smallest, largest:
         assert 0.035 <= (part < 0.05).mean() <= 0.065
 

@@ -9,7 +9,13 @@ from hypothesis import strategies as st
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.association import associate
 from pathtracer_core.stats.outcomes import build_design
-from pathtracer_core.stats.regression import fit_each, prepare, score_statistics, wald_statistics
+from pathtracer_core.stats.regression import (
+    fit_each,
+    prepare,
+    score_statistics,
+    shuffled_score_statistics,
+    wald_statistics,
+)
 from tests.stats.r_results import COHORT, OUTCOMES, SCORES, R, assert_agrees, model
 
 COVARIATES = {"alone": (), "adjusted": ("age", "sex", "stage")}
@@ -171,3 +177,22 @@ def test_kidney_case_study(shared, patient, n, hits, first):
         # R stopped at its default tolerance, and both files hold seven digits.
         np.testing.assert_allclose(per_unit.assign(p=table["p_interaction"]), r, rtol=1e-6, atol=1e-6)
         assert round(table.loc[first, "p_interaction"], 4) == 0.0057
+
+
+@pytest.mark.parametrize("outcome", [{"survival": "t,e"}, {"outcome": "t"}, {"outcome": "e"}])
+def test_shuffling_the_model_is_shuffling_the_values(outcome):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"t": random.exponential(size=200), "e": random.integers(2, size=200), "age": random.random(200)}
+    )
+    null, values = prepare(build_design(table, Settings(**outcome, covariates="age"))), random.normal(size=(30, 200))
+    values -= values.mean(axis=1, keepdims=True)
+    rows = random.permutation(200)
+    effects, spreads = shuffled_score_statistics(values, null, rows[None])
+    expected = score_statistics(values[:, np.argsort(rows)], null)
+    np.testing.assert_allclose(effects[0], expected[0], atol=1e-6)  # the null model's own convergence
+    excess = (spreads[0] / expected[1]) ** 2 - 1
+    assert excess.min() > -1e-9
+    # The Cox term that is left out averages the sum of 1 / (number at risk) over the events, out of one per event.
+    omitted = (table.sort_values("t")["e"] / np.arange(200, 0, -1)).sum() / table["e"].sum()
+    assert excess.mean() == pytest.approx(omitted if "survival" in outcome else 0, rel=0.4, abs=1e-9)

@@ -138,5 +138,7 @@ def test_best_cut_finds_a_planted_step():
 def test_best_cut_holds_its_level_where_the_plain_test_does_not():
     design, random = restrict(DESIGN, np.arange(60)), np.random.default_rng(0)
     splits = [split_score(random.normal(size=60), design, "best", seed=seed) for seed in range(1000)]
-    assert 0.03 <= np.mean([split.corrected.p < 0.05 for split in splits]) <= 0.07  # three standard errors
+    level = np.mean([split.corrected.p < 0.05 for split in splits])
+    print(f"best cut-point under 0.05: {level:.1%}")
+    assert 0.03 <= level <= 0.07  # three standard errors
     assert np.mean([log_rank(design.time, design.response, split.groups.codes).p < 0.05 for split in splits]) > 0.2
