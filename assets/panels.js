@@ -13,23 +13,12 @@
     return Array.from(sixes, (six) => letters[six ?? 0]).join("").replace(/A{5,}/g, (empty) => `.${empty.length}.`);
   }
 
-  const inWindow = (element) => element.getBoundingClientRect().top < innerHeight && element.getBoundingClientRect().bottom > 0;
-  const nextFrame = () => new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
-
-  // A figure outside the window waits for those inside it, and for the frame that shows them.
-  async function giveWay(plot) {
-    const busy = () => [...document.querySelectorAll(".has-plot:not([data-state=ready])")].some(inWindow);
-    if (document.hidden || inWindow(plot)) return;
-    do await nextFrame(); while (plot.isConnected && !inWindow(plot) && busy());
-    await nextFrame();
-  }
-
   async function draw(element, { figure, config }) {
     const plot = element.querySelector(":scope > .plot");
     if (!plot) return;
     plot.hidden = !figure;
     if (!figure) return;
-    await giveWay(plot);
+    await app.giveWay(plot);
     if (!plot.isConnected || element.shown.figure !== figure) return;
     const camera = cameraOf(plot);
     if (camera && figure.layout.scene) figure.layout.scene.camera = camera;

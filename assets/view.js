@@ -55,8 +55,21 @@
     if (shown.used.some((key) => !same(then.getAll(key), now.getAll(key)))) app.refresh(element);
   };
 
-  app.refresh = (element) => {
+  const inWindow = (element) => element.getBoundingClientRect().top < innerHeight && element.getBoundingClientRect().bottom >= 0;
+  const nextFrame = () => new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+
+  // What is outside the window waits for the figures inside it, and for the frame that shows them.
+  app.giveWay = async (element) => {
+    const busy = () => [...document.querySelectorAll(".has-plot:not([data-state=ready])")].some((other) => !other.waits && inWindow(other));
+    if (document.hidden || inWindow(element)) return;
+    do await nextFrame(); while (element.isConnected && !inWindow(element) && busy());
+    await nextFrame();
+  };
+
+  app.refresh = async (element) => {
     element.dataset.state = "loading";
+    await app.giveWay(element);
+    if (!element.isConnected) return;
     const data = { run: element.shown.run, query: location.search, asked: performance.now() };
     dash.set_props({ panel: element.dataset.panel, part: "request" }, { data });
   };
