@@ -25,7 +25,9 @@
     if (figure.layout.height) plot.style.height = `${figure.layout.height}px`;
     const first = !plot._fullLayout;
     plot.drawing = true; // a redraw drops the selection's outline, which Plotly reports as an empty selection
-    await Plotly.react(plot, figure.data, figure.layout, config).finally(() => (plot.drawing = false));
+    // Plotly draws 3D at twice the size on any screen. On an ordinary one, 1.5 looks the same and takes half the pixels.
+    const plotGlPixelRatio = Math.min(Math.max(devicePixelRatio, 1.5), 2);
+    await Plotly.react(plot, figure.data, figure.layout, { ...config, plotGlPixelRatio }).finally(() => (plot.drawing = false));
     if (first) listen(element, plot);
   }
 
@@ -71,7 +73,7 @@
       const { title, file } = plot.parentNode.shown.saved;
       const figure = (await plot.forExport?.(format)) ?? standalone(plot, title, camera);
       const size = { width: plot.clientWidth, height: figure.layout.height, scale: format === "png" ? 3 : 1 };
-      return Plotly.downloadImage(figure, { format, filename: file, ...size });
+      return Plotly.downloadImage({ ...figure, config: { plotGlPixelRatio: 3 } }, { format, filename: file, ...size });
     }
     const query = new URLSearchParams(location.search);
     if (camera) query.set("eye", [camera.eye.x, camera.eye.y, camera.eye.z].join(","));

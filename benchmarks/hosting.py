@@ -1,4 +1,4 @@
-"""Ten people browse a TCGA-BRCA run on loopback while one job runs and five wait; then 500 pathway views.
+"""Ten people browse a TCGA-BRCA run on loopback while one job runs and five wait; then 1,500 pathway views.
 
 Each person opens a page, looks at it for one to three seconds, and moves on, making the requests that a browser would.
 """
@@ -24,7 +24,7 @@ from pathtracer_core.runs.jobs import Derive
 from pathtracer_core.runs.run import Run
 from tests.serving import serving, wait_for
 
-_PEOPLE, _JOBS, _SECONDS, _VIEWS = 10, 6, 60, 500
+_PEOPLE, _JOBS, _SECONDS, _VIEWS = 10, 6, 60, 1_500
 #: As often as they are visited.
 _PAGES = ("pathway",) * 4 + ("pathways", "loops", "heatmap", "survival", "outcomes", "samples")
 #: What a browser keeps open to one host.
@@ -106,10 +106,10 @@ def memory_over_views(server: Any, run: Run) -> None:
     person, process, megabytes = Person(server.url, run), psutil.Process(server.process.pid), []
     for view, pathway in enumerate(run.pathways.index[: _VIEWS + 1]):
         person.visit("pathway", pathway)
-        if view % 100 == 0:
+        if view % 250 == 0:
             memory = process.memory_info()
             megabytes.append(round((memory.rss - memory.shared) / 1e6))  # mapped files are the system's to drop
-    print(f"The server's own memory, every 100 pathway views: {megabytes} MB")
+    print(f"The server's own memory, every 250 pathway views: {megabytes} MB")
 
 
 def main() -> None:

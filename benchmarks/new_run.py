@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from benchmarks.common import cohort_files, timed
+from benchmarks.common import GENE_SETS, cohort_files, timed
 from pathtracer_core.inputs.identifiers import human_symbols
 from tests.browser.dashboard import Dashboard, chromium
 from tests.serving import serving
@@ -44,6 +44,18 @@ def _to_table(tab: Any, name: str) -> float:
     return timed(tab.page.locator("#new-start").click)[0] + _until(tab, "main:not([data-run='']) .ag-row")
 
 
+def _to_curve(tab: Any) -> float:
+    """From the first upload to the best pathway's curve, with no time taken to read."""
+    expression, phenotype = cohort_files("tcga_brca")
+    tab.open("/new")
+    start = time.perf_counter()
+    tab.upload("gene_sets", GENE_SETS / "reactome_2026.gmt").upload("phenotype", phenotype)
+    tab.upload("expression", expression).settle().page.locator("#new-start").click()
+    tab.page.locator("main:not([data-run='']) .ag-row").first.click()
+    _until(tab, "[data-panel=curve][data-state=ready]")
+    return time.perf_counter() - start
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, serving(Path(folder) / "data") as server:
         _write_matrix(matrix := Path(folder) / "matrix.tsv")
@@ -51,8 +63,10 @@ def main() -> None:
         with chromium() as browser:
             tab = Dashboard(browser, server.url)
             tables = [_to_table(tab, str(number)) for number in range(_REPEATS)]
+            curves = [_to_curve(tab) for _ in range(_REPEATS)]
             previews, counts = zip(*(_to_preview(tab, matrix) for _ in range(_REPEATS)), strict=True)
     print(f"sheffer_colon with Reactome, from Start to the table: {median(tables):.2f} s (target 2 s)")
+    print(f"tcga_brca with Reactome, from the first upload to a curve: {median(curves):.1f} s")
     print(f"{_GENES:,} x {_SAMPLES:,}, from the upload's end to the preview: {median(previews):.2f} s (target 2 s)")
     print(f"The same, to the counts of the whole matrix: {median(counts):.2f} s")
 

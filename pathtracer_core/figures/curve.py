@@ -174,6 +174,6 @@ def _scene(trace: Trace, style: CurveStyle) -> dict[str, Any]:
         f"{axis}axis": {"title": {"text": title}, "range": [middle - 0.56 * span, middle + 0.56 * span], "nticks": 5}
         for axis, title, middle, span in zip("xyz", titles, middles, spans, strict=False)
     }
-    ratio = dict(zip("xyz", (2 * spans / np.linalg.norm(spans)).tolist(), strict=True))
+    ratio = dict(zip("xyz", (1.9 * spans / np.linalg.norm(spans)).tolist(), strict=True))
     camera = {"eye": {"x": 0.4, "y": -1.6, "z": 1.4}, "center": {"x": 0, "y": 0, "z": -0.3}}
     return {**axes, "aspectmode": "manual", "aspectratio": ratio, "camera": camera}
