@@ -1,8 +1,10 @@
 """Starts the dashboard: the web server, and the worker beside it."""
 
+import ctypes
 import errno
 import logging
 import os
+import platform
 import signal
 import sys
 import threading
@@ -25,6 +27,7 @@ _log = logging.getLogger("pathtracer")
 _HEAVY_IMPORTS = ("plotly.graph_objects", "scipy.stats", "scipy.cluster.hierarchy", "lifelines")
 #: Files arrive in slices, so no request needs more.
 _LARGEST_REQUEST = 64 * 2**20
+_M_ARENA_MAX = -8
 
 
 def serve(host: str | None = None, port: int | None = None, data_dir: str | Path | None = None) -> None:
@@ -34,6 +37,7 @@ def serve(host: str | None = None, port: int | None = None, data_dir: str | Path
             os.environ[f"PATHTRACER_{name}"] = str(value)
     config = Config.from_environment()
     start_logging()
+    _share_one_heap()
     # Waitress warns whenever a request waits for a thread, as some do on every page load.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -51,6 +55,12 @@ def serve(host: str | None = None, port: int | None = None, data_dir: str | Path
     finally:
         supervisor.stop()
         lock.release()
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, and each would grow to hold the largest pathway that it ever drew."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _occupy(data_dir: Path) -> FileLock:
