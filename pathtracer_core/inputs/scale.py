@@ -98,7 +98,8 @@ def refuse_mixed_scales(matrix: Oriented, found: Survey, columns: np.ndarray) ->
     tops = np.fmax.reduce(matrix.values, axis=0)
     # A library that failed is low too, but it is mostly zeros, or whole numbers.
     low = [at for at in columns[tops[columns] <= HIGHEST_LOG] if np.mean(matrix.values[:, at] % 1 > 0) > 0.5]
-    if low and found.highest > 20 * HIGHEST_LOG:
+    # A few high columns among log values, such as an annotation under an unknown name, need not be very high.
+    if low and (found.highest > 20 * HIGHEST_LOG or len(low) >= 0.75 * len(columns)):
         names = dict(zip(matrix.columns, matrix.samples, strict=True))
         logged, unlogged = (map(names.__getitem__, part) for part in (low, columns[tops[columns] > HIGHEST_LOG]))
         raise matrix.error(

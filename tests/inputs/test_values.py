@@ -174,3 +174,11 @@ def test_logged_and_unlogged_samples_together_are_refused():
     assert not load(structured(), SETS).findings
     failed_library = (2 ** structured()).round().assign(s3=np.arange(len(NAMES)) % 3)
     assert load(failed_library, SETS).reading["transform"] == "log-cpm"
+
+
+@pytest.mark.parametrize("largest", [80, 9000])
+def test_an_unknown_annotation_column_never_gets_log_values_logged_again(largest):
+    random, genes = np.random.default_rng(0), [f"G{number}" for number in range(150)]
+    values = pd.DataFrame(random.normal(8, 2, (150, 6)), genes, list("ABCDEF"))
+    with pytest.raises(InputError, match=r"mix log values.*'extra'"):
+        load(values.assign(extra=random.uniform(30, largest, 150)), {"set": genes[:20]})
