@@ -15,12 +15,12 @@ from pathtracer_core.stats.reference import auc, rank_sum_p, signed_rank_p
 _MOSTLY = 2 / 3
 
 
-def gene_shifts(run: Run, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+def _gene_shifts(run: Run) -> np.ndarray:
     """Per gene, the other samples' mean less the references', in the method's scaled units."""
     references, others = reference_groups(run.phenotype, run.settings.reference or "")
     weights = (others / others.sum() - references / references.sum()).astype(np.float32)
-    spread = run.scaling.spread[rows]
-    return run.cohort.expression.to_numpy()[rows] @ weights / np.where(spread > 0, spread, np.inf)
+    spread = run.scaling.spread
+    return run.cohort.expression.to_numpy() @ weights / np.where(spread > 0, spread, np.inf)
 
 
 def against_references(run: Run, study: Study, members: Mapping[str, np.ndarray], repeats: np.ndarray) -> pd.DataFrame:
@@ -45,7 +45,7 @@ def against_references(run: Run, study: Study, members: Mapping[str, np.ndarray]
     if "p_paired" in own or (study.pairs is not None and not (run.method.needs_reference or trained_on_labels)):
         add("p_paired", signed_rank_p, study.pairs)
         table["fdr_paired"] = adjust(table["p_paired"].to_numpy())
-    shifts = gene_shifts(run)
+    shifts = _gene_shifts(run)
     table["share_up"] = [_share_up(shifts[members[name]]) for name in own.index]
     table["direction"] = directions(table["share_up"].to_numpy())
     return table

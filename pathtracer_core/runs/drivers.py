@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.runs.contrast import gene_shifts
+from pathtracer_core.inputs.columns import reference_groups
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.comparison import correlate_with_trait
 
@@ -11,9 +11,12 @@ from pathtracer_core.stats.comparison import correlate_with_trait
 def gene_drivers(run: Run, pathway: str, layer: str = "scores") -> pd.DataFrame:
     """Each gene's correlation with the score, shift from the references and loadings; strongest first."""
     table = run.pathway_loadings(pathway)
-    if run.settings.reference:
-        table.insert(0, "shift", gene_shifts(run, run.rows(pathway)))
     scaled = pd.DataFrame(run.block(pathway), table.index, run.samples)
+    if run.settings.reference:
+        references, others = reference_groups(run.phenotype, run.settings.reference)
+        # Divided here, since Pathifier's blocks are still in the matrix's own units.
+        shift = scaled.loc[:, others].mean(axis=1) - scaled.loc[:, references].mean(axis=1)
+        table.insert(0, "shift", shift / scaled.std(axis=1))
     table.insert(0, "correlation", correlate_with_trait(scaled, run.layers[layer].loc[pathway])["r"])
     return table.sort_values("correlation", key=np.abs, ascending=False, kind="stable")
 

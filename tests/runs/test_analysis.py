@@ -6,6 +6,7 @@ import pytest
 
 import pathtracer_core as core
 from pathtracer_core.methods import pathtracer
+from pathtracer_core.runs.drivers import gene_drivers
 from pathtracer_core.runs.wording import methods_paragraph
 from pathtracer_core.settings import METHOD_NAMES
 
@@ -174,3 +175,11 @@ def test_replicates_add_no_evidence_against_the_references(method):
     assert [len(found.names) for found in run.findings if "same patient" in found.reason] == [60]
     # 5% of 300 null pathways, give or take three standard errors. Counting every sample gives about 30%.
     assert 0.012 < (run.pathways["p_reference"] < 0.05).mean() < 0.088
+
+
+@pytest.mark.parametrize("method", METHOD_NAMES)
+def test_a_genes_shift_is_in_standard_deviations(simulated, runs, method):
+    shown = gene_drivers(runs[method], "Simulated open curve 1")["shift"]
+    values = simulated.expression.loc[shown.index].T.astype(float)
+    means = values.groupby(simulated.phenotype["tissue"]).mean()
+    np.testing.assert_allclose(shown, (means.loc["tumour"] - means.loc["normal"]) / values.std(), atol=1e-4)  # float32
