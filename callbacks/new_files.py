@@ -16,7 +16,7 @@ from pages.view import View
 from pages.waiting import data
 from pathtracer_core.data import GENE_SET_TITLES
 from pathtracer_core.errors import InputError
-from pathtracer_core.inputs.loading import pasted_gene_set
+from pathtracer_core.inputs.gene_sets import pasted_gene_set
 from pathtracer_core.inputs.tables import numbered
 from pathtracer_core.runs.deferred import NotReady
 from pathtracer_core.runs.disk import size_in_words

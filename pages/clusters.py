@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pages.choices import ONLY, score_label
+from pages.choices import LAYER, ONLY, score_label
 from pages.controls import Choice, Number
 from pages.pathways import LEAST_AUC, MOST_FDR, SEARCH
 from pages.view import View
@@ -13,11 +13,10 @@ from pathtracer_core.stats.clustering import DISTANCES, LINKAGES
 def _layers(view: View) -> dict[str, str]:
     """Clusters are tested against phenotypes, so scores that have seen an outcome are not offered."""
     run = view.run
-    names = [run.testable_layer] if run.method.supervised else [n for n in run.layers if n not in _BOUNDS]
+    names = [run.testable_layer] if run.method.supervised else list(LAYER.choices(view))
     return {name: score_label(run, name) for name in names}
 
 
-_BOUNDS = ("pts_low", "pts_high")
 _AS_SCORED, _STANDARDISED = "scores", "z"
 
 VALUES = Choice("values", "Score", _layers)

@@ -8,6 +8,7 @@ import pandas as pd
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.columns import matching, reference_groups
 from pathtracer_core.parallel import Progress
+from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.adjust import adjust
@@ -120,6 +121,7 @@ def training_columns(run: Run) -> tuple[str, ...]:
     return () if trained is None else trained.columns
 
 
+@per_run(1)
 def _training_design(run: Run) -> Design | None:
     return build_design(run.phenotype, run.settings) if run.method.supervised else None
 

@@ -7,7 +7,10 @@ import pandas as pd
 import pytest
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.inputs.loading import load_scores, match_phenotype, pasted_gene_set, resolve_genes
+from pathtracer_core.inputs.gene_sets import pasted_gene_set
+from pathtracer_core.inputs.genes import resolve_genes
+from pathtracer_core.inputs.loading import match_phenotype
+from pathtracer_core.inputs.scores import load_scores
 from pathtracer_core.settings import Settings
 from tests.inputs.tables import GENES, SAMPLES, assert_same, load, matrix, named, phenotype
 

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.inputs.loading import load_new_samples, select_samples
+from pathtracer_core.inputs.loading import select_samples
+from pathtracer_core.inputs.new_samples import load_new_samples
 from pathtracer_core.settings import Settings
 from tests.inputs.tables import assert_same, counts, load, matrix, named, phenotype
 
