@@ -12,11 +12,7 @@ RUN python -m venv /opt/pathtracer \
     && cd /opt/pathtracer/lib/python*/site-packages \
     && find matplotlib numba pandas scipy sklearn -type d -name tests -prune -exec rm -r {} +
 COPY . .
-# Image layers keep whole seconds only, and compiled code is discarded if its source's time has changed.
-RUN /opt/pathtracer/bin/pip install --no-deps . \
-    && package=$(echo /opt/pathtracer/lib/python*/site-packages/pathtracer_core) \
-    && find "$package" -name '*.py' -exec touch --date="@$(date +%s)" {} + \
-    && python -m compileall -q -f "$package"
+RUN /opt/pathtracer/bin/pip install --no-deps .
 
 FROM ${BASE}
 RUN useradd --uid 10001 --create-home pathtracer && install -d -m 700 -o pathtracer -g pathtracer /data
@@ -28,7 +24,7 @@ ENV PATH=/opt/pathtracer/bin:$PATH \
     PATHTRACER_PORT=8050
 USER 10001:10001
 WORKDIR /home/pathtracer
-RUN python -m pathtracer_core.runs.warming
+RUN python -m pathtracer_core.worker.warming
 VOLUME /data
 EXPOSE 8050
 HEALTHCHECK --interval=30s --timeout=10s --start-period=30s \

@@ -3,10 +3,10 @@ BIN := .venv/bin
 
 .PHONY: run test lint browser pins
 
-run: .venv/runtime .venv/kernels
+run: .venv/runtime
 	$(BIN)/pathtracer serve $(ARGS)
 
-test: .venv/development .venv/kernels browser
+test: .venv/development browser
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/development
@@ -23,11 +23,6 @@ lint: .venv/development
 
 .venv/development: .venv/runtime requirements-dev.txt
 	$(BIN)/pip install --quiet --requirement requirements-dev.txt
-	touch $@
-
-# numba notices a change to a kernel's own file, but not to one that it calls.
-.venv/kernels: $(shell grep -rlE '^@(njit|.*kernel)|numba' --include='*.py' pathtracer_core) | .venv/runtime
-	find pathtracer_core -name '*.nb[ic]' -delete
 	touch $@
 
 # The system's Chromium if there is one, Debian's if we may install it, and otherwise Playwright's own.

@@ -15,12 +15,13 @@ def create_app() -> "Dash":
     from flask import Flask
 
     import callbacks
+    from callbacks import downloads
+    from callbacks.components.background import QueueManager
     from pages import shell
-    from server import downloads, routes
+    from pathtracer_core.workspace.current import workspace
+    from server import routes
     from server.access import Gate
-    from server.background import QueueManager
     from server.config import Config
-    from server.context import workspace
     from server.credentials import Credentials
 
     config, manager = Config.from_environment(), QueueManager(workspace().queue)
@@ -56,6 +57,6 @@ if __name__ == "__main__":
     from server.main import serve
 
     try:
-        serve()
+        serve(create_app)
     except InputError as error:
         raise SystemExit(str(error)) from None

@@ -1,4 +1,4 @@
-// What pages/grid.py names in its options.
+// What pages/components/grid.py names in its options.
 (() => {
   const open = ({ context, data }) => context.click && window.pathtracer.act(context.click, data[context.field]);
 

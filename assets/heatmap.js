@@ -1,4 +1,4 @@
-// The heatmap is a picture (see figures/heatmap.py). This gives it labels, hover, clicks and a zoom in the address.
+// The heatmap is a picture (see figures/heatmap/figure.py). This gives it labels, hover, clicks and a zoom in the address.
 (() => {
   const app = (window.pathtracer ??= {});
   const LEAST_PIXELS = { xaxis: 9.5, yaxis: 6.8 }; // room for a name; the 50 Hallmark sets just fit a small screen

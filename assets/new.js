@@ -1,4 +1,4 @@
-// The new-run form (pages/new.py): files go into the address, and Start follows the form's state.
+// The new-run form (pages/new/page.py): files go into the address, and Start follows the form's state.
 (() => {
   const app = (window.pathtracer ??= {});
   const dash = (window.dash_clientside ??= {});

@@ -1,4 +1,4 @@
-// Makes any element with data-upload="<role>" and data-store="<id of a dcc.Store>" a drop zone (pages/dropzone.py).
+// Makes any element with data-upload="<role>" and data-store="<id of a dcc.Store>" a drop zone (pages/components/dropzone.py).
 // The file goes up in slices, so neither the browser nor the server ever holds it in memory.
 (() => {
   const SLICE_BYTES = 8 * 2 ** 20;

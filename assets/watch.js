@@ -1,4 +1,4 @@
-// Follows jobs (pages/waiting.py). Plain requests, not Dash callbacks, so that an absent server is waited for quietly.
+// Follows jobs (pages/components/waiting.py). Plain requests, not Dash callbacks, so that an absent server is waited for quietly.
 (() => {
   const setData = (store, data) => window.dash_clientside.set_props(store, { data: { ...data, at: performance.now() } });
   const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import cohort_files, timed
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.association import associate
-from pathtracer_core.stats.design import Design
-from pathtracer_core.stats.outcomes import build_design
+from pathtracer_core.stats.models.association import associate
+from pathtracer_core.stats.models.design import Design
+from pathtracer_core.stats.models.outcomes import build_design
 
 PATHWAYS = 1_659
 LIFELINES_SAMPLE = 20

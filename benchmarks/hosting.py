@@ -20,8 +20,8 @@ import psutil
 
 import pathtracer_core as core
 from benchmarks.common import GENE_SETS, cohort_files
-from pathtracer_core.runs.jobs import Derive
 from pathtracer_core.runs.run import Run
+from pathtracer_core.workspace.jobs import Derive
 from tests.serving import serving, wait_for
 
 _PEOPLE, _JOBS, _SECONDS, _VIEWS = 10, 6, 60, 1_500

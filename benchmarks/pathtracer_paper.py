@@ -16,21 +16,21 @@ from PIL import Image
 
 import pathtracer_core as core
 from benchmarks.common import CHECKOUT, COHORTS, GENE_SETS, cohort_files
-from pathtracer_core.figures.heatmap import stated_p
-from pathtracer_core.figures.theme import format_p
-from pathtracer_core.runs.clusters import Clustering, chosen_part, cut_samples
-from pathtracer_core.runs.heatmap import track_tests
-from pathtracer_core.runs.loops import (
+from pathtracer_core.downstream.clusters import Clustering, chosen_part, cut_samples
+from pathtracer_core.downstream.heatmap import track_tests
+from pathtracer_core.downstream.loops import (
     LOW_CORRELATIONS,
     correlation_summary,
     cox_p_values,
     cox_shares,
     trait_correlations,
 )
+from pathtracer_core.downstream.screens import Question, design_of
+from pathtracer_core.figures.heatmap.figure import stated_p
+from pathtracer_core.figures.theme import format_p
 from pathtracer_core.runs.run import Run
-from pathtracer_core.runs.screens import Question, design_of
 from pathtracer_core.stats.comparison import signature_score
-from pathtracer_core.stats.survival import survival_by_group
+from pathtracer_core.stats.survival.comparison import survival_by_group
 from tests.browser.dashboard import Dashboard, chromium
 from tests.serving import serving
 

@@ -6,5 +6,5 @@ from importlib import import_module
 
 def register() -> None:
     """Import every module here, which declares its callbacks and panels."""
-    for found in pkgutil.iter_modules(__path__):
-        import_module(f"{__name__}.{found.name}")
+    for found in pkgutil.walk_packages(__path__, f"{__name__}."):
+        import_module(found.name)

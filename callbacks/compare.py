@@ -8,22 +8,22 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from callbacks.panels import Chart, Click, Table, panel
-from pages.choices import GENE, PATHWAY, default_group, score_label
+from callbacks.components.panels import Chart, Click, Table, panel
 from pages.compare import CORRELATION, FIRST, IN_BOTH, MEASURE, SECOND, THRESHOLD, Panel
-from pages.controls import Choice
-from pages.grid import Column
-from pages.models import name_columns
-from pages.panels import facts, link_button, notice
-from pages.view import View, address
+from pages.components.choices import GENE, PATHWAY, default_group, score_label
+from pages.components.controls import Choice
+from pages.components.grid import Column
+from pages.components.models import name_columns
+from pages.components.panels import facts, link_button, notice
+from pages.components.view import View, address
+from pathtracer_core.downstream.overlap import TEST_COLUMNS, Overlap, tested_against
+from pathtracer_core.downstream.screens import titles
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.figures import overlap as figures
 from pathtracer_core.figures.theme import format_p
 from pathtracer_core.runs.caching import per_run
-from pathtracer_core.runs.overlap import TEST_COLUMNS, Overlap, tested_against
 from pathtracer_core.runs.run import Run
-from pathtracer_core.runs.screens import titles
-from server.context import workspace
+from pathtracer_core.workspace.current import workspace
 
 _BY_PATHWAY, _BY_GENE = Click(PATHWAY.key), Click(GENE.key)
 

@@ -7,21 +7,21 @@ from urllib.parse import urlencode
 import pandas as pd
 from dash import Input, Output, State, callback, html, no_update
 
-from callbacks.panels import Table, panel
-from pages.choices import ONLY
+from callbacks.components.background import job_callback
+from callbacks.components.panels import Table, panel
+from pages.components.choices import ONLY
+from pages.components.grid import Column
+from pages.components.view import View, go_to, redraw_panels
 from pages.details import REFERENCE, Id, Panel
-from pages.grid import Column
-from pages.view import View, go_to, redraw_panels
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.inputs.columns import condition, matching
 from pathtracer_core.inputs.loading import match_phenotype
 from pathtracer_core.runs.analysis import make_study
 from pathtracer_core.runs.annotation import add_columns
-from pathtracer_core.runs.jobs import Derive
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
-from server.background import job_callback
-from server.context import workspace
+from pathtracer_core.workspace.current import workspace
+from pathtracer_core.workspace.jobs import Derive
 
 
 @panel(Panel.CHOICES)

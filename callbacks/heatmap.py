@@ -6,21 +6,21 @@ from typing import Any
 import pandas as pd
 from dash import Input, Output, State, callback, html
 
-from callbacks.panels import Chart, Click, Table, panel
-from pages.choices import ONLY, PATHWAY
-from pages.clusters import K, cluster_query, clustering, describe_clusters, sample_clusters
-from pages.grid import Column
+from callbacks.components.panels import Chart, Click, Table, panel
+from pages.components.choices import ONLY, PATHWAY
+from pages.components.clusters import K, cluster_query, clustering, describe_clusters, sample_clusters
+from pages.components.grid import Column
+from pages.components.panels import download_menu, link_button, part, toolbar
+from pages.components.view import View, redraw_panels
 from pages.heatmap import MOST_TRACKS, ORDER, ROW_K, TRACKS, ZOOM, Id, Panel
-from pages.panels import download_menu, link_button, part, toolbar
-from pages.view import View, redraw_panels
+from pathtracer_core.downstream.clusters import chosen_part, pathway_tree, sample_tree
+from pathtracer_core.downstream.heatmap import Heatmap, arrange
+from pathtracer_core.downstream.survival import SUPERVISED
 from pathtracer_core.errors import InputError
-from pathtracer_core.figures.heatmap import drawn_window, goes_whole, heatmap_figure, whole
-from pathtracer_core.figures.raster import Window
+from pathtracer_core.figures.heatmap.figure import drawn_window, goes_whole, heatmap_figure, whole
+from pathtracer_core.figures.heatmap.raster import Window
 from pathtracer_core.runs.annotation import add_columns
-from pathtracer_core.runs.clusters import chosen_part, pathway_tree, sample_tree
-from pathtracer_core.runs.heatmap import Heatmap, arrange
-from pathtracer_core.runs.survival import SUPERVISED
-from server.context import workspace
+from pathtracer_core.workspace.current import workspace
 
 
 def _arranged(view: View) -> Heatmap:

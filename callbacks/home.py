@@ -8,8 +8,8 @@ from dash import Input, Output, callback, no_update, set_props
 
 from pages.home import Id, lists, name_form, removal_form, row_button
 from pathtracer_core.errors import InputError
-from pathtracer_core.runs.archive import import_run
-from server.context import workspace
+from pathtracer_core.workspace.archive import import_run
+from pathtracer_core.workspace.current import workspace
 
 Click = dict[str, str]
 

@@ -7,18 +7,26 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from callbacks.long_tests import asked_for, finished_screen
-from callbacks.panels import Chart, Click, Table, panel
-from pages.choices import PATHWAY
-from pages.grid import Column
-from pages.models import INTERACTION, OUTCOME, TESTED, coding_controls, model_summary, name_columns, reason_column
+from callbacks.components.long_tests import asked_for, finished_screen
+from callbacks.components.panels import Chart, Click, Table, panel
+from pages.components.choices import PATHWAY
+from pages.components.grid import Column
+from pages.components.models import (
+    INTERACTION,
+    OUTCOME,
+    TESTED,
+    coding_controls,
+    model_summary,
+    name_columns,
+    reason_column,
+)
+from pages.components.view import View
 from pages.outcomes import ADJUSTMENT, EFFECT, OF_INTERACTION, Panel
-from pages.view import View
+from pathtracer_core.downstream.screens import design_of, titles, with_ratios
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.outcomes import LEVEL, ranked_bars, volcano
 from pathtracer_core.runs.associations import is_circular, is_reference_test, is_training_outcome
-from pathtracer_core.runs.screens import design_of, titles, with_ratios
-from pathtracer_core.stats.design import Design
+from pathtracer_core.stats.models.design import Design
 
 _MOST_BARS = 20
 #: By kind of outcome: the coefficient, its exponential, and what a positive one means.

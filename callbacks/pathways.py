@@ -5,13 +5,13 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from callbacks.panels import Click, Table, panel
-from pages.choices import PATHWAY, ranked
+from callbacks.components.panels import Click, Table, panel
+from pages.components.choices import PATHWAY, ranked
+from pages.components.view import View
 from pages.pathways import COLUMNS, DIRECTION, HAS_GENE, LEAST_AUC, MOST_FDR, SEARCH, SHAPE, Panel
-from pages.view import View
+from pathtracer_core.downstream.filters import passing
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.inputs.genes import resolve_genes
-from pathtracer_core.runs.filters import passing
 from pathtracer_core.runs.run import Run, findings_table
 
 

@@ -5,17 +5,18 @@ from urllib.parse import urlencode
 
 import pandas as pd
 
-from callbacks.panels import PANELS, panel
-from callbacks.pathway import headline
-from pages import curve, loadings, pathway
-from pages.choices import COLOUR, PATHWAY, ranked
+from callbacks.components.panels import PANELS, panel
+from callbacks.pathway.page import headline
+from pages.components.choices import COLOUR, PATHWAY, ranked
+from pages.components.view import View
 from pages.details import MOST_REPORTED, REPORTED
+from pages.pathway import curve, loadings
+from pages.pathway import page as pathway
 from pages.shell import REPORT
-from pages.view import View
+from pathtracer_core.downstream.screens import titles
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.report import Section, render_report
-from pathtracer_core.runs.screens import titles
-from server.context import workspace
+from pathtracer_core.workspace.current import workspace
 
 _LISTED = 25
 _WITH_CURVE = {

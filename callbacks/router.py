@@ -6,14 +6,14 @@ from urllib.parse import unquote
 import dash_mantine_components as dmc
 from dash import ClientsideFunction, Input, Output, callback, clientside_callback, strip_relative_path
 
-from pages import waiting
-from pages.choices import PATHWAY
-from pages.panels import link_button, notice, stack
+from pages.components import waiting
+from pages.components.choices import PATHWAY
+from pages.components.panels import link_button, notice, stack
+from pages.components.view import GO_TO, View, address
 from pages.registry import Page, find_page
 from pages.shell import ADDRESS, CONTENT, TITLE, frame
-from pages.view import GO_TO, View, address
 from pathtracer_core.errors import InputError
-from server.context import workspace
+from pathtracer_core.workspace.current import workspace
 
 clientside_callback(ClientsideFunction("pathtracer", "goTo"), Output(ADDRESS, "data"), Input(GO_TO, "data"))
 clientside_callback(ClientsideFunction("pathtracer", "setTitle"), Input(TITLE, "data"), prevent_initial_call=True)

@@ -8,14 +8,14 @@ from typing import Any
 import pandas as pd
 from dash import dcc, html
 
-from callbacks.kaplan_meier import curves_chart, factor, score_chart, split_by_score, trained_remark
-from callbacks.panels import Chart, Click, Table, panel
-from pages.choices import PATHWAY
-from pages.clusters import K, cluster_query, describe_clusters, sample_clusters
-from pages.controls import Choice
-from pages.grid import Column
-from pages.kaplan_meier import SPLIT
-from pages.models import (
+from callbacks.components.kaplan_meier import curves_chart, factor, score_chart, split_by_score, trained_remark
+from callbacks.components.panels import Chart, Click, Table, panel
+from pages.components.choices import PATHWAY
+from pages.components.clusters import K, cluster_query, describe_clusters, sample_clusters
+from pages.components.controls import Choice
+from pages.components.grid import Column
+from pages.components.kaplan_meier import SPLIT
+from pages.components.models import (
     TESTED,
     adjusted,
     missing_survival,
@@ -24,9 +24,11 @@ from pages.models import (
     reason_column,
     survival_question,
 )
-from pages.panels import facts
+from pages.components.panels import facts
+from pages.components.view import View
 from pages.survival import BASELINES, BY, CLUSTERS, COLUMN, FURTHER, SCORE, WITH_PATHWAY, Panel, cards
-from pages.view import View
+from pathtracer_core.downstream.screens import Question, design_of, screen, with_ratios
+from pathtracer_core.downstream.survival import SUPERVISED, SurvivalView, by_clusters, by_groups, pathways_cox
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.forest import forest_figure, ratio_text
 from pathtracer_core.figures.theme import format_p, group_colours
@@ -34,10 +36,8 @@ from pathtracer_core.inputs.columns import condition, levels
 from pathtracer_core.runs.associations import is_training_outcome
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
-from pathtracer_core.runs.screens import Question, design_of, screen, with_ratios
-from pathtracer_core.runs.survival import SUPERVISED, SurvivalView, by_clusters, by_groups, pathways_cox
-from pathtracer_core.stats.cox import CoxModel
-from pathtracer_core.stats.endpoints import known_values
+from pathtracer_core.stats.models.endpoints import known_values
+from pathtracer_core.stats.survival.cox import CoxModel
 
 _HEIGHT = 380
 

@@ -9,15 +9,15 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from pages.controls import Choice, Number, Switch
-from pages.panels import columns, figure_card, slot, table_card, toolbar
+from pages.components.controls import Choice, Number, Switch
+from pages.components.panels import columns, figure_card, slot, table_card, toolbar
+from pages.components.view import View
 from pages.registry import Page
-from pages.view import View
+from pathtracer_core.downstream.overlap import shared_samples
 from pathtracer_core.errors import InputError
-from pathtracer_core.runs.overlap import shared_samples
-from pathtracer_core.runs.workspace import RunEntry
 from pathtracer_core.stats.comparison import CORRELATIONS
-from server.context import workspace
+from pathtracer_core.workspace.current import workspace
+from pathtracer_core.workspace.workspace import RunEntry
 
 _EXAMPLE = ("example-endometrial-protein", "example-endometrial-copy-number")
 

@@ -6,17 +6,17 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from pages import clusters
-from pages.choices import reference_column
-from pages.controls import Choice, MultiChoice, Number, Text, set_button
-from pages.models import groupings
-from pages.panels import card, columns, figure_card, slot, table_card, toolbar
+from pages.components import clusters
+from pages.components.choices import reference_column
+from pages.components.controls import Choice, MultiChoice, Number, Text, set_button
+from pages.components.models import groupings
+from pages.components.panels import card, columns, figure_card, slot, table_card, toolbar
+from pages.components.view import View
 from pages.pathways import LEAST_AUC, MOST_FDR, SEARCH
 from pages.registry import Page
-from pages.view import View
-from pathtracer_core.figures.tracks import can_be_track
+from pathtracer_core.downstream.filters import fdr_column
+from pathtracer_core.figures.heatmap.tracks import can_be_track
 from pathtracer_core.runs.caching import per_run
-from pathtracer_core.runs.filters import fdr_column
 from pathtracer_core.runs.run import Run
 
 MOST_TRACKS = 16

@@ -8,21 +8,21 @@ from urllib.parse import quote
 import dash_mantine_components as dmc
 from dash import dcc, html
 from dash.development.base_component import Component
+from flask import g
 
-from pages.dropzone import drop_zone
-from pages.panels import card, notice, toolbar
+from pages.components.dropzone import drop_zone
+from pages.components.panels import card, notice, toolbar
+from pages.components.view import View, address
+from pages.components.waiting import action_button, data, progress, watcher
 from pages.registry import Page
-from pages.view import View, address
-from pages.waiting import action_button, data, progress, watcher
 from pathtracer_core.methods import get_method
-from pathtracer_core.runs.disk import size_in_words
-from pathtracer_core.runs.examples import EXAMPLES
-from pathtracer_core.runs.trash import KEPT_DAYS, DeletedRun
-from pathtracer_core.runs.uploads import UNUSED_DAYS, StoredFile
-from pathtracer_core.runs.workspace import RunEntry
 from pathtracer_core.settings import METHOD_NAMES
-from server.access import is_logged_in
-from server.context import workspace
+from pathtracer_core.workspace.current import workspace
+from pathtracer_core.workspace.disk import size_in_words
+from pathtracer_core.workspace.examples import EXAMPLES
+from pathtracer_core.workspace.trash import KEPT_DAYS, DeletedRun
+from pathtracer_core.workspace.uploads import UNUSED_DAYS, StoredFile
+from pathtracer_core.workspace.workspace import RunEntry
 
 
 class Id(StrEnum):
@@ -42,7 +42,7 @@ def layout(view: View) -> list[Component]:
     pitch = [html.H1("Runs"), html.P("Each run scores every sample of a cohort on every pathway.", className="hint")]
     log_out = html.Form(html.Button("Log out", className="link-button"), action=address("/logout"), method="post")
     buttons = toolbar(
-        log_out if is_logged_in() else None,
+        log_out if g.get("logged_in") else None,
         drop_zone("archive", Id.ARCHIVE, "Import a run", classes="link-button"),
         html.A("New run", href=address("/new"), className="link-button primary route"),
     )

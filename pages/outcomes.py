@@ -5,12 +5,12 @@ from typing import Any
 
 from dash import dcc
 
-from pages.choices import ONLY
-from pages.controls import Choice
-from pages.models import COVARIATES, INTERACTION, OUTCOME, missing_columns, score_control
-from pages.panels import columns, figure_card, slot, table_card, toolbar
+from pages.components.choices import ONLY
+from pages.components.controls import Choice
+from pages.components.models import COVARIATES, INTERACTION, OUTCOME, missing_columns, score_control
+from pages.components.panels import columns, figure_card, slot, table_card, toolbar
+from pages.components.view import View
 from pages.registry import Page
-from pages.view import View
 from pathtracer_core.settings import ADJUSTMENTS
 
 

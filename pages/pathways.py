@@ -5,11 +5,11 @@ from typing import Any
 
 from dash import html
 
-from pages.controls import Choice, Number, Text
-from pages.grid import Column
-from pages.panels import card, download_menu, slot, table_card
+from pages.components.controls import Choice, Number, Text
+from pages.components.grid import Column
+from pages.components.panels import card, download_menu, slot, table_card
+from pages.components.view import View
 from pages.registry import Page
-from pages.view import View
 
 
 class Panel(StrEnum):

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 import pages
-from pages.view import View
+from pages.components.view import View
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Page:
 
 @cache
 def all_pages() -> list[Page]:
-    modules = (import_module(f"pages.{found.name}") for found in pkgutil.iter_modules(pages.__path__))
+    modules = (import_module(found.name) for found in pkgutil.walk_packages(pages.__path__, "pages."))
     return sorted((module.PAGE for module in modules if hasattr(module, "PAGE")), key=lambda page: page.order)
 
 

@@ -7,13 +7,13 @@ import dash_mantine_components as dmc
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from pages.panels import download_button
+from pages.components.panels import download_button
+from pages.components.view import GO_TO, View, address
 from pages.registry import Page, all_pages
-from pages.view import GO_TO, View, address
 from pathtracer_core.figures.theme import FONT
 
 if TYPE_CHECKING:
-    from pathtracer_core.runs.workspace import RunEntry
+    from pathtracer_core.workspace.workspace import RunEntry
 
 ADDRESS, CONTENT, TITLE = "address", "content", "title"
 #: The panel that is a run's HTML report.

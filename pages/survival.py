@@ -3,14 +3,14 @@
 from enum import StrEnum
 from typing import Any
 
-from pages.choices import PATHWAY
-from pages.controls import Choice, MultiChoice, Switch
-from pages.kaplan_meier import BANDS, WITHIN, Shared, endpoint_controls
-from pages.models import COVARIATES, INTERACTION, groupings, has_endpoints, score_control
-from pages.panels import card, columns, download_menu, figure_card, slot, stack, table_card, toolbar
-from pages.pathway import chooser
+from pages.components.choices import PATHWAY
+from pages.components.controls import Choice, MultiChoice, Switch
+from pages.components.kaplan_meier import BANDS, WITHIN, Shared, endpoint_controls
+from pages.components.models import COVARIATES, INTERACTION, groupings, has_endpoints, score_control
+from pages.components.panels import card, columns, download_menu, figure_card, slot, stack, table_card, toolbar
+from pages.components.view import View
+from pages.pathway.page import chooser
 from pages.registry import Page
-from pages.view import View
 from pathtracer_core.inputs.columns import levels
 
 SCORE, CLUSTERS, COLUMN = "score", "clusters", "column:"

@@ -14,6 +14,7 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import GeneSet
 from pathtracer_core.inputs.loading import load_cohort, match_phenotype
+from pathtracer_core.inputs.patients import one_per_patient, patient_ids
 from pathtracer_core.inputs.scores import load_scores
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.analysis import analyse
@@ -21,8 +22,7 @@ from pathtracer_core.runs.associations import associate_run, required_design
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import MANIFEST, STORE, load_run
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats import association
-from pathtracer_core.stats.patients import one_per_patient, patient_ids
+from pathtracer_core.stats.models import association
 
 Table: TypeAlias = pd.DataFrame | str | Path
 GeneSets = Mapping[str, GeneSet | Iterable[str]] | str | Path

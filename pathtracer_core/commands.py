@@ -21,7 +21,9 @@ def serve(arguments: Namespace, options: dict[str, Any]) -> None:
     package = Path(__file__).parent
     installed = package / "dashboard"
     sys.path.insert(0, str(installed if installed.is_dir() else package.parent))
-    import_module("server.main").serve(host=arguments.host, port=arguments.port, data_dir=arguments.data_dir)
+    import_module("server.main").serve(
+        import_module("app").create_app, arguments.host, arguments.port, arguments.data_dir
+    )
 
 
 def run(arguments: Namespace, options: dict[str, Any]) -> None:

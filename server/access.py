@@ -116,11 +116,6 @@ class Gate:
         return response
 
 
-def is_logged_in() -> bool:
-    """Whether this request came in on a login cookie."""
-    return g.get("logged_in", False)
-
-
 def _is_from_another_site(*, proxied: bool) -> bool:
     if request.origin is None:
         return False

@@ -6,9 +6,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 from pathtracer_core.errors import InputError
+from pathtracer_core.workspace.current import data_dir
 
 
 def is_loopback(host: str) -> bool:
@@ -36,11 +35,10 @@ class Config:
         port = os.environ.get("PATHTRACER_PORT") or "8050"
         if not (port.isdecimal() and int(port) < 65536):
             raise InputError(f"The port must be a whole number up to 65535, not '{port}'.")
-        data_dir = os.environ.get("PATHTRACER_DATA_DIR") or user_data_path("pathtracer", appauthor=False)
         return cls(
             host=os.environ.get("PATHTRACER_HOST") or "127.0.0.1",
             port=int(port),
-            data_dir=Path(data_dir).expanduser().resolve(),
+            data_dir=data_dir(),
             path_prefix=f"/{prefix}" if prefix else "",
             token=os.environ.get("PATHTRACER_TOKEN", "").strip() or None,
             examples=os.environ.get("PATHTRACER_EXAMPLES") != "0",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from itsdangerous import BadData, URLSafeTimedSerializer
 
-from pathtracer_core.runs import disk
+from pathtracer_core.workspace import disk
 from server.config import Config
 
 COOKIE_SECONDS = 30 * disk.DAY

@@ -8,6 +8,7 @@ import platform
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,9 @@ from filelock import FileLock, Timeout
 from waitress import create_server
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.runs.logs import start_logging
-from pathtracer_core.runs.queue import discard_if_damaged
+from pathtracer_core.worker.logs import start_logging
+from pathtracer_core.workspace.current import workspace
+from pathtracer_core.workspace.queue import discard_if_damaged
 from server.config import Config
 from server.supervisor import Supervisor
 
@@ -30,7 +32,9 @@ _LARGEST_REQUEST = 64 * 2**20
 _M_ARENA_MAX = -8
 
 
-def serve(host: str | None = None, port: int | None = None, data_dir: str | Path | None = None) -> None:
+def serve(
+    create_app: Callable[[], Any], host: str | None = None, port: int | None = None, data_dir: str | Path | None = None
+) -> None:
     """Serve until interrupted. An option that is None comes from the environment, or takes its default."""
     for name, value in {"HOST": host, "PORT": port, "DATA_DIR": data_dir}.items():
         if value is not None:
@@ -45,7 +49,7 @@ def serve(host: str | None = None, port: int | None = None, data_dir: str | Path
     try:
         discard_if_damaged(config.data_dir)
         supervisor.start()  # first, so that the two processes import their libraries side by side
-        server = _listen(config)
+        server = _listen(create_app().server, config)
         _queue_examples(config)
         _announce(config, server)
         threading.Thread(target=_warm, args=[supervisor], daemon=True).start()
@@ -77,10 +81,7 @@ def _occupy(data_dir: Path) -> FileLock:
     return lock
 
 
-def _listen(config: Config) -> Any:
-    from app import create_app
-
-    application = create_app().server
+def _listen(application: Any, config: Config) -> Any:
     try:
         return create_server(
             application,
@@ -100,8 +101,7 @@ def _listen(config: Config) -> Any:
 
 
 def _queue_examples(config: Config) -> None:
-    from pathtracer_core.runs.examples import queue_examples
-    from server.context import workspace
+    from pathtracer_core.workspace.examples import queue_examples
 
     try:
         if config.examples:
@@ -127,7 +127,7 @@ def _announce(config: Config, server: Any) -> None:
 
 def _warm(supervisor: Supervisor) -> None:
     """Load what the pages will need. Kernels come from the cache that the worker fills."""
-    from pathtracer_core.runs.warming import REHEARSALS, rehearse
+    from pathtracer_core.worker.warming import REHEARSALS, rehearse
 
     try:
         for name in _HEAVY_IMPORTS:

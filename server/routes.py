@@ -7,10 +7,10 @@ from flask import Blueprint, request, send_file
 from werkzeug import Response
 from werkzeug.utils import secure_filename
 
-from pages.waiting import signature, status_line
 from pathtracer_core.errors import InputError
-from pathtracer_core.runs.archive import export_run
-from server.context import workspace
+from pathtracer_core.workspace.archive import export_run
+from pathtracer_core.workspace.current import workspace
+from pathtracer_core.workspace.jobs import signature, status_line
 
 blueprint = Blueprint("workspace", __name__, url_prefix="/api")
 

@@ -16,7 +16,7 @@ _log = logging.getLogger("pathtracer")
 class Supervisor:
     def __init__(self, data_dir: Path) -> None:
         # -P: a stray queue.py or numpy.py in the current folder must not be imported.
-        self._command = [sys.executable, "-P", "-m", "pathtracer_core.runs.worker", str(data_dir)]
+        self._command = [sys.executable, "-P", "-m", "pathtracer_core.worker.process", str(data_dir)]
         # The server's own copy of the core, which in a plain checkout is not installed.
         search = [str(Path(pathtracer_core.__file__).parents[1]), os.environ.get("PYTHONPATH")]
         self._environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search))}

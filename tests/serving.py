@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from pathtracer_core.runs.workspace import Workspace
+from pathtracer_core.workspace.workspace import Workspace
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 PATIENCE = 300  # seconds: a first start compiles every kernel, perhaps on a busy machine

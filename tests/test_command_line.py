@@ -88,7 +88,7 @@ def imported_by(arguments):
 def test_commands_import_only_what_they_need(files, tmp_path):
     assert not imported_by(["run", "--help"]) & {"numpy", "pandas", "numba"}
     modules = imported_by(["run", *flags({**files, **SURVIVAL, "reference": "tissue=normal", "out": tmp_path})])
-    assert "pathtracer_core.methods.pathtracer" in modules
+    assert "pathtracer_core.methods.pathtracer.method" in modules
     assert not modules & {"dash", "flask", "plotly", "sklearn", "lifelines", "scipy.stats", "matplotlib"}
 
 

@@ -5,7 +5,7 @@ A symmetric matrix is held as rows of its diagonal entry and the three to the ri
 
 import numpy as np
 
-from pathtracer_core.curves.compiled import kernel
+from pathtracer_core.compiled import kernel
 
 # Bounds on the log penalty, relative to the ratio of the two matrices' traces. The upper is smooth.spline's
 # (spar = 1.5), which also keeps the system well conditioned when knots nearly coincide.

@@ -5,8 +5,8 @@ Points and vertices are float64, components by count.
 
 import numpy as np
 
+from pathtracer_core.compiled import kernel
 from pathtracer_core.curves.banded import first_penalty
-from pathtracer_core.curves.compiled import kernel
 from pathtracer_core.curves.ordering import ascending
 from pathtracer_core.curves.projection import arc_lengths, interpolate, project
 from pathtracer_core.curves.smoothing import GRID_SEGMENTS, smooth_on_grid, smooth_spline

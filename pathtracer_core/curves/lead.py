@@ -6,7 +6,7 @@ straight one. The likelihood also charges a curve for how widely it spreads the 
 
 import numpy as np
 
-from pathtracer_core.curves.compiled import kernel
+from pathtracer_core.compiled import kernel
 from pathtracer_core.curves.ordering import extent
 
 _BINS = 16

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pathtracer_core.curves.compiled import kernel
+from pathtracer_core.compiled import kernel
 
 
 @kernel

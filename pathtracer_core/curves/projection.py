@@ -6,7 +6,7 @@ fraction of the way along it.
 
 import numpy as np
 
-from pathtracer_core.curves.compiled import kernel
+from pathtracer_core.compiled import kernel
 
 # Points are measured a tile at a time. A tile is one flat array with rows at constant offsets, which lets the
 # compiler prove that rows do not overlap and so use vector instructions. Coordinates come last, in fours.

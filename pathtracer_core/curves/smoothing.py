@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from pathtracer_core.compiled import kernel
 from pathtracer_core.curves.banded import solve
-from pathtracer_core.curves.compiled import kernel
 from pathtracer_core.curves.ordering import extent
 
 GRID_SEGMENTS = 32

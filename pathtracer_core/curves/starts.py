@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pathtracer_core.curves.compiled import kernel
+from pathtracer_core.compiled import kernel
 from pathtracer_core.curves.fitting import stretch, take
 from pathtracer_core.curves.projection import arc_lengths, project
 

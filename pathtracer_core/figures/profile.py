@@ -10,7 +10,9 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 from plotly.offline import get_plotlyjs
 
-from pathtracer_core.figures.curve import STRAIGHT
+from pathtracer_core.downstream.profile import COHORT, REFERENCES, Sample, group_ranges, groups
+from pathtracer_core.downstream.screens import titles
+from pathtracer_core.figures.curves.curve import STRAIGHT
 from pathtracer_core.figures.report import TEMPLATES
 from pathtracer_core.figures.theme import (
     FONT,
@@ -25,9 +27,7 @@ from pathtracer_core.figures.theme import (
     wrapped,
 )
 from pathtracer_core.inputs.columns import condition
-from pathtracer_core.runs.profile import COHORT, REFERENCES, Sample, group_ranges, groups
 from pathtracer_core.runs.run import Run
-from pathtracer_core.runs.screens import titles
 
 _LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}}
 #: A row is one unit high: the name lies above its middle, and the bands below.

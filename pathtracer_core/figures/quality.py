@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from pathtracer_core.figures.points import point_traces
 from pathtracer_core.figures.theme import new_figure
-from pathtracer_core.inputs.quality import SamplePca
+from pathtracer_core.inputs.preprocessing.quality import SamplePca
 
 
 def sample_map(pca: SamplePca, colour: pd.Series) -> go.Figure:

@@ -9,9 +9,9 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
+from pathtracer_core.downstream.wording import methods_paragraph, stated_settings
 from pathtracer_core.figures.theme import CONFIG, FONT
 from pathtracer_core.runs.run import Run
-from pathtracer_core.runs.wording import methods_paragraph, stated_settings
 
 TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True)
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from pathtracer_core.downstream.survival import SurvivalView
 from pathtracer_core.figures.theme import DOWN, GREY, MUTED, UP, new_figure, p_phrase, plain, shortened, wrapped
-from pathtracer_core.runs.survival import SurvivalView
-from pathtracer_core.stats.kaplan_meier import Curve
-from pathtracer_core.stats.survival import SurvivalComparison
+from pathtracer_core.stats.survival.comparison import SurvivalComparison
+from pathtracer_core.stats.survival.kaplan_meier import Curve
 
 _SPLIT_COLOURS = {"low": DOWN, "middle": "#8c8c8c", "high": UP}
 _QUARTILE_COLOURS = {"lowest": DOWN, "low": "#67A9CF", "high": "#EF8A62", "highest": UP}

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from pathlib import Path
 
+from pathtracer_core import limits
 from pathtracer_core.data import GENE_SET_FILES
 from pathtracer_core.errors import InputError, suggestion
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs import limits
-from pathtracer_core.inputs.binary_tables import cell_text
 from pathtracer_core.inputs.cohort import GeneSet
-from pathtracer_core.inputs.files import InputFile, input_file
-from pathtracer_core.inputs.headers import (
+from pathtracer_core.inputs.formats.binary_tables import cell_text
+from pathtracer_core.inputs.formats.files import InputFile, input_file
+from pathtracer_core.inputs.formats.headers import (
     GENE_HEADING,
     PATIENT_HEADING,
     SAMPLE_HEADING,
@@ -24,10 +24,10 @@ from pathtracer_core.inputs.headers import (
     looks_like_matrix,
     used_width,
 )
+from pathtracer_core.inputs.formats.lines import read_lines
+from pathtracer_core.inputs.formats.numbers import MISSING
+from pathtracer_core.inputs.formats.tables import Row, cells_of, numbered, read_head, read_rows
 from pathtracer_core.inputs.identifiers import human_symbols, recognised_share
-from pathtracer_core.inputs.lines import read_lines
-from pathtracer_core.inputs.numbers import MISSING
-from pathtracer_core.inputs.tables import Row, cells_of, numbered, read_head, read_rows
 from pathtracer_core.settings import Settings
 
 #: A set's name, its description and its genes as listed.

@@ -9,15 +9,15 @@ from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import identifiers
 from pathtracer_core.inputs.cohort import Cohort, GeneSet
-from pathtracer_core.inputs.files import input_file
+from pathtracer_core.inputs.formats.files import input_file
+from pathtracer_core.inputs.formats.headers import counts_rows, heading, names_ids
+from pathtracer_core.inputs.formats.matrix import is_annotation
+from pathtracer_core.inputs.formats.numbers import MISSING
+from pathtracer_core.inputs.formats.tables import find_separator, read_head
 from pathtracer_core.inputs.gene_sets import SetCollection, split_gene_list
-from pathtracer_core.inputs.headers import counts_rows, heading, names_ids
 from pathtracer_core.inputs.identifiers import as_date, id_type, is_mouse, is_stable, recognised_share, to_symbols
-from pathtracer_core.inputs.matrix import is_annotation
-from pathtracer_core.inputs.numbers import MISSING
 from pathtracer_core.inputs.orientation import Oriented
 from pathtracer_core.inputs.phenotype import read_columns
-from pathtracer_core.inputs.tables import find_separator, read_head
 from pathtracer_core.settings import Settings
 
 #: The tallies that HTSeq, STAR and spreadsheets add. They would distort a library's size.

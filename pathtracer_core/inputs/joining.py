@@ -10,8 +10,8 @@ import pandas as pd
 
 from pathtracer_core.errors import examples, suggestion
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs.headers import PATIENT_HEADING, SAMPLE_HEADING, counts_rows, heading
-from pathtracer_core.inputs.numbers import MISSING, find_notation, is_number, is_word, parse_numbers
+from pathtracer_core.inputs.formats.headers import PATIENT_HEADING, SAMPLE_HEADING, counts_rows, heading
+from pathtracer_core.inputs.formats.numbers import MISSING, find_notation, is_number, is_word, parse_numbers
 from pathtracer_core.inputs.phenotype import Traits
 from pathtracer_core.inputs.samples import Pairing, pair_samples
 from pathtracer_core.settings import Settings

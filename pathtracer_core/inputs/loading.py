@@ -15,18 +15,18 @@ import pandas as pd
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort, GeneSet
+from pathtracer_core.inputs.formats.matrix import Matrix
+from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.gene_sets import SetCollection, parse_gene_sets
 from pathtracer_core.inputs.genes import choose_ids
-from pathtracer_core.inputs.imputation import impute
 from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.matching import match, understand
-from pathtracer_core.inputs.matrix import Matrix
 from pathtracer_core.inputs.orientation import orient
-from pathtracer_core.inputs.parsing import parse_matrix
 from pathtracer_core.inputs.phenotype import Traits, parse_phenotype
-from pathtracer_core.inputs.quality import BATCH_REASON, batch_findings
-from pathtracer_core.inputs.scale import Transform
-from pathtracer_core.inputs.selection import chosen_samples, reported, row_health, samples_first
+from pathtracer_core.inputs.preprocessing.imputation import impute
+from pathtracer_core.inputs.preprocessing.quality import BATCH_REASON, batch_findings
+from pathtracer_core.inputs.preprocessing.scale import Transform
+from pathtracer_core.inputs.preprocessing.selection import chosen_samples, reported, row_health, samples_first
 from pathtracer_core.settings import Settings
 
 Source: TypeAlias = str | Path | pd.DataFrame | Matrix | Traits

@@ -10,15 +10,28 @@ import pandas as pd
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import GeneSet
+from pathtracer_core.inputs.formats.matrix import Matrix
 from pathtracer_core.inputs.gene_sets import SetCollection
 from pathtracer_core.inputs.genes import Naming, cut_sets, name_genes, no_genes_match
 from pathtracer_core.inputs.joining import join
-from pathtracer_core.inputs.matrix import Matrix
 from pathtracer_core.inputs.orientation import Oriented, orient
 from pathtracer_core.inputs.phenotype import Traits
-from pathtracer_core.inputs.quality import batch_findings, far_samples
-from pathtracer_core.inputs.scale import HIGHEST_LOG, Survey, Transform, choose_transform, refuse_mixed_scales, survey
-from pathtracer_core.inputs.selection import choose_rows, columns_of, empty_samples, find_samples, samples_first
+from pathtracer_core.inputs.preprocessing.quality import batch_findings, far_samples
+from pathtracer_core.inputs.preprocessing.scale import (
+    HIGHEST_LOG,
+    Survey,
+    Transform,
+    choose_transform,
+    refuse_mixed_scales,
+    survey,
+)
+from pathtracer_core.inputs.preprocessing.selection import (
+    choose_rows,
+    columns_of,
+    empty_samples,
+    find_samples,
+    samples_first,
+)
 from pathtracer_core.settings import Settings
 
 #: Enough to tell a sample that is far from all the others.

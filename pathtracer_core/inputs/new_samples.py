@@ -11,13 +11,21 @@ import pandas as pd
 from pathtracer_core.errors import examples
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.genes import Naming, name_genes, no_genes_match
-from pathtracer_core.inputs.imputation import find_donors, neighbour_means
-from pathtracer_core.inputs.matrix import row_slices
 from pathtracer_core.inputs.orientation import Oriented, orient
-from pathtracer_core.inputs.parsing import parse_matrix
-from pathtracer_core.inputs.scale import COUNTS, HIGHEST_LOG, UNLOGGED, Survey, Transform, choose_transform, survey
-from pathtracer_core.inputs.selection import columns_of, reported, samples_first
+from pathtracer_core.inputs.preprocessing.imputation import find_donors, neighbour_means
+from pathtracer_core.inputs.preprocessing.scale import (
+    COUNTS,
+    HIGHEST_LOG,
+    UNLOGGED,
+    Survey,
+    Transform,
+    choose_transform,
+    survey,
+)
+from pathtracer_core.inputs.preprocessing.selection import columns_of, reported, samples_first
 from pathtracer_core.settings import Settings
 
 #: Two values agree if only float32 rounding, in a logarithm or in text, could part them.

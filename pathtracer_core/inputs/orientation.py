@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pathtracer_core import limits
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs import limits
-from pathtracer_core.inputs.headers import PATIENT_HEADING, SAMPLE_HEADING, counts_rows, heading
+from pathtracer_core.inputs.formats.headers import PATIENT_HEADING, SAMPLE_HEADING, counts_rows, heading
+from pathtracer_core.inputs.formats.matrix import Matrix
+from pathtracer_core.inputs.formats.tables import numbered
 from pathtracer_core.inputs.identifiers import recognised_share
-from pathtracer_core.inputs.matrix import Matrix
 from pathtracer_core.inputs.phenotype import Traits
 from pathtracer_core.inputs.samples import pair_samples
-from pathtracer_core.inputs.tables import numbered
 from pathtracer_core.settings import Settings
 
 IN_ROWS, IN_COLUMNS = "genes-in-rows", "genes-in-columns"

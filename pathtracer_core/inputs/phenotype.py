@@ -7,16 +7,16 @@ from itertools import zip_longest
 
 import pandas as pd
 
+from pathtracer_core import limits
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs import limits
 from pathtracer_core.inputs.columns import natural_key
-from pathtracer_core.inputs.files import InputFile, input_file
-from pathtracer_core.inputs.headers import complete_header, find_header, looks_like_matrix, used_width
+from pathtracer_core.inputs.formats.files import InputFile, input_file
+from pathtracer_core.inputs.formats.headers import complete_header, find_header, looks_like_matrix, used_width
+from pathtracer_core.inputs.formats.matrix import index_labels, texts
+from pathtracer_core.inputs.formats.parsing import parse_matrix
+from pathtracer_core.inputs.formats.tables import Row, cells_of, find_separator, numbered, read_head, read_rows
 from pathtracer_core.inputs.identifiers import recognised_share
-from pathtracer_core.inputs.matrix import index_labels, texts
-from pathtracer_core.inputs.parsing import parse_matrix
-from pathtracer_core.inputs.tables import Row, cells_of, find_separator, numbered, read_head, read_rows
 from pathtracer_core.settings import Settings
 
 

@@ -9,12 +9,12 @@ import pandas as pd
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.gene_sets import parse_gene_sets
 from pathtracer_core.inputs.loading import GeneSetSource, Source
 from pathtracer_core.inputs.matching import Match, Understanding, match, understand
-from pathtracer_core.inputs.parsing import parse_matrix
 from pathtracer_core.inputs.phenotype import parse_phenotype
-from pathtracer_core.inputs.quality import SamplePca, sample_pca, sample_quantiles
+from pathtracer_core.inputs.preprocessing.quality import SamplePca, sample_pca, sample_quantiles
 from pathtracer_core.settings import Settings
 
 _CORNER = (6, 8)

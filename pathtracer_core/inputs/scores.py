@@ -7,14 +7,20 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs.headers import counts_rows
-from pathtracer_core.inputs.matrix import Matrix
+from pathtracer_core.inputs.formats.headers import counts_rows
+from pathtracer_core.inputs.formats.matrix import Matrix
+from pathtracer_core.inputs.formats.parsing import parse_matrix
+from pathtracer_core.inputs.formats.tables import numbered
 from pathtracer_core.inputs.orientation import orient
-from pathtracer_core.inputs.parsing import parse_matrix
 from pathtracer_core.inputs.phenotype import parse_phenotype
-from pathtracer_core.inputs.scale import Transform, survey
-from pathtracer_core.inputs.selection import columns_of, empty_samples, find_samples, reported, samples_first
-from pathtracer_core.inputs.tables import numbered
+from pathtracer_core.inputs.preprocessing.scale import Transform, survey
+from pathtracer_core.inputs.preprocessing.selection import (
+    columns_of,
+    empty_samples,
+    find_samples,
+    reported,
+    samples_first,
+)
 from pathtracer_core.settings import Settings
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.design import Design
+from pathtracer_core.stats.models.design import Design
 
 #: What a method learned about one pathway: plain numeric arrays, each key of one dtype and rank.
 #: "loadings", genes by components, is always there.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pathtracer_core.curves.compiled import kernel
+from pathtracer_core.compiled import kernel
 from pathtracer_core.curves.projection import arc_lengths, interpolate, project
 from pathtracer_core.methods.base import CurveTrace, Skip
 

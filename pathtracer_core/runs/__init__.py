@@ -1,1 +1,1 @@
-"""A run: how it is computed, stored, queued and kept."""
+"""The Run: how it is made, stored and projected."""

@@ -12,6 +12,7 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.columns import condition, reference_groups
+from pathtracer_core.inputs.patients import matched_pairs, patient_ids, repeats_within_groups
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Study
 from pathtracer_core.methods.runner import score_pathways
@@ -20,8 +21,7 @@ from pathtracer_core.runs.associations import associate_run
 from pathtracer_core.runs.contrast import against_references
 from pathtracer_core.runs.run import Run, member_rows
 from pathtracer_core.settings import OPTIONS, Settings
-from pathtracer_core.stats.outcomes import build_design
-from pathtracer_core.stats.patients import matched_pairs, patient_ids, repeats_within_groups
+from pathtracer_core.stats.models.outcomes import build_design
 
 Genes = TypeVar("Genes", bound=Sized)
 

@@ -7,15 +7,15 @@ import pandas as pd
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.columns import matching, reference_groups
+from pathtracer_core.inputs.patients import one_per_patient
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.adjust import adjust
-from pathtracer_core.stats.association import FRAGILE, associate
-from pathtracer_core.stats.design import Design
-from pathtracer_core.stats.outcomes import build_design
-from pathtracer_core.stats.patients import one_per_patient
+from pathtracer_core.stats.models.association import FRAGILE, associate
+from pathtracer_core.stats.models.design import Design
+from pathtracer_core.stats.models.outcomes import build_design
 
 #: Outcomes that correlate this much, as deaths from the disease do with all deaths, share a selection's optimism.
 _CLOSELY_RELATED = 0.7

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from pathtracer_core.inputs import columns
 from pathtracer_core.stats.distributions import Significance, chi_squared
-from pathtracer_core.stats.endpoints import known_values
+from pathtracer_core.stats.models.endpoints import known_values
 
 SIMULATED_TABLES = 1_999
 

@@ -7,10 +7,10 @@ from dash._utils import to_json
 from dash.development.base_component import Component
 
 import callbacks
-from callbacks.panels import PANELS, Chart, Pending, Table, _shown
+from callbacks.components.panels import PANELS, Chart, Pending, Table, _shown
 from callbacks.router import show_page
+from pages.components.view import View
 from pages.registry import all_pages
-from pages.view import View
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs.tables import spreadsheet_tsv
 from tests.serving import wait_for

@@ -8,7 +8,7 @@ import pytest
 
 import pathtracer_core as core
 from app import create_app
-from server.context import workspace
+from pathtracer_core.workspace.current import workspace
 from tests.browser.crawl import addresses, visit
 
 TAKEN = ["sample", "pathway", "score", "cluster", "group", "time", "n", "gene", "event", "p", "index", "PTS"]

@@ -12,10 +12,10 @@ from playwright.sync_api import expect
 import pathtracer_core as core
 from pathtracer_core.cli import main
 from pathtracer_core.errors import InputError
-from pathtracer_core.runs.deferred import Deferred, NotReady, when_ready
-from pathtracer_core.runs.drafts import Draft
-from pathtracer_core.runs.workspace import Workspace
 from pathtracer_core.settings import METHOD_NAMES, OPTIONS, Settings
+from pathtracer_core.workspace.deferred import Deferred, NotReady, when_ready
+from pathtracer_core.workspace.drafts import Draft
+from pathtracer_core.workspace.workspace import Workspace
 from tests.serving import PATIENCE
 
 

@@ -4,9 +4,9 @@ import pytest
 from filelock import FileLock
 from playwright.sync_api import expect
 
-from pathtracer_core.runs.examples import EXAMPLES
-from pathtracer_core.runs.workspace import Workspace
 from pathtracer_core.settings import Settings
+from pathtracer_core.workspace.examples import EXAMPLES
+from pathtracer_core.workspace.workspace import Workspace
 from tests.browser.dashboard import Dashboard
 from tests.hosting.lab import HOSTILE, finished_run, score_task
 from tests.serving import serving

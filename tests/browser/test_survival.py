@@ -8,8 +8,8 @@ from lifelines import CoxPHFitter, KaplanMeierFitter
 from lifelines.statistics import multivariate_logrank_test
 from playwright.sync_api import expect
 
+from pathtracer_core.downstream.clusters import Clustering, cut_samples
 from pathtracer_core.figures.theme import format_p
-from pathtracer_core.runs.clusters import Clustering, cut_samples
 
 PROGNOSTIC = "Simulated prognostic pathway 1"
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from pathtracer_core.inputs.loading import load_cohort
-from pathtracer_core.methods import pathifier
+from pathtracer_core.methods.pathifier import method as pathifier
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.settings import Settings
 from tests.curves.cohorts import NORMAL, correlations, read, real_cohort, with_sets

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from pathtracer_core.methods import pathifier, pathtracer
+from pathtracer_core.inputs.patients import matched_pairs
+from pathtracer_core.methods.pathifier import method as pathifier
+from pathtracer_core.methods.pathtracer import method as pathtracer
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.patients import matched_pairs
 from tests.curves.cohorts import NORMAL, standardised, study_of
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pathtracer_core.data.simulated import simulate_cohort
-from pathtracer_core.methods import pathtracer
+from pathtracer_core.methods.pathtracer import method as pathtracer
 from pathtracer_core.runs.analysis import analyse, change_reference
 from pathtracer_core.settings import Settings
 from tests.curves.cohorts import NORMAL, correlations, simulated, standardised, study_of, with_samples, with_sets

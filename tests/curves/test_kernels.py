@@ -10,7 +10,7 @@ from pathtracer_core.curves.components import top_components
 from pathtracer_core.curves.ordering import ascending
 from pathtracer_core.curves.projection import project
 from pathtracer_core.curves.smoothing import knot_count, smooth_on_grid, smooth_spline
-from pathtracer_core.methods.chance import auc_and_ties, paired_share, pooled_p
+from pathtracer_core.methods.null import auc_and_ties, paired_share, pooled_p
 from pathtracer_core.stats.reference import auc, rank_sum_p, signed_rank_p
 from tests.curves.cohorts import standardised
 

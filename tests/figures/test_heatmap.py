@@ -11,12 +11,12 @@ import pandas as pd
 import pytest
 from PIL import Image, ImageColor
 
+from pathtracer_core.downstream.clusters import Clustering, cut_samples
+from pathtracer_core.downstream.heatmap import arrange
 from pathtracer_core.errors import InputError
-from pathtracer_core.figures.heatmap import heatmap_figure
-from pathtracer_core.figures.raster import Window, packed
+from pathtracer_core.figures.heatmap.figure import heatmap_figure
+from pathtracer_core.figures.heatmap.raster import Window, packed
 from pathtracer_core.figures.theme import group_colours
-from pathtracer_core.runs.clusters import Clustering, cut_samples
-from pathtracer_core.runs.heatmap import arrange
 from pathtracer_core.settings import METHOD_NAMES
 
 

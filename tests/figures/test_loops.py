@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import pathtracer_core as core
-from pages.controls import Selection
-from pathtracer_core.figures.curve import visible_part
-from pathtracer_core.figures.gallery import flattened, gallery_figure
-from pathtracer_core.runs.loops import compared_layers, most_looped
+from pages.components.controls import Selection
+from pathtracer_core.downstream.loops import compared_layers, most_looped
+from pathtracer_core.figures.curves.curve import visible_part
+from pathtracer_core.figures.curves.gallery import flattened, gallery_figure
 
 
 @pytest.mark.parametrize(("options", "scores"), [({"fit": "published"}, 2), ({"components": 2}, 3)])

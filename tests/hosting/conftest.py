@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from pathtracer_core.runs.workspace import Workspace
+from pathtracer_core.workspace.workspace import Workspace
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from functools import cache
 from urllib.parse import urlsplit
 
 from pathtracer_core.data.simulated import simulate_cohort
-from pathtracer_core.runs.jobs import Score
-from pathtracer_core.runs.worker import Worker
 from pathtracer_core.settings import Settings
+from pathtracer_core.worker.process import Worker
+from pathtracer_core.workspace.jobs import Score
 
 SETTINGS = Settings(reference="tissue=normal")
 HOSTILE = "../<img src=x onerror=alert(1)>=SUM(A1)"

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.runs.archive import export_run, import_run
-from pathtracer_core.runs.workspace import Workspace
+from pathtracer_core.workspace.archive import export_run, import_run
+from pathtracer_core.workspace.workspace import Workspace
 from tests.hosting.lab import HOSTILE, finished_run
 
 

@@ -12,16 +12,18 @@ import pytest
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.loading import load_cohort
-from pathtracer_core.runs import disk, queue, storage, stored_inputs, tasks
+from pathtracer_core.runs import storage
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.runs.associations import associate_run
-from pathtracer_core.runs.examples import EXAMPLES, queue_examples
-from pathtracer_core.runs.jobs import Associate, Derive
-from pathtracer_core.runs.logs import WithoutValues
-from pathtracer_core.runs.queue import MOST_ATTEMPTS
-from pathtracer_core.runs.worker import Worker
-from pathtracer_core.runs.workspace import Workspace
 from pathtracer_core.settings import Settings
+from pathtracer_core.worker import tasks
+from pathtracer_core.worker.process import Worker
+from pathtracer_core.worker.logs import WithoutValues
+from pathtracer_core.workspace import disk, queue, stored_inputs
+from pathtracer_core.workspace.examples import EXAMPLES, queue_examples
+from pathtracer_core.workspace.jobs import Associate, Derive
+from pathtracer_core.workspace.queue import MOST_ATTEMPTS
+from pathtracer_core.workspace.workspace import Workspace
 from tests.hosting.lab import SETTINGS, drain, finished_run, score_task
 
 

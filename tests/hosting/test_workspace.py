@@ -9,10 +9,10 @@ import pytest
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs import storage
-from pathtracer_core.runs.disk import DAY
-from pathtracer_core.runs.queue import discard_if_damaged
-from pathtracer_core.runs.worker import Worker
-from pathtracer_core.runs.workspace import Workspace
+from pathtracer_core.worker.process import Worker
+from pathtracer_core.workspace.disk import DAY
+from pathtracer_core.workspace.queue import discard_if_damaged
+from pathtracer_core.workspace.workspace import Workspace
 from tests.hosting.lab import HOSTILE, drain, finished_run, score_task
 
 

@@ -7,8 +7,8 @@ import pytest
 from pathtracer_core.data import GENE_IDS
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.loading import read_expression, read_gene_sets, read_phenotype
-from pathtracer_core.inputs.quality import propose_reference
-from pathtracer_core.inputs.scale import survey
+from pathtracer_core.inputs.preprocessing.quality import propose_reference
+from pathtracer_core.inputs.preprocessing.scale import survey
 from tests.inputs.tables import load
 
 GEO = "geo_GSE14520-GPL571_series_matrix.txt"

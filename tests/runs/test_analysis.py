@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import pathtracer_core as core
-from pathtracer_core.methods import pathtracer
-from pathtracer_core.runs.drivers import gene_drivers
-from pathtracer_core.runs.wording import methods_paragraph
+from pathtracer_core.downstream.drivers import gene_drivers
+from pathtracer_core.downstream.wording import methods_paragraph
+from pathtracer_core.methods.pathtracer import method as pathtracer
 from pathtracer_core.settings import METHOD_NAMES
 
 OPTIONS = {"reference": "tissue=normal", "survival": "os_months,os_event"}

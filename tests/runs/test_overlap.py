@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 import pathtracer_core as core
+from pathtracer_core.downstream.overlap import Overlap, shared_samples
 from pathtracer_core.figures.overlap import activity_rings, with_percentiles
-from pathtracer_core.runs.overlap import Overlap, shared_samples
 
 
 @pytest.mark.parametrize(

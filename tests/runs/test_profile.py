@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import pathtracer_core as core
-from pathtracer_core.runs.profile import Sample, profile
+from pathtracer_core.downstream.profile import Sample, profile
 from pathtracer_core.settings import METHOD_NAMES
 
 #: Scores are stored as float32.

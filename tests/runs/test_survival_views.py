@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 import pathtracer_core as core
+from pathtracer_core.downstream.screens import Question, design_of, screen, takes_long, titles
+from pathtracer_core.downstream.survival import by_clusters, by_groups, by_pathway, pathways_cox
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.outcomes import volcano
 from pathtracer_core.figures.survival import risk_times, survival_figure
-from pathtracer_core.runs.screens import Question, design_of, screen, takes_long, titles
-from pathtracer_core.runs.survival import by_clusters, by_groups, by_pathway, pathways_cox
-from pathtracer_core.stats.splits import SPLITS
-from pathtracer_core.stats.survival import survival_by_group
+from pathtracer_core.stats.survival.comparison import survival_by_group
+from pathtracer_core.stats.survival.splits import SPLITS
 
 NAME = "Simulated prognostic pathway 1"
 

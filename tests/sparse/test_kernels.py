@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import lars_path
 
-from pathtracer_core.methods.lasso import best_on_path
-from pathtracer_core.methods.nested import EXACT, N_THRESHOLDS, best_components, first_axis
+from pathtracer_core.methods.aespca.lasso import best_on_path
+from pathtracer_core.methods.lanczos import EXACT, N_THRESHOLDS, best_components, first_axis
 
 seeds = st.integers(0, 10_000)
 

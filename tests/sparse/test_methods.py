@@ -96,7 +96,7 @@ def test_an_oversized_set_is_skipped_with_its_reason(method):
 
 def test_all_zero_loadings_mean_no_component(monkeypatch):
     """Standardised genes nearly always repay one loading, so the lasso's answer is forced."""
-    monkeypatch.setattr("pathtracer_core.methods.aespca.best_on_path", lambda gram, *_: np.zeros(len(gram)))
+    monkeypatch.setattr("pathtracer_core.methods.aespca.method.best_on_path", lambda gram, *_: np.zeros(len(gram)))
     run = run_on(planted(), "aespca", components=2)
     assert not any(layer.to_numpy().any() for layer in run.layers.values())
     assert run.pathways[["n_selected", "p", "note"]].drop_duplicates().to_numpy().tolist() == [[0, 1, "no component"]]

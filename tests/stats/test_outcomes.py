@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.patients import matched_pairs, one_per_patient
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.outcomes import build_design, propose_endpoints
-from pathtracer_core.stats.patients import matched_pairs, one_per_patient
+from pathtracer_core.stats.models.outcomes import build_design, propose_endpoints
 from tests.stats.r_results import COHORT, model
 
 SURVIVAL = Settings(survival="time,event")

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.association import associate
-from pathtracer_core.stats.outcomes import build_design
-from pathtracer_core.stats.regression import (
+from pathtracer_core.stats.models.association import associate
+from pathtracer_core.stats.models.outcomes import build_design
+from pathtracer_core.stats.models.regression import (
     fit_each,
     prepare,
     score_statistics,

@@ -4,12 +4,12 @@ import pytest
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.cox import cox_model
-from pathtracer_core.stats.kaplan_meier import kaplan_meier, log_rank
-from pathtracer_core.stats.null_model import restrict
-from pathtracer_core.stats.outcomes import build_design
-from pathtracer_core.stats.splits import split_score
-from pathtracer_core.stats.survival import survival_by_group, survival_by_score, within_levels
+from pathtracer_core.stats.models.null_model import restrict
+from pathtracer_core.stats.models.outcomes import build_design
+from pathtracer_core.stats.survival.comparison import survival_by_group, survival_by_score, within_levels
+from pathtracer_core.stats.survival.cox import cox_model
+from pathtracer_core.stats.survival.kaplan_meier import kaplan_meier, log_rank
+from pathtracer_core.stats.survival.splits import split_score
 from tests.stats.r_results import COHORT, R, assert_agrees, model
 
 DESIGN = model("survival")[0]

@@ -1,0 +1,142 @@
+"""Panels: functions from a view to a figure, a table or components. One callback draws them, one route exports them."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, TypeVar
+
+import pandas as pd
+import plotly.graph_objects as go
+from dash import MATCH, ClientsideFunction, Input, Output, callback, clientside_callback, ctx, no_update
+from werkzeug.utils import secure_filename
+
+from pages.components.grid import Column, grid
+from pages.components.panels import notice, part
+from pages.components.view import View
+from pathtracer_core.errors import InputError
+from pathtracer_core.figures.theme import CONFIG, SELECTING_CONFIG, wrapped
+
+Draw = TypeVar("Draw", bound=Callable[[View], Any])
+
+PANELS: dict[str, Callable[[View], Any]] = {}
+
+
+@dataclass(frozen=True)
+class Click:
+    """What a click does with a point's customdata (its first item, if a list) or a row's first column."""
+
+    #: The key of the address that takes the value.
+    key: str
+    #: The address to open with it; by default the current view changes.
+    href: str | None = None
+    also: Mapping[str, str] = field(default_factory=dict)
+    #: Whether the value joins those that the key has already.
+    adds: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    figure: go.Figure
+    #: The numbers behind the figure, or a function that makes them when they are downloaded.
+    data: pd.DataFrame | Callable[[], pd.DataFrame]
+    #: Components shown under the figure.
+    note: Any = None
+    click: Click | None = None
+    #: The key of the address that takes a box or lasso `Selection` of points, whose customdata are their positions.
+    select: str | None = None
+    #: What it is about, where only the page around it says so. Downloads have it in their name and title.
+    subject: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    #: All of it is downloaded; `columns` are shown. A named index counts as a column.
+    data: pd.DataFrame
+    columns: Sequence[Column] = ()
+    note: Any = None
+    click: Click | None = None
+    height: int | str = 400
+    subject: str = ""
+
+
+@dataclass(frozen=True)
+class Pending:
+    """Not there yet: the browser asks again shortly. Panels that wait for the same thing let one of them ask."""
+
+    waiting_for: str
+    #: Components to show until then. By default the panel keeps what it has.
+    meanwhile: Any = None
+
+
+def panel(name: str) -> Callable[[Draw], Draw]:
+    """Declare what fills the panel of that name. An InputError it raises is shown in the panel's place."""
+
+    def declare(draw: Draw) -> Draw:
+        if PANELS.setdefault(name, draw) is not draw:
+            raise ValueError(f"Two panels are named '{name}'.")
+        return draw
+
+    return declare
+
+
+@callback(
+    Output(part(MATCH, "result"), "data"),
+    Output(part(MATCH, "body"), "children"),
+    Input(part(MATCH, "request"), "data"),
+)
+def fill(request: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+    name, view = ctx.outputs_list[0]["id"]["panel"], View(request["run"], request["query"])
+    try:
+        drawing, body = _shown(name, PANELS[name](view), view)
+    except InputError as error:
+        drawing, body = {}, notice(str(error))
+    except Exception:
+        logging.getLogger(__name__).exception("The panel %s failed", name)
+        drawing, body = {}, notice("This could not be drawn", "The server's log says why.", kind="fault")
+    return {"panel": name, "run": view.run_id, "query": view.query, "used": sorted(view.used), **drawing}, body
+
+
+def file_stem(name: str, content: object, view: View) -> str:
+    """What a panel's downloads are called."""
+    subject = secure_filename(content.subject)[:60] if isinstance(content, Chart | Table) else ""
+    return "-".join(filter(None, (view.run_id, name, subject)))
+
+
+def _shown(name: str, content: Any, view: View) -> tuple[dict[str, Any], Any]:
+    """What the browser's drawing code gets, and what goes into the panel's body."""
+    if isinstance(content, Pending):
+        return {"pending": content.waiting_for}, no_update if content.meanwhile is None else content.meanwhile
+    if not isinstance(content, Chart | Table):
+        return {}, content
+    click = asdict(content.click) if content.click else None
+    if isinstance(content, Chart):
+        saved = {"title": wrapped(content.subject, 50), "file": file_stem(name, content, view)}
+        acts = {"click": click, "select": content.select}
+        return {
+            "figure": content.figure,
+            "config": SELECTING_CONFIG if content.select else CONFIG,
+            "saved": saved,
+            **acts,
+        }, content.note
+    key = f"sort-{name}"
+    sort = view.unwatched().get(key) or ""
+    return {}, [
+        grid(content.data, content.columns, height=content.height, click=click, sort_key=key, sort=sort),
+        content.note,
+    ]
+
+
+clientside_callback(
+    ClientsideFunction("pathtracer", "showPanel"),
+    Output(part(MATCH, "body"), "lang"),
+    Input(part(MATCH, "result"), "data"),
+    prevent_initial_call=True,
+)
+for kind, value in (("control", "value"), ("switch", "checked")):
+    clientside_callback(
+        ClientsideFunction("pathtracer", "controlChanged"),
+        Output({kind: MATCH}, "className"),
+        Input({kind: MATCH}, value),
+        Input({kind: MATCH}, "id"),
+        prevent_initial_call=True,
+    )

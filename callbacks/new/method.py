@@ -1,0 +1,98 @@
+"""The method of a new run, the inputs that it needs, and whether they will do."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from callbacks.new.panels import file_at_fault, form_panel, problem
+from pages.components.view import View
+from pages.new.form import (
+    CONTROLS,
+    EVENT,
+    METHOD,
+    TIME,
+    checked_draft,
+    field,
+    method_settings,
+    phenotype,
+    proposals,
+    proposed_method,
+)
+from pages.new.page import Panel, fields, fold
+from pathtracer_core.errors import InputError
+from pathtracer_core.methods import get_method
+from pathtracer_core.methods.base import Study
+from pathtracer_core.settings import METHOD_NAMES, OPTIONS
+
+_CHOSEN_WITH_THE_SAMPLES = ("subset", "exclude", "batch")
+
+
+@form_panel(Panel.METHOD)
+def methods(view: View) -> Any:
+    proposed_method(view)  # redrawn when the proposal changes, not at each choice
+    records = {name: get_method(name) for name in METHOD_NAMES}
+    radios = [
+        dmc.Radio(value=name, label=one.title, description=one.summary, size="xs") for name, one in records.items()
+    ]
+    named: dict[str, Any] = {"aria-label": METHOD.label}
+    return dmc.RadioGroup(radios, id=METHOD.id, value=METHOD.value(view.unwatched()), className="methods", **named)
+
+
+@form_panel(Panel.NEEDS)
+def needs(view: View) -> Any:
+    """What the method needs and what the phenotype suggests; the rest folded away."""
+    method, found, has_columns = get_method(METHOD.value(view)), proposals(view), not phenotype(view).columns.empty
+    # These decide what other controls propose and offer.
+    time, outcome = TIME.value(view), CONTROLS["outcome"].value(view)
+    EVENT.value(view)
+    may_have_reference = found.reference or view.unwatched().get("reference") or not view.get(METHOD.key)
+    wanted = {"reference": method.needs_reference or may_have_reference, "outcome": method.supervised or outcome}
+    groups = [name for name, is_wanted in wanted.items() if is_wanted]
+    endpoint = ["survival", "event_value"] if method.supervised or found.survival or time or outcome else []
+    shown = (*groups, *endpoint)
+    others = [
+        name
+        for name, option in OPTIONS.items()
+        if option.group in ("samples", "outcome") and name not in (*shown, *_CHOSEN_WITH_THE_SAMPLES)
+    ]
+    return [
+        fields(*_controls(view, groups, disabled=not has_columns)),
+        fields(*_controls(view, endpoint, disabled=not has_columns), widths="2fr 2fr 1.2fr"),
+        fold("Method options", fields(*_controls(view, method_settings(view), explained=True))),
+        fold("Outcome, covariates and more", fields(*_controls(view, others, explained=True))),
+    ]
+
+
+def _controls(view: View, names: list[str], *, explained: bool = False, **props: Any) -> list[Any]:
+    controls = []
+    for name in names:
+        controls.append(field(view, name, explained=explained and name != "survival", **props))
+        if name == "survival":
+            controls.append(EVENT.render(view, w=None, **props))
+    return controls
+
+
+@form_panel(Panel.CHECK)
+def check(view: View) -> Any:
+    try:
+        inputs = checked_draft(view)
+    except InputError as error:
+        if file_at_fault(error) or (not error.setting and phenotype(view).empty):
+            return None
+        # The method's options are folded away. The reference group and the outcome are in sight already.
+        return problem(view, error, settle=error.setting in method_settings(view))
+    return [html.P(line, className="hint") for line in _described(view, inputs.study())]
+
+
+def _described(view: View, study: Study) -> list[str]:
+    lines = []
+    if study.references is not None and study.others is not None:
+        pairs = "" if study.pairs is None else f"; {len(study.pairs):,} patients have both"
+        lines.append(f"{study.references.sum():,} references and {study.others.sum():,} other samples{pairs}.")
+    elif not view.get(METHOD.key):
+        chosen, first = get_method(study.settings.method).title, get_method(METHOD_NAMES[0]).title
+        lines.append(f"With no reference group, {chosen} is proposed. Choose a group to use {first}.")
+    if study.design is not None:
+        lines.append(f"{study.design.findings[0]}.")
+    return lines

@@ -1,0 +1,40 @@
+"""What takes the curve's place for a method without curves: loadings, and each sample's activity."""
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from callbacks.components.panels import Chart, Click, panel
+from callbacks.pathway.page import BY_GENE
+from pages.components.choices import PATHWAY, SAMPLE, colour_values, score_label
+from pages.components.view import View
+from pages.pathway.loadings import Panel, loading_column, shown_layer
+from pathtracer_core.errors import InputError
+from pathtracer_core.figures.activity import activity_figure
+from pathtracer_core.figures.summaries import signed_bars
+
+_MOST_BARS = 40
+
+
+@panel(Panel.LOADINGS)
+def loadings(view: View) -> Chart:
+    weights = view.run.pathway_loadings(PATHWAY.value(view))[loading_column(view)]
+    selected = weights[weights != 0].sort_values(key=np.abs, ascending=False, kind="stable")
+    if selected.empty:
+        raise InputError("No component: no gene of this pathway was selected, so every sample scores 0.")
+    figure = signed_bars(selected.head(_MOST_BARS).sort_values(ascending=False, kind="stable"), "Loading")
+    spare = max(12 - len(selected), 0) / 2  # or a few bars would be drawn as slabs
+    figure.update_xaxes(range=[-0.5 - spare, min(len(selected), _MOST_BARS) - 0.5 + spare])
+    count = f"{len(selected):,} of {len(weights):,} genes are selected."
+    count += f" The {_MOST_BARS} largest are drawn; the download has all." * (len(selected) > _MOST_BARS)
+    return Chart(figure, selected.to_frame(), html.P(count, className="hint"), BY_GENE, subject=PATHWAY.value(view))
+
+
+@panel(Panel.ACTIVITY)
+def activity(view: View) -> Chart:
+    run, pathway, layer = view.run, PATHWAY.value(view), shown_layer(view)
+    scores, colour = run.layers[layer].loc[pathway].rename(score_label(run, layer)), colour_values(view, pathway)
+    if colour.name == score_label(run):
+        colour = scores
+    data = pd.concat([scores, colour] if colour is not scores else [scores], axis=1).rename_axis("sample")
+    return Chart(activity_figure(scores, colour, SAMPLE.value(view)), data, click=Click(SAMPLE.key), subject=pathway)

@@ -1,0 +1,80 @@
+"""One pathway's figures, whatever the method."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from callbacks.components.panels import Chart, Click, Table, panel
+from pages.components.choices import COLOUR_BY_GENE, GENE, PATHWAY, colour_column, default_group, score_label
+from pages.components.grid import Column
+from pages.components.panels import facts
+from pages.components.view import View
+from pages.pathway.loadings import COMPONENT, shown_layer
+from pages.pathway.page import Panel
+from pathtracer_core.downstream.drivers import gene_drivers, pathway_data
+from pathtracer_core.figures.summaries import scores_by_group, signed_bars
+from pathtracer_core.figures.theme import format_p
+from pathtracer_core.inputs.columns import is_grouping
+
+_MOST_BARS = 14
+BY_GENE = Click(GENE.key, also=COLOUR_BY_GENE)
+_FACTS: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "n_genes": ("Genes", "{:,}".format),
+    "n_selected": ("Selected", "{:,}".format),
+    "auc": ("AUC", "{:.3f}".format),
+    "auc_chance": ("By chance", "{:.2f}".format),
+    "fdr_reference": ("FDR", format_p),
+    "direction": ("Genes go", str),
+    "shape": ("Shape", str),
+    "p": ("Outcome p", format_p),
+}
+
+
+@panel(Panel.FACTS)
+def pathway_facts(view: View) -> Any:
+    return facts(headline(view.run.pathways.loc[PATHWAY.value(view)]))
+
+
+def headline(row: pd.Series) -> dict[str, str]:
+    """The main cells of a row of the pathway table, as text by label."""
+    return {label: text(row[name]) for name, (label, text) in _FACTS.items() if name in row}
+
+
+@panel(Panel.GROUPS)
+def groups(view: View) -> Chart:
+    run, pathway = view.run, PATHWAY.value(view)
+    name = colour_column(view)
+    name = name if name and is_grouping(run.phenotype[name]) else default_group(view)
+    grouping = run.phenotype[name] if name else pd.Series("all samples", run.samples, name="group")
+    layers = [layer for layer in (shown_layer(view), "pds") if layer in run.layers]
+    scores = {score_label(run, layer): run.layers[layer].loc[pathway] for layer in layers}
+    table = pd.concat([pd.DataFrame(scores), grouping], axis=1).rename_axis("sample")
+    return Chart(scores_by_group(scores, grouping), table, subject=pathway)
+
+
+@panel(Panel.DRIVERS)
+def drivers(view: View) -> Chart:
+    table = gene_drivers(view.run, PATHWAY.value(view), COMPONENT.value(view))
+    strongest = table["correlation"].head(_MOST_BARS).sort_values(ascending=False)
+    figure = signed_bars(strongest, f"r with {score_label(view.run, COMPONENT.value(view))}")
+    return Chart(figure, table, click=BY_GENE, subject=PATHWAY.value(view))
+
+
+@panel(Panel.GENES)
+def genes(view: View) -> Table:
+    shown = [
+        Column("gene", "Gene", "name", width=120),
+        Column("correlation", f"r with {score_label(view.run, COMPONENT.value(view))}", width=140),
+        Column("shift", "Shift from the references, in SDs", width=220),
+        Column("loading", "Loading, first component", width=180),
+        Column("loading_pc2", "Second", width=100),
+        Column("loading_pc3", "Third", width=100),
+    ]
+    table = gene_drivers(view.run, PATHWAY.value(view), COMPONENT.value(view))
+    return Table(table, shown, click=BY_GENE, height=320, subject=PATHWAY.value(view))
+
+
+@panel(Panel.DATA)
+def data(view: View) -> Table:
+    return Table(pathway_data(view.run, PATHWAY.value(view)), subject=PATHWAY.value(view))

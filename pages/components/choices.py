@@ -1,0 +1,107 @@
+"""The choices that several pages share, under the same keys, so that they follow the user from tab to tab."""
+
+import numpy as np
+import pandas as pd
+
+from pages.components.controls import Choice, MultiChoice
+from pages.components.view import View
+from pathtracer_core.downstream.drivers import gene_drivers
+from pathtracer_core.downstream.screens import titles
+from pathtracer_core.inputs.columns import condition, grouping_columns, levels
+from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.run import Run
+
+_SCORE, _GENE, _COLUMN = "score", "gene", "column:"
+
+
+def ranked(run: Run) -> pd.DataFrame:
+    """The pathway table, best first: by separation from the references, or else by the outcome's p."""
+    table = run.pathways
+    if run.method.needs_reference:
+        return table.sort_values("auc", ascending=False, kind="stable")
+    key = next((name for name in ("p", "p_reference") if name in table), None)
+    return table.sort_values(key, kind="stable") if key else table
+
+
+def reference_column(run: Run) -> str | None:
+    return condition(run.phenotype, run.settings.reference)[0] if run.settings.reference else None
+
+
+def default_group(view: View) -> str | None:
+    """The reference column, else the outcome, else the first column that groups the samples."""
+    return _default_group(view.run)
+
+
+@per_run(1)
+def _default_group(run: Run) -> str | None:
+    groupings = grouping_columns(run.phenotype)
+    return next((name for name in (reference_column(run), run.settings.outcome, *groupings) if name in groupings), None)
+
+
+def score_label(run: Run, layer: str = "scores") -> str:
+    return run.method.layers[layer]
+
+
+def group_options(phenotype: pd.DataFrame) -> dict[str, str]:
+    """Every group of samples as COLUMN=VALUE, with its label."""
+    return {
+        f"{name}={level}": f"{name} = {level}"
+        for name in grouping_columns(phenotype)
+        for level in levels(phenotype[name])
+    }
+
+
+@per_run(1)
+def groups_of(run: Run) -> dict[str, str]:
+    return group_options(run.phenotype)
+
+
+@per_run(1)
+def _colours(run: Run) -> dict[str, str]:
+    varied = [name for name, values in run.phenotype.items() if values.nunique() > 1]
+    return {_SCORE: score_label(run), _GENE: "One gene", **{_COLUMN + name: name for name in varied}}
+
+
+@per_run(1)
+def _pathway_options(run: Run) -> dict[str, str]:
+    return titles(run)[ranked(run).index].to_dict()
+
+
+def _top_gene(view: View) -> str:
+    return str(gene_drivers(view.run, PATHWAY.value(view)).index[0])
+
+
+PATHWAY = Choice("name", "Pathway", lambda view: _pathway_options(view.run))
+SAMPLE = Choice("sample", "Sample", lambda view: view.run.samples, blank="None")
+LAYER = Choice(
+    "layer",
+    "Score",
+    lambda view: {name: score_label(view.run, name) for name in view.run.layers if name not in ("pts_low", "pts_high")},
+)
+COLOUR = Choice("colour", "Colour by", lambda view: _colours(view.run), lambda view: f"{_COLUMN}{default_group(view)}")
+GENE = Choice("gene", "Gene", lambda view: view.run.cohort.expression.index, _top_gene)
+#: A filter for `inputs.columns.matching`.
+ONLY = MultiChoice("only", "Use only", lambda view: groups_of(view.run))
+
+#: What a click on a gene also sets, so that the gene colours the samples.
+COLOUR_BY_GENE = {COLOUR.key: _GENE}
+
+
+def colours_by_gene(view: View) -> bool:
+    return COLOUR.value(view) == _GENE
+
+
+def colour_column(view: View) -> str | None:
+    """The phenotype column that colours the samples, if one does."""
+    chosen = COLOUR.value(view)
+    return chosen.removeprefix(_COLUMN) if chosen.startswith(_COLUMN) else None
+
+
+def colour_values(view: View, pathway: str) -> pd.Series:
+    """What colours the samples, named for a legend."""
+    run = view.run
+    if column := colour_column(view):
+        return run.phenotype[column]
+    if colours_by_gene(view):
+        return run.cohort.expression.loc[GENE.value(view)].astype(np.float64)
+    return run.scores.loc[pathway].astype(np.float64).rename(score_label(run))

@@ -1,0 +1,17 @@
+"""A place to drop or choose a file, which assets/upload.js streams to the server."""
+
+from typing import Any
+
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from pages.components.waiting import data
+
+
+def drop_zone(role: str, store: str, *content: Any, classes: str = "drop-zone") -> Component:
+    """The dcc.Store named `store` gets {state, name, size} as an upload begins, and again as it ends.
+
+    `state` is "uploading", then "done" with the file's `key` (see `Uploads.get`), or "failed" with an `error`.
+    """
+    zone = html.Div(list(content), className=classes, **data(upload=role, store=store))
+    return html.Div([zone, dcc.Store(id=store)])

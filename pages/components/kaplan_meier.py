@@ -1,0 +1,30 @@
+"""The controls of a Kaplan-Meier figure, on whichever page it stands."""
+
+from enum import StrEnum
+from typing import Any
+
+from pages.components.choices import ONLY
+from pages.components.controls import Choice, Switch
+from pages.components.models import CAP, ENDPOINT, groupings, has_endpoints
+from pages.components.panels import slot
+from pages.components.view import View
+from pathtracer_core.stats.survival.splits import SPLITS
+
+
+class Shared(StrEnum):
+    CODING = "endpoint-controls"
+    SUMMARY = "endpoint-summary"
+
+
+SPLIT = Choice("split", "Split", SPLITS)
+WITHIN = Choice("within", "Within each", groupings, blank="All together")
+BANDS = Switch("bands", "95% bands", True)
+
+
+def endpoint_controls(view: View) -> list[Any]:
+    return [
+        ENDPOINT.render(view, w=190) if has_endpoints(view) else None,
+        slot(Shared.CODING, view),
+        CAP.render(view, w=96, placeholder="None", hideControls=True),
+        ONLY.render(view, w=200, placeholder="All samples"),
+    ]

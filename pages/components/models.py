@@ -1,0 +1,250 @@
+"""The controls that state an outcome model. The Survival, Outcomes and Pathway pages share them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from pages.components.choices import LAYER, ONLY, reference_column
+from pages.components.controls import Choice, MultiChoice, Number
+from pages.components.grid import Column
+from pages.components.panels import link_button, notice
+from pages.components.view import View
+from pathtracer_core.downstream.screens import Question, design_of, titles
+from pathtracer_core.errors import InputError
+from pathtracer_core.inputs import columns
+from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.run import Run
+from pathtracer_core.stats.models import endpoints
+
+#: An outcome in the address is one of these, followed by TIME,EVENT or by a column; or it is `_OTHER`.
+_SURVIVAL, _COLUMN, _OTHER = "survival:", "column:", "other"
+
+
+@per_run(1)
+def _endpoints(run: Run) -> dict[str, str]:
+    """The run's own endpoint first, then those that its phenotype seems to hold."""
+    pairs = filter(None, [run.settings.survival, *endpoints.propose_endpoints(run.phenotype)])
+    named = [[str(values.name) for values in endpoints.survival_columns(run.phenotype, pair)] for pair in pairs]
+    return {f"{_SURVIVAL}{time},{event}": f"{time}, {event}" for time, event in named}
+
+
+@per_run(1)
+def _groupings(run: Run) -> list[str]:
+    return columns.grouping_columns(run.phenotype)
+
+
+@per_run(1)
+def _usable(run: Run) -> list[str]:
+    """The columns that can enter a model."""
+    usable = {*_groupings(run), *columns.numeric_columns(run.phenotype)}
+    return [name for name in run.phenotype if name in usable]
+
+
+def groupings(view: View) -> list[str]:
+    return _groupings(view.run)
+
+
+def _own(view: View, *names: str | None) -> list[str]:
+    """Columns of the run's settings, as its phenotype spells them."""
+    return [str(columns.column(view.run.phenotype, name).name) for name in names if name]
+
+
+def _times(view: View) -> list[str]:
+    """A few entries such as '>60' make a column text, yet it is still a time."""
+    usable = _usable(view.run)
+    text = [name for name in view.run.phenotype if name not in usable]
+    mostly_numbers = [n for n in text if pd.to_numeric(view.run.phenotype[n], errors="coerce").nunique() > 1]
+    return columns.numeric_columns(view.run.phenotype) + mostly_numbers
+
+
+def _events(view: View) -> list[str]:
+    return [name for name, count in view.run.phenotype.nunique().items() if 0 < count <= columns.MOST_NUMERIC_LEVELS]
+
+
+def _outcomes(view: View) -> dict[str, str]:
+    survival = {value: f"Survival: {label}" for value, label in _endpoints(view.run).items()}
+    return {**survival, **{_COLUMN + name: name for name in _usable(view.run)}, _OTHER: "Survival: other columns"}
+
+
+def _default_outcome(view: View) -> str | None:
+    """The run's own; else survival; else a column that did not shape the scores, with two values if possible."""
+    run = view.run
+    if run.settings.outcome or not _endpoints(run):
+        reference = reference_column(run)
+        others = sorted(_usable(run), key=lambda name: (name == reference, run.phenotype[name].nunique() != 2))
+        return next((_COLUMN + name for name in (*_own(view, run.settings.outcome), *others)), None)
+    return next(iter(_endpoints(run)))
+
+
+#: The two share a key, so that an endpoint can be handed from page to page.
+ENDPOINT = Choice("outcome", "Endpoint", lambda view: {**_endpoints(view.run), _OTHER: "Other columns"})
+OUTCOME = Choice("outcome", "Outcome", _outcomes, _default_outcome)
+TIME = Choice("time", "Time", _times, blank="Choose")
+EVENT = Choice("event", "Event", _events, blank="Choose")
+CAP = Number("cap", "Follow-up cap", 0, 1e9, 0.5)
+COVARIATES = MultiChoice(
+    "covariates", "Covariates", lambda view: _usable(view.run), lambda view: _own(view, *view.run.settings.covariates)
+)
+INTERACTION = Choice(
+    "interaction",
+    "Interaction with",
+    lambda view: _usable(view.run),
+    lambda view: next(iter(_own(view, view.run.settings.interaction)), None),
+    blank="None",
+)
+
+
+def _tested_layers(view: View) -> dict[str, str]:
+    """'scores' stands for the testable layer, as it does in the core."""
+    labels, testable = LAYER.choices(view), view.run.testable_layer
+    return {"scores": labels[testable]} | {name: labels[name] for name in labels if name not in ("scores", testable)}
+
+
+TESTED = Choice(LAYER.key, LAYER.label, _tested_layers)
+
+
+def score_control(view: View) -> Any:
+    return TESTED.render(view, w=100) if len(TESTED.choices(view)) > 1 else None
+
+
+def _chosen(view: View, menu: Choice) -> tuple[str | None, str | None]:
+    """The settings `survival` and `outcome`; neither while other columns are still to be chosen."""
+    chosen = menu.value(view)
+    if chosen == _OTHER:
+        time, event = TIME.value(view), EVENT.value(view)
+        return f"{time},{event}" if time and event else None, None
+    return (chosen.removeprefix(_SURVIVAL), None) if chosen.startswith(_SURVIVAL) else (None, chosen[len(_COLUMN) :])
+
+
+def _coded_column(run: Run, survival: str | None, outcome: str | None) -> pd.Series | None:
+    if survival:
+        return endpoints.known_values(endpoints.survival_columns(run.phenotype, survival)[1])
+    return endpoints.known_values(columns.column(run.phenotype, outcome)) if outcome else None
+
+
+def _event_value(view: View, menu: Choice) -> Choice | None:
+    """The control for the value that marks an event or a case; None where there is nothing to decide.
+
+    Its values name their column, so that a choice made for one outcome is not applied to the next.
+    """
+    run, (survival, outcome) = view.run, _chosen(view, menu)
+    values = _coded_column(run, survival, outcome)
+    if values is None or not (survival or values.nunique() == 2 or columns.is_grouping(values)):
+        return None
+    options = {f"{values.name}={level}": level for level in columns.levels(values)[: columns.MOST_LEVELS]}
+    own, default = _coded_column(run, run.settings.survival, run.settings.outcome), None
+    if run.settings.event_value is not None and own is not None and own.name == values.name:
+        default = f"{values.name}={columns.level(values, run.settings.event_value)}"
+    if survival:
+        settled = _reads_plainly(values) and not default and view.get("marks") not in options
+        return (
+            None if settled and menu.value(view) != _OTHER else Choice("marks", "Event value", options, default, "Auto")
+        )
+    if len(options) > 2:
+        return Choice(
+            "marks", "Case, against the rest", options, default, "As a number" if columns.is_numeric(values) else None
+        )
+    return Choice("marks", "Case", options, default, "Auto")
+
+
+def _reads_plainly(events: pd.Series) -> bool:
+    try:
+        endpoints.code_events(events)
+    except InputError:
+        return False
+    return True
+
+
+def coding_controls(view: View, menu: Choice) -> list[Any]:
+    """For a slot beside the menu: other time and event columns, and the value that marks an event or case."""
+    controls = [TIME.render(view, w=130), EVENT.render(view, w=130)] if menu.value(view) == _OTHER else []
+    try:
+        marks = _event_value(view, menu)
+    except InputError:  # The figures say what is wrong with the columns; the controls must stay, to put it right.
+        marks = None
+    return [*controls, marks.render(view, w=130) if marks else None]
+
+
+def question(view: View, menu: Choice) -> Question:
+    """The outcome alone, on the chosen samples."""
+    survival, outcome = _chosen(view, menu)
+    if not (survival or outcome):
+        raise InputError("Choose the Time and Event columns above.")
+    marks = _event_value(view, menu)
+    settings = replace(
+        view.run.settings,
+        survival=survival,
+        outcome=outcome,
+        event_value=marks.choices(view).get(marks.value(view)) if marks else None,
+        subset=tuple(ONLY.value(view)),
+        exclude=(),
+        covariates=(),
+        interaction=None,
+        permutations=0,
+        adjustment="bh",
+    )
+    return Question(settings)
+
+
+def survival_question(view: View) -> Question:
+    return replace(question(view, ENDPOINT), cap=CAP.value(view) or None)
+
+
+def adjusted(view: View, asked: Question) -> Question:
+    return asked.changed(covariates=tuple(COVARIATES.value(view)), interaction=INTERACTION.value(view) or None)
+
+
+def outcome_query(view: View) -> Mapping[str, str | list[str]]:
+    """The part of the address that states the endpoint and the samples, for `view.href`."""
+    given = {key: view.all(key) for key in (TIME.key, EVENT.key, "marks", ONLY.key)}
+    return {ENDPOINT.key: ENDPOINT.value(view), **{key: values for key, values in given.items() if values}}
+
+
+def model_summary(view: View, asked: Question) -> Any:
+    """How the outcome was read and who was left out. It folds out to the reasons."""
+    design = design_of(view.run, asked)
+    coding, *others = design.findings
+    absent = len(view.run.samples) - len(design.rows)
+    filtered = int((~columns.matching(view.run.phenotype, asked.settings.subset)).sum())
+    reasons = [f"{filtered:,} samples outside 'Use only'"] * bool(filtered) + [str(found) for found in others]
+    line = f"{coding}." + (f" Follow-up is censored at {asked.cap:g}." if asked.cap else "")
+    if not reasons:
+        return html.P(line, className="hint model-summary")
+    more = f"{absent:,} of {len(view.run.samples):,} samples are left out" if absent else "Notes"
+    listed = html.Ul([html.Li(reason) for reason in reasons], className="findings")
+    return html.Details([html.Summary([f"{line} ", html.U(more)]), listed], className="hint model-summary")
+
+
+def name_columns(run: Run) -> list[Column]:
+    """The first columns of a table of tests: the description too, where names are only accessions."""
+    if (titles(run) == run.pathways.index).all():
+        return [Column("pathway", "Pathway", "name")]
+    return [Column("pathway", "Pathway", "text", width=90), Column("description", "Description", "name", width=180)]
+
+
+def reason_column(tests: pd.DataFrame) -> list[Column]:
+    return [Column("note", "Note", "name", width=160)] if tests["note"].any() else []
+
+
+def has_endpoints(view: View) -> bool:
+    return bool(_endpoints(view.run))
+
+
+def missing_survival(view: View) -> Any:
+    """What to show in place of survival figures when there is no endpoint; None if there is one."""
+    if has_endpoints(view) or _chosen(view, ENDPOINT)[0]:
+        return None
+    how = (
+        "Survival needs a follow-up time and an event, such as os_months and os_event. If this run has them under "
+        "other names, choose them above. Otherwise add them on the Details page; nothing has to be scored again."
+    )
+    return missing_columns(view, "This run has no survival columns that could be recognised", how)
+
+
+def missing_columns(view: View, title: str, how: str) -> Any:
+    return html.Section(
+        notice(title, how, link_button("Add phenotype columns", view.href("details"))), className="card"
+    )

@@ -1,0 +1,234 @@
+"""The new-run form's controls, one for each of settings.OPTIONS, and the draft run that their values describe."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+import pandas as pd
+from flask import g
+
+from pages.components.choices import group_options
+from pages.components.controls import Choice, MultiChoice, Number, Switch, Text
+from pages.components.view import View
+from pathtracer_core.data import GENE_SET_TITLES
+from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.columns import grouping_columns, is_grouping, levels, numeric_columns
+from pathtracer_core.methods import get_method
+from pathtracer_core.settings import ADJUSTMENTS, METHOD_NAMES, OPTIONS, Settings
+from pathtracer_core.stats.models.endpoints import known_values, survival_columns
+from pathtracer_core.workspace.current import workspace
+from pathtracer_core.workspace.drafts import READING, ROLES, SELECTING, Draft, Proposals, batch_columns
+
+Control = Choice | MultiChoice | Number | Switch | Text
+
+_DEFAULT_KEYS = {"gene_sets": next(iter(GENE_SET_TITLES))}
+_VALUE_LABELS = {
+    "auto": "Automatic",
+    "log2": "log2",
+    "log-cpm": "log-CPM",
+    "exact": "Match exactly",
+    "number": "Number them",
+    **ADJUSTMENTS,
+}
+
+
+def value_label(value: str) -> str:
+    return _VALUE_LABELS.get(value) or value.replace("-", " ").capitalize()
+
+
+def file_key(view: View, role: str) -> str:
+    return view.get(role) or _DEFAULT_KEYS.get(role, "")
+
+
+def draft(view: View, names: Iterable[str] = READING, roles: Iterable[str] = ROLES) -> Draft:
+    """The files and settings named. Only they are read, so that a panel is not redrawn for any other."""
+    keys = {role: file_key(view, role) if role in roles else "" for role in ROLES}
+    settings = Settings.from_mapping({name: _value(view, name) for name in names})
+    return Draft(workspace().uploads, keys, settings, g.setdefault("stored_files", {}))
+
+
+def chosen_draft(view: View, *names: str) -> Draft:
+    return draft(view, (*READING, *SELECTING, *names))
+
+
+def whole_draft(view: View) -> Draft:
+    """Without the settings of other methods, which the address may still hold."""
+    shared = [name for name, option in OPTIONS.items() if option.group != "method"]
+    return draft(view, [*shared, "method", *method_settings(view)])
+
+
+def checked_draft(view: View) -> Draft:
+    """The whole draft, if it can start."""
+    inputs = whole_draft(view)
+    try:
+        inputs.check()
+    except InputError as error:
+        if error.setting in ("reference", "survival") and not file_key(view, "phenotype") and phenotype(view).empty:
+            raise InputError(f"{error} Add a phenotype table, or choose another method.") from None
+        raise
+    return inputs
+
+
+def method_settings(view: View) -> list[str]:
+    return [*get_method(METHOD.value(view)).options, "min_genes", "seed"]
+
+
+def _value(view: View, name: str) -> Any:
+    if name == "survival":
+        return _survival(view)
+    control = CONTROLS[name]
+    # Listing a control's options may take the reading of a file, which an empty control can do without.
+    if isinstance(control, Choice | MultiChoice) and not control.default and not view.all(name):
+        return None
+    return control.value(view)
+
+
+def proposals(view: View) -> Proposals:
+    return draft(view, (*READING, "subset")).proposals()
+
+
+def phenotype(view: View) -> pd.DataFrame:
+    """Of all matched samples; empty until there are any."""
+    return draft(view).proposals().phenotype
+
+
+def _listing(choose: Callable[[pd.DataFrame], Any]) -> Callable[[View], Any]:
+    """Options from the phenotype, worked out once for each table: a clinical file has a hundred columns."""
+
+    @lru_cache(4)
+    def options(found: Proposals) -> Any:
+        return choose(found.phenotype)
+
+    return lambda view: options(draft(view).proposals())
+
+
+def _known(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({name: known_values(values) for name, values in table.items()})
+
+
+def _endpoints(view: View) -> list[tuple[str, str]]:
+    found = draft(view).proposals()
+    return [_column_pair(found.phenotype, pair) for pair in found.endpoints]
+
+
+def _column_pair(table: pd.DataFrame, pair: str) -> tuple[str, str]:
+    time, event = survival_columns(table, pair)
+    return str(time.name), str(event.name)
+
+
+def _proposed_time(view: View) -> str | None:
+    found = proposals(view)
+    return _column_pair(found.phenotype, found.survival)[0] if found.survival and not _value(view, "outcome") else None
+
+
+def _event_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name, values in _known(table).items() if is_grouping(values) or values.nunique() == 1]
+
+
+def _event_values(view: View) -> list[str]:
+    column = _value(view, "outcome") or (TIME.value(view) and EVENT.value(view))
+    values = known_values(phenotype(view)[column]) if column else pd.Series()
+    return levels(values) if is_grouping(values) or values.nunique() <= 2 else []
+
+
+def _survival(view: View) -> str | None:
+    time, event = TIME.value(view), EVENT.value(view)
+    if time and not event:
+        raise InputError(f"Choose the event column that goes with '{time}'.", setting="survival")
+    return f"{time},{event}" if time else None
+
+
+def proposed_method(view: View) -> str:
+    """The first, unless a phenotype has no reference group: then the first that needs nothing more."""
+    if phenotype(view).empty or _value(view, "reference"):
+        return METHOD_NAMES[0]
+    return next(name for name in METHOD_NAMES if not (get_method(name).needs_reference or get_method(name).supervised))
+
+
+def _gene_columns(view: View) -> Iterable[str]:
+    with suppress(InputError):
+        return draft(view, ("decimal", "sheet", "orientation", "repeated_samples"), ["expression"]).head().gene_columns
+    return ()
+
+
+def _sample_columns(view: View) -> Iterable[str]:
+    with suppress(InputError):
+        traits = draft(view, ("decimal", "phenotype_sheet"), ["phenotype"]).traits()
+        return [name for name in traits.columns if name.strip()] if traits and not traits.in_order else ()
+    return ()
+
+
+def _choice(name: str, options: Any, blank: str, default: Any = None) -> Choice:
+    return Choice(name, OPTIONS[name].label, options, default, blank)
+
+
+def _several(name: str, options: Any) -> MultiChoice:
+    return MultiChoice(name, OPTIONS[name].label, options)
+
+
+def _plain_control(name: str) -> Control:
+    option, default = OPTIONS[name], getattr(Settings, name)
+    if option.choices:
+        return Choice(name, option.label, {value: value_label(value) for value in option.choices}, default)
+    if option.kind in (int, float):
+        return Number(name, option.label, *option.bounds, 1 if option.kind is int else 0.5, default)
+    return Switch(name, option.label, default) if option.kind is bool else Text(name, option.label)
+
+
+_GROUPS = _listing(group_options)
+_VARIED = _listing(lambda table: [name for name, values in table.items() if values.nunique() > 1])
+_TERMS = _listing(lambda table: [*dict.fromkeys([*grouping_columns(table), *numeric_columns(_known(table))])])
+_PATIENTS = _listing(lambda table: {**{name: name for name in table}, "none": "None: count every sample"})
+
+METHOD = Choice("method", "Method", METHOD_NAMES, proposed_method)
+#: The two halves of the setting `survival`.
+TIME = Choice("time", "Survival time", _listing(lambda table: numeric_columns(_known(table))), _proposed_time, "None")
+EVENT = Choice(
+    "event",
+    "Survival event",
+    _listing(_event_columns),
+    lambda view: dict(_endpoints(view)).get(TIME.value(view)),
+    "None",
+)
+
+#: By setting. One that names a part of the data offers a list; any other follows from its declaration.
+CONTROLS: Mapping[str, Control] = {name: _plain_control(name) for name in OPTIONS} | {
+    "method": METHOD,
+    "gene_column": _choice("gene_column", _gene_columns, "Automatic"),
+    "sample_column": _choice("sample_column", _sample_columns, "Automatic"),
+    "reference": _choice("reference", _GROUPS, "None", lambda view: proposals(view).reference),
+    "subset": _several("subset", _GROUPS),
+    "exclude": _several("exclude", lambda view: phenotype(view).index),
+    "batch": _choice("batch", _listing(batch_columns), "None", lambda view: draft(view).proposals().batch),
+    "patient": _choice("patient", _PATIENTS, "Automatic"),
+    "survival": TIME,
+    "event_value": _choice("event_value", _event_values, "Automatic"),
+    "outcome": _choice("outcome", _TERMS, "None"),
+    "covariates": _several("covariates", _TERMS),
+    "interaction": _choice("interaction", _TERMS, "None"),
+}
+
+
+def _proposed_colour(view: View) -> str | None:
+    table, reference = phenotype(view), view.get("reference") or draft(view).proposals().reference or ""
+    groupings = grouping_columns(table)
+    return next((name for name in groupings if reference.startswith(f"{name}=")), next(iter(groupings), None))
+
+
+COLOUR = Choice("colour_by", "Colour by", _VARIED, _proposed_colour, "Nothing")
+RUN_NAME = Text("run_name", "Run name")
+
+
+def field(view: View, name: str, *, explained: bool = False, **props: Any) -> Any:
+    """A setting's control, as wide as its cell."""
+    control = CONTROLS[name]
+    if isinstance(control, Number):
+        bounds = {"min": None, "max": None} if control.low == -float("inf") else {}
+        props = {"placeholder": "Default", "hideControls": True, **bounds, **props}
+    if isinstance(control, Text):
+        props = {"placeholder": "Automatic", **props}
+    if explained:
+        props["description"] = OPTIONS[name].help
+        props |= {} if isinstance(control, Switch) else {"inputWrapperOrder": ["label", "input", "description"]}
+    return control.render(view, **{"w": None, **props})

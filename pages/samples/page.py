@@ -1,0 +1,81 @@
+"""One patient's profile, for a sample of the run or a new one."""
+
+from enum import StrEnum
+from typing import Any
+
+from dash import html
+
+from pages.components.controls import Choice, Text
+from pages.components.panels import card, columns, figure_card, slot, table_card, toolbar
+from pages.components.view import View
+from pages.registry import Page
+from pages.samples import new_samples
+from pathtracer_core.downstream.profile import COHORT, REFERENCES, groups
+
+_HEIGHT = "max(430px, 100vh - 246px)"
+
+
+class Panel(StrEnum):
+    CHOOSER = "sample-menu"
+    PRINT = "profile-link"
+    SHEET = "printable-profile"
+    WARNINGS = "sample-warnings"
+    PROFILE = "profile"
+    PATHWAY_MENU = "profile-pathway-menu"
+    PLACE = "sample-place"
+    TABLE = "sample-pathways"
+    ABOUT = "about-sample"
+
+
+_RANKINGS = {REFERENCES: "SDs from the references", COHORT: "SDs from the cohort"}
+
+AGAINST = Choice("against", "Rank by", lambda view: {group: _RANKINGS[group] for group in groups(view.run)})
+SEARCH = Text("search", "Name contains")
+
+
+def caption(view: View) -> str:
+    """How to read the profile."""
+    reach = ", its line the range over curves" if "pts_low" in view.run.layers else ""
+    return f"The red dot is this sample{reach}. Bands hold a group's middle 90%."
+
+
+def layout(view: View) -> list[Any]:
+    controls = toolbar(
+        new_samples.SOURCE.render(view, w=170),
+        slot(Panel.CHOOSER, view),
+        AGAINST.render(view, w=200),
+        html.Div(className="spacer"),
+        *new_samples.matrix_zone(view),
+        slot(Panel.PRINT, view),
+    )
+    profile = figure_card(Panel.PROFILE, view, "Most deregulated pathways", caption(view), height=_HEIGHT)
+    ranking = "SDs is the score's distance from the group's mean, in that group's SDs. Click a pathway to place it."
+    table = table_card(Panel.TABLE, view, "All pathways of this sample", ranking, controls=[SEARCH.render(view)])
+    about = card("About this sample", "", slot(Panel.ABOUT, view))
+    results = [slot(Panel.WARNINGS, view), columns(profile, _place(view)), columns(table, about, widths="2fr 1fr")]
+    return [
+        controls,
+        new_samples.refusal(),
+        slot(new_samples.Panel.READING, view),
+        html.Div(results, className="stack blockable"),
+    ]
+
+
+def _place(view: View) -> Any:
+    curved = view.run.method.trace is not None
+    title, hint = (
+        (
+            "Its place on the curve",
+            "The large red dot is this sample. Drag to rotate; click a row on the left for another pathway.",
+        )
+        if curved
+        else (
+            "Its place in the cohort",
+            "The red line is this sample, among the run's. Click a row on the left for another pathway.",
+        )
+    )
+    height, controls = f"calc({_HEIGHT} - 98px)", [slot(Panel.PATHWAY_MENU, view)]
+    return figure_card(Panel.PLACE, view, title, hint, height=height, controls=controls, three_d=curved)
+
+
+PAGE = Page("samples", "Samples", layout, order=70)

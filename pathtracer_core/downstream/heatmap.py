@@ -1,0 +1,91 @@
+"""The order of a heatmap's rows and columns, and the tests of its tracks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.downstream.clusters import Clustering, Part, chosen_part, cut_samples, pathway_tree, sample_tree
+from pathtracer_core.inputs.columns import is_numeric, levels
+from pathtracer_core.runs.associations import training_columns
+from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.run import Run
+from pathtracer_core.stats.clustering import Tree
+from pathtracer_core.stats.distributions import Significance, chi_squared
+from pathtracer_core.stats.group_tests import compare_with_clusters
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    part: Part
+    #: What the scores are called, and whether they are coloured as z-scores.
+    label: str
+    standardised: bool
+    #: Rows are in the order of their tree, and numbered by cluster in that order.
+    row_tree: Tree
+    row_clusters: np.ndarray
+    #: Positions within the part, from left to right, and the tree if it gives that order.
+    column_order: np.ndarray
+    column_tree: Tree | None
+    #: The clusters, then each track: whole columns of the run, so that groups keep their colours.
+    clusters: pd.Series
+    tracks: pd.DataFrame
+    #: Per track: test, statistic, degrees_of_freedom and p, against the clusters.
+    tests: pd.DataFrame
+
+    @property
+    def pathways(self) -> pd.Index:
+        return self.part.pathways[self.row_tree.order]
+
+    @property
+    def samples(self) -> pd.Index:
+        return self.part.samples[self.column_order]
+
+    def table(self) -> pd.DataFrame:
+        """The scores in the order drawn."""
+        scores = self.part.scores(self.row_tree.order, self.column_order)
+        return pd.DataFrame(scores, self.pathways.rename("pathway"), self.samples)
+
+
+def arrange(
+    run: Run, how: Clustering, k: int, *, row_k: int = 1, tracks: Sequence[str] = (), order_by: str | None = None
+) -> Heatmap:
+    """With `order_by`, samples are sorted by that column, and keep the tree's order among equals."""
+    part, rows, columns = chosen_part(run, how), pathway_tree(run, how), sample_tree(run, how)
+    order = columns.order
+    if order_by:
+        order = order[np.argsort(_sort_keys(run.phenotype[order_by])[part.columns[order]], kind="stable")]
+    shown = list(dict.fromkeys([order_by, *tracks] if order_by else tracks))
+    return Heatmap(
+        part=part,
+        label=run.method.layers[how.layer],
+        standardised=how.standardised,
+        row_tree=rows,
+        row_clusters=rows.cut(row_k)[rows.order],
+        column_order=order,
+        column_tree=None if order_by else columns,
+        clusters=cut_samples(run, how, k),
+        tracks=run.phenotype[shown],
+        tests=track_tests(run, how, k, shown),
+    )
+
+
+def track_tests(run: Run, how: Clustering, k: int, tracks: Sequence[str]) -> pd.DataFrame:
+    """Each phenotype column against the clusters."""
+    tests = [_test(run, how, k, name) for name in tracks]
+    rows = [(test.name, test.statistic, test.degrees_of_freedom, test.p) for test in tests]
+    return pd.DataFrame(rows, pd.Index(tracks, name="track"), ["test", "statistic", "degrees_of_freedom", "p"])
+
+
+@per_run(64)
+def _test(run: Run, how: Clustering, k: int, name: str) -> Significance:
+    if name in training_columns(run):
+        return chi_squared("not tested: the scores' genes were chosen on it", np.nan, 0)
+    return compare_with_clusters(run.phenotype[name], cut_samples(run, how, k), seed=run.settings.seed)
+
+
+def _sort_keys(values: pd.Series) -> np.ndarray:
+    """Numbers in the order of the column's levels; NaN, which sorts last, where there is no value."""
+    ranked = values if is_numeric(values) else values.map({level: at for at, level in enumerate(levels(values))})
+    return ranked.to_numpy(float)

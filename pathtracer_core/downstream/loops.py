@@ -1,0 +1,68 @@
+"""PTS against PDS over all pathways: which curves loop, and which score says more."""
+
+import pandas as pd
+
+from pathtracer_core.downstream.screens import Question, screen
+from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.columns import matching
+from pathtracer_core.runs.run import Run
+from pathtracer_core.stats.comparison import correlate_with_trait, significant_shares
+
+#: The paper counts the pathways whose two scores correlate less than this.
+LOW_CORRELATIONS = (0.5, 0.75)
+PDS, PTS, CONSENSUS = "PDS", "PTS", "Consensus PTS"
+
+
+def has_both_scores(run: Run) -> bool:
+    return "pds" in run.layers and "pts_lead" in run.layers
+
+
+def _require_both_scores(run: Run) -> None:
+    if not has_both_scores(run):
+        raise InputError(f"This run used {run.method.title}, so it has no PTS and PDS to compare.")
+
+
+def most_looped(run: Run) -> pd.DataFrame:
+    _require_both_scores(run)
+    table = run.pathways[["n_genes", "r_pts_pds", "loop_index", "shape"]].rename_axis("pathway")
+    return table.sort_values("loop_index", ascending=False, kind="stable")
+
+
+def compared_layers(run: Run) -> dict[str, str]:
+    """Layers by label. PDS and PTS are both the lead curve's; a fit with several curves adds their consensus."""
+    _require_both_scores(run)
+    several = len(run.trace(run.pathways.index[0]).curves) > 1
+    return {PDS: "pds", PTS: "pts_lead", **({CONSENSUS: "scores"} if several else {})}
+
+
+def trait_correlations(run: Run, trait: pd.Series, only: tuple[str, ...] = (), kind: str = "pearson") -> pd.DataFrame:
+    """Pathways by score: r with the trait in the samples that meet `only`. `attrs["n"]` counts those with a value."""
+    trait = trait[matching(run.phenotype, only)].dropna()
+    layers = compared_layers(run)
+    table = pd.DataFrame({name: correlate_with_trait(run.layers[layers[name]], trait, kind)["r"] for name in layers})
+    table.attrs["n"] = len(trait)
+    return table
+
+
+def correlation_summary(correlations: pd.DataFrame) -> pd.DataFrame:
+    """Per score: quartiles of r, the median of its size, and the share of pathways where r is above PDS's."""
+    known = correlations.dropna()
+    columns = {
+        "median": correlations.median(),
+        "lower_quartile": correlations.quantile(0.25),
+        "upper_quartile": correlations.quantile(0.75),
+        "median_size": correlations.abs().median(),
+        "above_pds": known.drop(columns=PDS).gt(known[PDS], axis=0).mean(),
+    }
+    return pd.DataFrame(columns, correlations.columns.rename("score"))
+
+
+def cox_p_values(run: Run, question: Question) -> pd.DataFrame:
+    """Pathways by score: p in the survival model with that score."""
+    return pd.DataFrame({name: screen(run, question, layer)["p"] for name, layer in compared_layers(run).items()})
+
+
+def cox_shares(p_values: pd.DataFrame) -> pd.DataFrame:
+    """The paper's table 1, followed by any further score's shares."""
+    further = significant_shares({name: p for name, p in p_values.items() if name not in (PDS, PTS)})
+    return significant_shares({name: p_values[name] for name in (PDS, PTS)}).join(further)

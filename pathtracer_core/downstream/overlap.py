@@ -1,0 +1,151 @@
+"""What two runs share: two omics layers of the same patients, or two methods on one cohort."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.downstream.drivers import gene_drivers
+from pathtracer_core.errors import InputError, examples
+from pathtracer_core.inputs.samples import pair_samples
+from pathtracer_core.runs.run import Run
+from pathtracer_core.stats.comparison import correlate_tables
+
+#: The pathway table's columns, by test and measure.
+TEST_COLUMNS = {"outcome": {"p": "p", "fdr": "fdr"}, "reference": {"p": "p_reference", "fdr": "fdr_reference"}}
+#: Where a pathway is significant, indexed by first + 2 * second.
+CALLS = ("neither", "first", "second", "both")
+
+#: Two points always lie on a line.
+_FEWEST_SAMPLES = 3
+
+
+def tested_against(run: Run, test: str) -> str | None:
+    """The run's outcome or its reference group, as text; None if it has no such test."""
+    return run.settings.reference if test == "reference" else run.settings.survival or run.settings.outcome
+
+
+def shared_samples(first: pd.Index, second: pd.Index) -> pd.Series:
+    """The second's name for each sample of the first that it has, one to one, matched as in a phenotype table."""
+    # Of a patient's several barcodes, the lowest is the primary tumour's.
+    pairing = pair_samples(sorted(first), second, agree=lambda barcodes: True)
+    alike = {ours: theirs for ours, theirs in pairing.by_barcode.items() if _is_normal(ours) == _is_normal(theirs)}
+    matches = pd.Series(pairing.exact | pairing.respelled | alike, dtype=object).drop_duplicates()
+    return matches[first[first.isin(matches.index)]]
+
+
+def _is_normal(barcode: str) -> bool:
+    """A bare patient barcode stands for the tumour, so it must not meet that patient's normal tissue."""
+    return bool(re.match(r"(?i)tcga.\w\w.\w{4}.1\d", barcode))
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """Two runs side by side. Samples go by the first run's names, and paired columns end in _first and _second."""
+
+    first: Run
+    second: Run
+    #: One of `stats.comparison.CORRELATIONS`.
+    correlation: str = "pearson"
+
+    @cached_property
+    def samples(self) -> pd.Series:
+        return shared_samples(self.first.samples, self.second.samples)
+
+    @cached_property
+    def pathways(self) -> pd.Index:
+        shared = self.first.pathways.index.intersection(self.second.pathways.index, sort=False)
+        if shared.empty:
+            ours, theirs = (examples(run.pathways.index[:2]) for run in (self.first, self.second))
+            raise InputError(
+                f"These runs have no pathway in common: the first has {ours}, the second {theirs}. "
+                "Make both runs with the same gene sets."
+            )
+        return shared
+
+    def require_samples(self) -> None:
+        if (count := len(self.samples)) < _FEWEST_SAMPLES:
+            ours, theirs = (examples(run.samples[:2]) for run in (self.first, self.second))
+            raise InputError(
+                f"These runs have {count or 'no'} sample{'' if count == 1 else 's'} in common, and this needs "
+                f"{_FEWEST_SAMPLES}. The first has {ours}, the second {theirs}. If they are the same patients, "
+                "name them alike in both matrices."
+            )
+
+    def significance(self, test: str, measure: str, threshold: float) -> pd.DataFrame:
+        """Each run's own p or FDR, and where it is under the threshold. Strongest in both first."""
+        column = TEST_COLUMNS[test][measure]
+        runs = {"first": self.first, "second": self.second}
+        if lacking := [side for side, run in runs.items() if not tested_against(run, test)]:
+            which = "Neither run has" if len(lacking) == 2 else f"The {lacking[0]} run lacks"
+            remedy = {
+                "outcome": "a test against an outcome. Make a new run with survival or another outcome.",
+                "reference": "a test against a reference group. Choose a group on the run's Details page.",
+            }
+            raise InputError(f"{which} {remedy[test]}")
+        values = np.array([run.pathways[column].loc[self.pathways] for run in runs.values()], float)
+        table = pd.DataFrame(values.T, self.pathways, [f"{measure}_{side}" for side in runs])
+        table["significant_in"] = np.array(CALLS, object)[np.array([1, 2]) @ (values < threshold)]
+        return table.iloc[np.lexsort((values.min(axis=0), values.max(axis=0)))]
+
+    def agreement(self) -> pd.DataFrame:
+        """Per pathway, the correlation of the two runs' scores: n, r, p and fdr."""
+        return correlate_tables(*self._scores(self.pathways), self.correlation)
+
+    def scores(self, pathway: str) -> pd.DataFrame:
+        """Each shared sample's two scores."""
+        self.require_samples()
+        return _side_by_side(*(scores.loc[pathway] for scores in self._scores([pathway])))
+
+    def _scores(self, pathways: pd.Index | list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        # Scores that were both fitted to one outcome would agree for that reason alone.
+        return self._aligned(*(run.layers[run.testable_layer].loc[pathways] for run in (self.first, self.second)))
+
+    def selected_in_both(self, pathway: str) -> pd.Index:
+        return _selected(self.first, pathway).intersection(_selected(self.second, pathway))
+
+    def genes(self, pathway: str) -> pd.DataFrame:
+        """The genes selected in both runs, those that agree best across the runs first."""
+        genes = self.selected_in_both(pathway)
+        ours, theirs = (gene_drivers(run, pathway)[["loading", "correlation"]] for run in (self.first, self.second))
+        table = ours.loc[genes].join(theirs, lsuffix="_first", rsuffix="_second").rename_axis("gene")
+        across = correlate_tables(*self._measured(genes), self.correlation)[["n", "r", "p"]]
+        return table.join(across.rename_axis("gene")).sort_values("r", ascending=False, kind="stable")
+
+    def gene_values(self, gene: str) -> pd.DataFrame:
+        """The gene in each shared sample where both runs measured it."""
+        self.require_samples()
+        return _side_by_side(*(values.loc[gene] for values in self._measured(pd.Index([gene])))).dropna()
+
+    def same_values(self, genes: pd.Index) -> bool:
+        """Whether both runs hold the same measurements of these genes, as two methods on one matrix do."""
+        ours, theirs = self._measured(genes)
+        return ours.size > 0 and np.allclose(ours, theirs, equal_nan=True)
+
+    def _measured(self, genes: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return self._aligned(_without_imputed(self.first, genes), _without_imputed(self.second, genes))
+
+    def _aligned(self, ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        names = self.samples.index
+        return ours[names], theirs[self.samples.to_numpy()].set_axis(names, axis=1)
+
+
+def _selected(run: Run, pathway: str) -> pd.Index:
+    """The genes behind the main score: all of them, for a method that makes no selection."""
+    return run.genes(pathway)[run.models[pathway]["loadings"][:, 0] != 0]
+
+
+def _without_imputed(run: Run, genes: pd.Index) -> pd.DataFrame:
+    """An imputed value says nothing of whether one layer follows the other, so it is missing here."""
+    expression, imputed = run.cohort.expression, run.cohort.imputed
+    rows, width = expression.index.get_indexer(genes), expression.shape[1]
+    values = expression.to_numpy()[rows]
+    for row, (start, stop) in zip(values, np.searchsorted(imputed, (rows[:, None] + [0, 1]) * width), strict=True):
+        row[imputed[start:stop] % width] = np.nan
+    return pd.DataFrame(values, genes, expression.columns)
+
+
+def _side_by_side(first: pd.Series, second: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame({"first": first, "second": second}).rename_axis("sample")

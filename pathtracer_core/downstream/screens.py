@@ -1,0 +1,81 @@
+"""Outcome models as the pages ask for them: many times over, and by several panels at once."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.inputs.columns import matching
+from pathtracer_core.runs.associations import associate_run, is_circular
+from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.run import Run
+from pathtracer_core.settings import Settings
+from pathtracer_core.stats.models.association import name_of_test
+from pathtracer_core.stats.models.design import Design
+from pathtracer_core.stats.models.outcomes import build_design
+
+#: Multiplications that shuffles may take within a request: about a fifth of a second.
+_MOMENT = 2e9
+#: Drawing one value of a shuffle costs about as much as this many.
+_DRAW = 400
+
+
+@dataclass(frozen=True)
+class Question:
+    """An outcome model, as values to keep its answers by. `settings.subset` narrows the run's own samples."""
+
+    settings: Settings
+    cap: float | None = None
+    #: (covariate, the level that its others are compared with).
+    reference_levels: tuple[tuple[str, str], ...] = ()
+
+    def changed(self, **settings: object) -> "Question":
+        return replace(self, settings=replace(self.settings, **settings))  # type: ignore[arg-type]
+
+
+@per_run(8)
+def design_of(run: Run, question: Question) -> Design:
+    keep, levels = matching(run.phenotype, question.settings.subset), dict(question.reference_levels)
+    design = build_design(run.phenotype, question.settings, cap=question.cap, keep=keep, reference_levels=levels)
+    assert design is not None
+    return design
+
+
+@per_run(6)
+def screen(run: Run, question: Question, layer: str) -> pd.DataFrame:
+    """Every pathway's test. The table is shared, so do not change it."""
+    design = design_of(run, question)
+    if is_circular(run, design) or not (question.settings.permutations and _is_stored(run, question, layer)):
+        return associate_run(run, question.settings, layer=layer, design=design)
+    table = screen(run, question.changed(permutations=0), layer).assign(p=run.pathways["p"], fdr=run.pathways["fdr"])
+    table.attrs["test"] = name_of_test(design, question.settings)
+    return table
+
+
+def takes_long(run: Run, question: Question, layer: str) -> bool:
+    """Whether the screen's shuffles belong in the queue."""
+    design = design_of(run, question)
+    each = len(run.pathways) * (3 + design.covariates.shape[1]) + _DRAW
+    heavy = question.settings.permutations * len(design.rows) * each > _MOMENT
+    return heavy and not (_is_stored(run, question, layer) or is_circular(run, design))
+
+
+def with_ratios(table: pd.DataFrame) -> pd.DataFrame:
+    """With exp(coef) and its interval: hazard ratios or odds ratios."""
+    with np.errstate(over="ignore"):
+        ratio, low, high = np.exp(table[["coef", "ci_low", "ci_high"]].to_numpy()).T
+    return table.assign(ratio=ratio, ratio_low=low, ratio_high=high)
+
+
+@per_run(1)
+def titles(run: Run) -> pd.Series:
+    """Each pathway's name, with its description where the name is only an accession such as WP195."""
+    names, descriptions = run.pathways.index.to_series(), run.pathways["description"]
+    bare = names.str.fullmatch(r"[A-Za-z:_.-]{0,8}[0-9]+") & ~descriptions.str.match(r"(?i)https?:|(na)?$")
+    return names.mask(bare, names + " " + descriptions)
+
+
+def _is_stored(run: Run, question: Question, layer: str) -> bool:
+    """Whether this is the very test that the run was made with."""
+    own = replace(run.settings, subset=(), exclude=())
+    return layer == "scores" and question == Question(own)

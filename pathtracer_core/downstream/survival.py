@@ -1,0 +1,159 @@
+"""Survival views of a run. They withhold the tests that supervised scores would make too small."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.columns import levels
+from pathtracer_core.runs.associations import is_training_model, is_training_outcome
+from pathtracer_core.runs.run import Run
+from pathtracer_core.settings import Settings
+from pathtracer_core.stats.distributions import Significance
+from pathtracer_core.stats.models.association import associate
+from pathtracer_core.stats.models.design import Design
+from pathtracer_core.stats.models.endpoints import known_values
+from pathtracer_core.stats.survival.comparison import (
+    SurvivalComparison,
+    survival_by_group,
+    survival_by_score,
+    within_levels,
+)
+from pathtracer_core.stats.survival.cox import CoxModel, cox_model
+from pathtracer_core.stats.survival.kaplan_meier import log_rank
+
+#: Marks the name of a phenotype column that was made from supervised scores.
+SUPERVISED = " (supervised)"
+
+_NO_TEST = Significance("", np.nan, 0, np.nan)
+
+
+@dataclass(frozen=True)
+class SurvivalView:
+    """One Kaplan-Meier comparison, or one within each level of a second factor."""
+
+    design: Design
+    #: By level, or under '' without a factor. A level that allows no comparison holds the reason.
+    parts: Mapping[str, SurvivalComparison | str]
+    factor: str | None = None
+    #: The test over all levels, where there is a valid one.
+    stratified: Significance | None = None
+    #: Whether the groups come from scores that were trained on this outcome.
+    trained: bool = False
+
+    @property
+    def comparisons(self) -> dict[str, SurvivalComparison]:
+        return {level: part for level, part in self.parts.items() if not isinstance(part, str)}
+
+    def stacked(self, table_of: Callable[[SurvivalComparison], pd.DataFrame]) -> pd.DataFrame:
+        """A table of each comparison, one under the other; led by the column `within` if there is a factor."""
+        tables = {level: table_of(part) for level, part in self.comparisons.items()}
+        stack = pd.concat(tables, names=["within"]).reset_index(level="within", drop=self.factor is None)
+        return stack.reset_index(drop=True)
+
+
+def by_groups(
+    design: Design, groups: pd.Series, within: pd.Series | None = None, reference: str | None = None
+) -> SurvivalView:
+    """Where no patient is in the `reference` group, hazard ratios are against the first group."""
+
+    def compare(part: Design) -> SurvivalComparison:
+        present = reference in levels(known_values(groups).iloc[part.rows])
+        return survival_by_group(part, groups, reference=reference if present else None)
+
+    return _with_stratified_test(_view(design, within, compare))
+
+
+def by_values(design: Design, values: pd.Series, split: str, within: pd.Series | None = None) -> SurvivalView:
+    """A score or a gene, cut afresh in each level."""
+    view = _view(design, within, lambda part: survival_by_score(part, values, split))
+    return view if split == "best" else _with_stratified_test(view)
+
+
+def by_pathway(
+    run: Run,
+    design: Design,
+    pathway: str,
+    layer: str = "scores",
+    split: str = "median",
+    within: pd.Series | None = None,
+) -> SurvivalView:
+    view = by_values(design, _tested_score(run, pathway, layer), split, within)
+    if not is_training_outcome(run, design):
+        return view
+    own = Significance(f"{run.method.title}'s own test", np.nan, 1, float(run.pathways.at[pathway, "p"]))
+    return _withheld(view, own if within is None and is_training_model(run, design) else _NO_TEST)
+
+
+def by_clusters(
+    run: Run, design: Design, clusters: pd.Series, within: pd.Series | None = None, reference: str | None = None
+) -> SurvivalView:
+    """Groups that were made from the run's scores."""
+    view = by_groups(design, clusters, within, reference)
+    return _withheld(view, _NO_TEST) if is_training_outcome(run, design) else view
+
+
+def pathways_cox(run: Run, design: Design, pathways: Sequence[str], layer: str = "scores") -> CoxModel:
+    """The design's covariates with these pathways' scores."""
+    if clash := set(pathways) & {name for name, _ in design.terms}:
+        raise InputError(f"'{min(clash)}' names both a pathway and a covariate. Leave one of them out.")
+    model = cox_model(design, {name: _tested_score(run, name, layer) for name in pathways})
+    if not (pathways and is_training_outcome(run, design)):
+        return model
+    covariates = [name for name, _ in design.terms]
+    return replace(
+        model,
+        table=model.table.assign(p=model.table["p"].where(model.table["term"].isin(covariates))),
+        terms=model.terms.assign(p=model.terms["p"].where(model.terms.index.isin(covariates))),
+        likelihood_ratio=_NO_TEST,
+        concordance=np.nan,
+    )
+
+
+def genes_cox(run: Run, design: Design, pathway: str) -> pd.DataFrame:
+    """A model for each of the pathway's genes alone, per SD. The FDR is over these genes."""
+    return associate(run.cohort.expression.iloc[run.rows(pathway)], design, Settings()).rename_axis("gene")
+
+
+def _tested_score(run: Run, pathway: str, layer: str) -> pd.Series:
+    score = run.layers[run.testable_layer if layer == "scores" else layer].loc[pathway]
+    if score.nunique() < 2:
+        raise InputError(
+            f"Every sample has the same score for '{pathway}', as no gene was selected. Choose another pathway."
+        )
+    return score
+
+
+def _view(design: Design, within: pd.Series | None, compare: Callable[[Design], SurvivalComparison]) -> SurvivalView:
+    if within is None:
+        return SurvivalView(design, {"": compare(design)})
+    parts: dict[str, SurvivalComparison | str] = {}
+    for level, part in within_levels(design, within).items():
+        try:
+            parts[level] = compare(part) if part.response.any() else f"No events among {len(part.rows):,} patients."
+        except InputError as error:
+            parts[level] = str(error)
+    view = SurvivalView(design, parts, str(within.name))
+    if not view.comparisons:
+        reason = next(iter(parts.values()), "No patient has a value there.")
+        raise InputError(f"No level of '{within.name}' allows a comparison. {reason}")
+    return view
+
+
+def _with_stratified_test(view: SurvivalView) -> SurvivalView:
+    if view.factor is None:
+        return view
+    patients = view.stacked(lambda part: part.patients.astype({"group": str}))
+    return replace(
+        view, stratified=log_rank(*(patients[name].to_numpy() for name in ("time", "event", "group", "within")))
+    )
+
+
+def _withheld(view: SurvivalView, test: Significance) -> SurvivalView:
+    """Even on cross-validated scores, log-rank and Wald tests against the training outcome are too liberal."""
+    untested = {
+        level: replace(part, table=part.table.assign(p=np.nan), test=test) for level, part in view.comparisons.items()
+    }
+    return replace(view, parts={**view.parts, **untested}, stratified=None, trained=True)

@@ -1,0 +1,82 @@
+"""A run in words, for the methods section of a paper."""
+
+from pathtracer_core import __version__
+from pathtracer_core.data import GENE_SET_TITLES
+from pathtracer_core.runs.run import Run
+from pathtracer_core.settings import ADJUSTMENTS, OPTIONS, Settings
+from pathtracer_core.stats.models.outcomes import build_design
+
+_TRANSFORMS = {
+    "none": "Values were used as given.",
+    "log2": "Values were log2-transformed.",
+    "log-cpm": "Counts were converted to log2 counts per million.",
+}
+_MODELS = {
+    "survival": "Cox regression (Efron ties)",
+    "continuous": "linear regression",
+    "binary": "logistic regression",
+}
+
+
+def methods_paragraph(run: Run) -> str:
+    sentences = [_data(run), _TRANSFORMS.get(run.cohort.reading.get("transform", ""), "")]
+    if len(run.cohort.imputed):
+        sentences.append(f"{len(run.cohort.imputed):,} missing values were imputed from the nearest samples.")
+    sentences += [_pathways(run), run.method.describe(run.settings), _references(run), _outcome(run)]
+    sentences.append(f"The analysis used PathTracer {__version__} with seed {run.settings.seed}.")
+    sentences.append(f"[1] {run.method.citation}")
+    return " ".join(filter(None, sentences))
+
+
+def stated_settings(run: Run) -> dict[str, str]:
+    """The method's own settings, and any other that is not at its default, by label."""
+    own = ("min_genes", "seed", *run.method.options)
+    values = {name: getattr(run.settings, name) for name in OPTIONS if name != "method"}
+    stated = {name: value for name, value in values.items() if name in own or value != getattr(Settings, name)}
+    return {"Method": run.method.title, **{OPTIONS[name].label: _text(value) for name, value in stated.items()}}
+
+
+def _text(value: object) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "none" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _data(run: Run) -> str:
+    subset = f" ({'; '.join(run.settings.subset)})" if run.settings.subset else ""
+    return f"We analysed {len(run.cohort.expression):,} genes in {len(run.samples):,} samples{subset}."
+
+
+def _pathways(run: Run) -> str:
+    name = run.cohort.sources.get("gene_sets", {}).get("name")
+    source = f" from {GENE_SET_TITLES.get(name, name)}" if name else ""
+    return (
+        f"Of {len(run.cohort.gene_sets):,} gene sets{source}, {len(run.pathways):,} with at least "
+        f"{run.settings.min_genes} measured genes were scored by {run.method.title} [1]."
+    )
+
+
+def _references(run: Run) -> str:
+    if run.references is None:
+        return ""
+    return (
+        f"The references were the {run.references.sum():,} samples with {run.settings.reference}. Separation from "
+        "them was measured by the area under the ROC curve, with Benjamini-Hochberg adjustment of its p-values."
+    )
+
+
+def _outcome(run: Run) -> str:
+    settings, design = run.settings, build_design(run.phenotype, run.settings)
+    if design is None:
+        return ""
+    outcome = " and ".join(design.columns)
+    parts = [
+        f"In {len(design.rows):,} samples, scores were tested against {outcome} by {_MODELS[design.kind]}",
+        f"adjusting for {', '.join(settings.covariates)}" if settings.covariates else "",
+        f"with an interaction by {settings.interaction}" if settings.interaction else "",
+        f"with p-values from {settings.permutations:,} permutations" if settings.permutations else "",
+        f"and corrected for multiple testing ({ADJUSTMENTS[settings.adjustment]}).",
+    ]
+    return ", ".join(filter(None, parts))

@@ -1,0 +1,1 @@
+"""Principal curves and their shapes."""

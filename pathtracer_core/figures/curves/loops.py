@@ -1,0 +1,107 @@
+"""Where PTS and PDS disagree: over all pathways, and within one."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from pathtracer_core.downstream.loops import LOW_CORRELATIONS
+from pathtracer_core.figures.points import point_traces
+from pathtracer_core.figures.theme import GREY, MUTED, PALETTE, new_figure, wrapped
+from pathtracer_core.methods.pathtracer.method import LOOP_INDEX, TWO_SIDED_R
+
+SHAPE_COLOURS = {"loop": PALETTE[5], "two-sided": PALETTE[0], "open": "#8995a3"}
+
+_R_TITLE = {"text": "r between PTS and PDS"}
+_BIN_EDGES = np.arange(-20, 21) / 20
+_DASHED = {"type": "line", "line": {"color": MUTED, "width": 1, "dash": "dot"}}
+
+
+def correlation_histogram(table: pd.DataFrame) -> go.Figure:
+    """From the pathway table: r between the two scores, with the numbers of pathways under the paper's two marks."""
+    r = table["r_pts_pds"]
+    bars = [
+        {
+            "type": "bar",
+            "x": (_BIN_EDGES[:-1] + 0.025).tolist(),
+            "y": np.histogram(r[table["shape"] == shape].dropna().clip(-1, 1), _BIN_EDGES)[0].tolist(),
+            "name": shape,
+            "marker": {"color": colour},
+            "hovertemplate": f"%{{y:,}} {shape}<extra></extra>",
+        }
+        for shape, colour in SHAPE_COLOURS.items()
+    ]
+    marks = list(zip(LOW_CORRELATIONS, (0.8, 1.0), strict=True))
+    label = {
+        "yref": "paper",
+        "xanchor": "right",
+        "yanchor": "top",
+        "showarrow": False,
+        "bgcolor": "white",
+        "xshift": -2,
+    }
+    return new_figure(
+        bars,
+        barmode="stack",
+        bargap=0.08,
+        showlegend=False,
+        xaxis={"title": _R_TITLE, "range": _r_range(r), "showgrid": False},
+        yaxis={"title": {"text": "Pathways"}},
+        shapes=[{**_DASHED, "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": y} for x, y in marks],
+        annotations=[{**label, "x": x, "y": y, "text": f"<b>{(r < x).sum():,}</b> under {x}"} for x, y in marks],
+    )
+
+
+def loop_map(table: pd.DataFrame) -> go.Figure:
+    """Every pathway by its r and its loop index. A click reports its name."""
+    return new_figure(
+        [_shape_points(table[table["shape"] == shape], shape, len(table)) for shape in SHAPE_COLOURS],
+        xaxis={"title": _R_TITLE, "range": _r_range(table["r_pts_pds"])},
+        yaxis={"title": {"text": "Loop index"}},
+        shapes=[
+            {**_DASHED, "xref": "paper", "x0": 0, "x1": 1, "y0": LOOP_INDEX, "y1": LOOP_INDEX},
+            {**_DASHED, "x0": TWO_SIDED_R, "x1": TWO_SIDED_R, "y0": 0, "y1": LOOP_INDEX},
+        ],
+        showlegend=True,
+    )
+
+
+def _r_range(r: pd.Series) -> list[float]:
+    return [float(np.fmin(r.min(), 0)) - 0.06, 1.03]
+
+
+def _shape_points(table: pd.DataFrame, shape: str, crowd: int) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "x": table["r_pts_pds"].to_numpy(np.float32),
+        "y": table["loop_index"].to_numpy(np.float32),
+        "mode": "markers",
+        "name": f"{shape} ({len(table):,})",
+        "marker": {"color": SHAPE_COLOURS[shape], "size": 4.5 if crowd > 200 else 8, "opacity": 0.65},
+        "customdata": table.index.to_numpy(),
+        "hovertext": np.array([wrapped(name, 60) for name in table.index], object),
+        "hovertemplate": "<b>%{hovertext}</b><br>r %{x:.2f}, loop index %{y:.2f}<extra></extra>",
+    }
+
+
+def pts_against_pds(pts: pd.Series, pds: pd.Series, colour: pd.Series, selected: np.ndarray | None = None) -> go.Figure:
+    """One pathway's samples. A selection reports their positions."""
+    hover = [f"PTS {y:.2f}, PDS {x:.2f}" for x, y in zip(pds.tolist(), pts.tolist(), strict=True)]
+    size = float(np.interp(np.log10(len(pts)), (2, 3, 4), (8, 5.5, 3)))
+    traces = point_traces(
+        np.column_stack([pds, pts]), colour, hover=hover, keys=np.arange(len(pts)), size=size, opacity=0.7
+    )
+    for trace in traces:
+        trace["unselected"] = {"marker": {"color": GREY, "opacity": 0.25}}
+        if selected is not None:
+            trace["selectedpoints"] = np.flatnonzero(selected[trace["customdata"]]).tolist()
+        trace["customdata"] = trace["customdata"].tolist()
+    return new_figure(
+        traces,
+        xaxis={"title": {"text": "PDS: distance along the curve"}, "range": [-0.04, 1.04]},
+        yaxis={"title": {"text": "PTS: straight-line distance"}, "range": [-0.04, 1.04]},
+        legend={"font": {"size": 11}, "y": 0.94},
+        dragmode="select",
+        selectdirection="d",
+    )

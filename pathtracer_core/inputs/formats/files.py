@@ -1,0 +1,90 @@
+"""An input file, whatever it is packed in."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pathtracer_core import limits
+from pathtracer_core.errors import InputError, examples, suggestion
+from pathtracer_core.findings import Finding
+from pathtracer_core.settings import Settings
+
+#: By input: the setting that names its sheet, and what people call that sheet.
+_SHEETS = {
+    "expression": ("sheet", r"expr|matrix|count|tpm|fpkm|rna|prot|abundance|score|^data$"),
+    "phenotype": ("phenotype_sheet", r"pheno|clinic|sample|meta|patient|^data$"),
+    "gene_sets": ("gene_set_sheet", r"sets?\b|pathway|signature|gm[tx]|^data$"),
+    "probe_table": (None, r"probe|annot|^data$"),
+}
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: Path
+    #: expression, phenotype, gene_sets or probe_table.
+    role: str
+    settings: Settings
+    #: What was decided while opening it.
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def error(self, predicate: str, setting: str | None = None) -> InputError:
+        """The error whose message reads on from the file's name."""
+        if self.role == "probe_table":
+            return InputError(f"'{self.name}' {predicate}", source="expression", setting=setting or self.role)
+        return InputError(f"'{self.name}' {predicate}", source=self.role, setting=setting)
+
+    def check(self, limit: limits.Limit, amount: float) -> None:
+        limit.check(amount, self.name, self.role)
+
+    def note(self, predicate: str, names: Sequence[str] = ()) -> None:
+        finding = Finding("file", f"'{self.name}' {predicate}", tuple(names), left_out=False)
+        if finding not in self.findings:
+            self.findings.append(finding)
+
+    def choose_part(self, names: Sequence[str], kind: str) -> str:
+        """Which sheet of a workbook, or file of a zip, to read."""
+        setting, usual = _SHEETS[self.role]
+        if wanted := setting and getattr(self.settings, setting):
+            alike = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+            if not alike:
+                raise self.error(f"has no {kind} '{wanted}' with a table in it. {suggestion(wanted, names)}", setting)
+            return alike[0]
+        if not names:
+            raise self.error(f"has no {kind} with a table in it. Check that it is the right file.")
+        if len(names) == 1:
+            return names[0]
+        likely = [name for name in names if re.search(usual, name, re.IGNORECASE)]
+        if len(likely) != 1:
+            raise self.error(f"has several {kind}s: {examples(names, 12)}. Name the one to read.", setting)
+        self.note(f"has several {kind}s, and this one was read", likely)
+        return likely[0]
+
+    def source(self) -> dict[str, str]:
+        """What a run records of this file."""
+        with self.path.open("rb") as stream:
+            return {"name": self.name, "sha256": hashlib.file_digest(stream, "sha256").hexdigest()}
+
+
+def input_file(path: object, role: str, settings: Settings) -> InputFile:
+    """The file at a path, once it is known to be there and within the size limit."""
+    if not isinstance(path, str | Path):
+        raise InputError(f"Give a path or a pandas DataFrame, not a {type(path).__name__}.", source=role)
+    file = InputFile(Path(path), role, settings)
+    try:
+        if file.path.is_dir():
+            raise file.error("is a folder. Name a file inside it.")
+        size = file.path.stat().st_size
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise file.error("was not found. Check its name and folder.") from error
+    if not size:
+        raise file.error("is empty. Save or download it again.")
+    file.check(limits.FILE_SIZE, size)
+    return file

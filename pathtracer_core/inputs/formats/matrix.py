@@ -1,0 +1,158 @@
+"""A table of numbers as its file has it, before anything is known of genes or samples."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+import numpy as np
+import orjson
+import pandas as pd
+
+from pathtracer_core import limits
+from pathtracer_core.errors import InputError
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.formats.binary_tables import cell_text
+from pathtracer_core.inputs.formats.headers import heading, names_ids
+from pathtracer_core.inputs.formats.numbers import find_notation, is_word, parse_numbers
+from pathtracer_core.inputs.formats.tables import clean, numbered
+
+#: The settings that parsing reads. After a change to any other, a saved Matrix is still good.
+PARSING_SETTINGS = ("decimal", "sheet", "gene_column")
+
+#: Headings of columns that may hold numbers and are never samples.
+_ANNOTATION = re.compile(
+    r"(gene|transcript|effective|exon|feature|protein)?(length|width|start|end|stop|strand|chr|chrom|chromosome)"
+    r"(position|name|bp)?|entrez|seqnames|locuslink|locusid|description|cytoband|basemean|gweight|eweight|unnamed0"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    #: What messages call it.
+    name: str
+    #: Rows by columns, float32, with NaN for missing and no infinity.
+    values: np.ndarray
+    columns: list[str]
+    #: The columns that are not measurements, by heading. One of them names the rows.
+    row_labels: Mapping[str, list[str]]
+    #: The rows that are not measurements, such as the sample annotations of GCT 1.3 and GEO.
+    column_labels: Mapping[str, list[str]] = field(default_factory=dict)
+    #: table, GCT or GEO. The last two have their genes in rows.
+    form: str = "table"
+    decimal: str = "point"
+    #: False if only the head of the file was read.
+    whole: bool = True
+    source: Mapping[str, str] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
+
+
+def row_slices(rows: int, width: int) -> Iterator[slice]:
+    """Pieces of a matrix that are small enough for their temporaries to stay in cache."""
+    step = 1 + 250_000 // (width or 1)
+    return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def is_annotation(name: str) -> bool:
+    return names_ids(name) or bool(_ANNOTATION.fullmatch(heading(name)))
+
+
+def holds_words(cells: Sequence[str]) -> bool:
+    """Whether a row or column is text, rather than numbers with a slip in them."""
+    words = sum(map(is_word, cells))
+    return words > 0 and words * 2 > sum(bool(re.search(r"\d", cell)) or is_word(cell) for cell in cells)
+
+
+def blank_infinities(values: np.ndarray, name: str) -> tuple[Finding, ...]:
+    count = 0
+    for rows in row_slices(*values.shape):
+        infinite = np.isinf(values[rows])
+        if infinite.any():
+            count += int(infinite.sum())
+            values[rows][infinite] = np.nan
+    reason = f"'{name}' has {count:,} infinite value{'' if count == 1 else 's'}, treated as missing"
+    return (Finding("file", reason, left_out=False),) if count else ()
+
+
+def texts(values: pd.Series | pd.Index) -> list[str]:
+    """A column in memory as a file would hold it."""
+    return [
+        "" if gone else clean(cell_text(value)) for value, gone in zip(values.tolist(), pd.isna(values), strict=True)
+    ]
+
+
+def index_labels(frame: pd.DataFrame) -> list[tuple[str, list[str]]]:
+    """Each level of a frame's index, with its heading."""
+    index = frame.index
+    return [(str(name or ""), texts(index.get_level_values(level))) for level, name in enumerate(index.names)]
+
+
+def from_frame(frame: pd.DataFrame, name: str, decimal: str) -> Matrix:
+    """A copy of a frame, put through the checks that a file gets."""
+    if frame.empty:
+        raise InputError(f"'{name}' is empty. Give a table with genes and samples.", source="expression")
+    headings = texts(frame.columns.get_level_values(-1))
+    labels, parsed, measured = index_labels(frame), {}, list[int]()
+    for place, (title, dtype) in enumerate(zip(headings, frame.dtypes, strict=True)):
+        cells = [] if dtype.kind in "iuf" else texts(frame.iloc[:, place])
+        if (is_annotation(title) and len(headings) > 1) or holds_words(cells):
+            labels.append((title, texts(frame.iloc[:, place])))
+            continue
+        if cells:
+            parsed[len(measured)] = _parse_column(cells, title, name, decimal)
+        measured.append(place)
+    if not measured:
+        raise InputError(f"'{name}' has no column of numbers. Is it the phenotype table?", source="expression")
+    limits.check_shape(len(frame), len(measured), name, "expression")
+    numbers = frame if len(measured) == frame.shape[1] and not parsed else frame.iloc[:, measured].copy()
+    for place, column in parsed.items():
+        numbers.isetitem(place, column)
+    with np.errstate(over="ignore"):
+        values = np.array(
+            numbers.to_numpy(np.float32, na_value=np.nan) if _is_masked(numbers) else numbers, np.float32, order="C"
+        )
+    row_labels = dict(zip(numbered(title for title, _ in labels), (cells for _, cells in labels), strict=True))
+    findings = blank_infinities(values, name)
+    return Matrix(name, values, [headings[place] for place in measured], row_labels, findings=findings)
+
+
+def _is_masked(frame: pd.DataFrame) -> bool:
+    return not all(isinstance(dtype, np.dtype) for dtype in frame.dtypes)
+
+
+def _parse_column(cells: list[str], title: str, name: str, decimal: str) -> np.ndarray:
+    notation = find_notation(cells, "\t", decimal)
+    values, bad = parse_numbers(cells, notation)
+    if len(bad) or notation.doubtful:
+        raise InputError(
+            f"'{name}' has '{notation.doubtful or cells[bad[0]][:60]}' in the column '{title}', which is not "
+            "plainly a number. Convert the column to numbers.",
+            source="expression",
+        )
+    return values
+
+
+def save_matrix(matrix: Matrix, folder: str | Path) -> None:
+    """Keep a parsed matrix in a new folder, which appears whole or not at all. An existing one is left alone."""
+    folder = Path(folder)
+    draft = folder.with_name(f".{folder.name}.{secrets.token_hex(4)}.draft")
+    draft.mkdir(parents=True)
+    try:
+        np.save(draft / "values.npy", matrix.values, allow_pickle=False)
+        rest = {part.name: getattr(matrix, part.name) for part in fields(matrix) if part.name != "values"}
+        (draft / "matrix.json").write_bytes(orjson.dumps(rest))
+        draft.rename(folder)
+    except OSError:
+        if not (folder / "matrix.json").is_file():
+            raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def load_matrix(folder: str | Path) -> Matrix:
+    """A saved matrix, memory-mapped. It serves wherever an expression file does."""
+    rest = orjson.loads((Path(folder) / "matrix.json").read_bytes())
+    rest["findings"] = tuple(Finding(**{**found, "names": tuple(found["names"])}) for found in rest["findings"])
+    return Matrix(values=np.asarray(np.load(Path(folder) / "values.npy", mmap_mode="r")), **rest)

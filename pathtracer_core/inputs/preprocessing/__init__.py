@@ -1,0 +1,1 @@
+"""Scale, gaps, selection and quality of a matrix's values."""

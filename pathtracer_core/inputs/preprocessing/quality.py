@@ -1,0 +1,135 @@
+"""A look at the samples before a run: their values, their likeness, their batches and their groups."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs import columns
+from pathtracer_core.inputs.preprocessing.imputation import spreads
+from pathtracer_core.settings import Settings
+
+QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+#: Part of the reason of every finding on batches.
+BATCH_REASON = "confounded with the reference group"
+
+_PCA_GENES = 500
+#: In real cohorts of RNA, protein and copy number, sound samples stay under 2.5 on the measure of `far_samples`.
+_FAR = 4
+#: Cramér's V from which a batch says much about a sample's group; Cohen calls it a large effect.
+_STRONG = 0.5
+_NORMAL = r"normals?|non ?tumou?r(al|ous)?|healthy|benign|adjacent|nat"
+_CONTROL = r"controls?|ctrl|ctl|reference|untreated|vehicle|dmso|baseline|mock"
+_NOT_NORMAL = r"like|non normal|not normal"
+_TISSUE_COLUMN = r"tissue|sample ?type|group|condition|class|disease|source|diagnosis"
+_SUBTYPE_COLUMN = r"subtype|pam50|claudin|cluster|bmi|karyotype|cyto"
+
+
+def sample_quantiles(values: np.ndarray, samples: pd.Index) -> pd.DataFrame:
+    """For each column of a genes-by-samples matrix: its QUANTILES, and the share that is "missing"."""
+    ordered = np.sort(values, axis=0)
+    counts = np.count_nonzero(~np.isnan(values), axis=0)
+    places = np.maximum(counts - 1, 0) * np.array(QUANTILES)[:, None]
+    below, above = (np.take_along_axis(ordered, way(places).astype(np.intp), axis=0) for way in (np.floor, np.ceil))
+    table = pd.DataFrame((below + (above - below) * (places % 1)).T, samples, [f"{share:.0%}" for share in QUANTILES])
+    return table.assign(missing=1 - counts / len(values))
+
+
+def far_samples(values: np.ndarray, samples: pd.Index) -> list[Finding]:
+    """Those several times farther from the genes' medians than nine in ten samples are. Gaps do not count."""
+    table = pd.DataFrame(values, dtype=float)
+    distances = np.sqrt((table.sub(table.median(axis=1), axis=0) ** 2).mean())
+    usual = distances.quantile(0.9, interpolation="lower")
+    names = tuple(samples[(distances > _FAR * usual) & (usual > 0)])
+    reason = "far off the scale of the others, which can dominate scores and tests, so check or exclude"
+    return [Finding("sample", reason, names, left_out=False)] if names else []
+
+
+@dataclass(frozen=True, eq=False)
+class SamplePca:
+    #: Samples by PC1, PC2 and so on.
+    coordinates: pd.DataFrame
+    #: Each component's share of the variance.
+    variance: np.ndarray
+
+
+def sample_pca(values: np.ndarray, samples: pd.Index, components: int = 3) -> SamplePca:
+    """Principal components of the most variable genes. A gap counts as its gene's mean."""
+    chosen = values[np.sort(np.argsort(-spreads(values), kind="stable")[:_PCA_GENES])].astype(np.float64)
+    centred = np.nan_to_num(chosen - np.nanmean(chosen, axis=1, keepdims=True))
+    variances, vectors = np.linalg.eigh(centred @ centred.T)
+    count = min(components, len(centred), len(samples) - 1)
+    variances, vectors = variances[::-1], vectors[:, ::-1][:, :count]
+    vectors = vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(count)])
+    names = [f"PC{number + 1}" for number in range(count)]
+    return SamplePca(pd.DataFrame(centred.T @ vectors, samples, names), variances[:count] / variances.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Confounding:
+    #: Batches by "references" and "others".
+    counts: pd.DataFrame
+    #: Cramér's V, corrected for the number of batches: 0 if they say nothing of the group, 1 if everything.
+    strength: float
+    #: wholly, partly or not.
+    verdict: str
+    sentence: str
+
+
+def batch_confounding(phenotype: pd.DataFrame, batch: str, reference: str) -> Confounding:
+    """Whether the batches could pass for the difference between the references and the other samples."""
+    values = columns.column(phenotype, batch, setting="batch")
+    references, others = columns.reference_groups(phenotype, reference)
+    groups = pd.DataFrame({"references": references, "others": others}, phenotype.index)
+    counts = groups.groupby(columns.labels(values)).sum().reindex(columns.levels(values))
+    counts = counts[counts.sum(axis=1) > 0]
+    strength = _cramers_v(counts.to_numpy(np.float64))
+    if counts.sum().all() and not counts.all(axis=1).any():
+        verdict, effect = "wholly", "No batch has both, so scores cannot tell batch from biology."
+    elif strength >= _STRONG:
+        verdict, effect = "partly", "Batches differ widely in their share of references, so scores may reflect batch."
+    else:
+        verdict, effect = "not", "The references are spread over the batches much as the other samples are."
+    return Confounding(counts, strength, verdict, f"The column '{values.name}' is {verdict} {BATCH_REASON}. {effect}")
+
+
+def _cramers_v(counts: np.ndarray) -> float:
+    """With Bergsma's correction, without which many small batches always look confounded."""
+    total = counts.sum()
+    if len(counts) < 2 or total < 3 or not counts.sum(axis=0).all():
+        return 0.0
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / total
+    excess = ((counts - expected) ** 2 / expected).sum() / total - (len(counts) - 1) / (total - 1)
+    return float(np.sqrt(np.clip(excess / (1 - 1 / (total - 1)), 0, 1)))
+
+
+def batch_findings(phenotype: pd.DataFrame, settings: Settings) -> list[Finding]:
+    if not settings.batch:
+        return []
+    columns.column(phenotype, settings.batch, setting="batch")
+    if not settings.reference:
+        return []
+    found = batch_confounding(phenotype, settings.batch, settings.reference)
+    return [] if found.verdict == "not" else [Finding("file", found.sentence.removesuffix("."), left_out=False)]
+
+
+def propose_reference(phenotype: pd.DataFrame) -> str | None:
+    """COLUMN=VALUE for the group most likely to be normal tissue or controls, if any is named like one."""
+    ranked = []
+    for at, name in enumerate(columns.grouping_columns(phenotype)):
+        title, levels = _words(name), columns.levels(phenotype[name])
+        if re.search(_SUBTYPE_COLUMN, title):
+            continue
+        for level in levels:
+            words, count = _words(level), int((phenotype[name] == level).sum())
+            normal = bool(re.search(rf"\b({_NORMAL})\b", words)) and not re.search(rf"\b({_NOT_NORMAL})\b", words)
+            if count >= 2 and (normal or re.search(rf"\b({_CONTROL})\b", words)):
+                fitness = (bool(re.search(_TISSUE_COLUMN, title)), normal, -len(levels), count, -at)
+                ranked.append((fitness, f"{name}={level}"))
+    return max(ranked)[1] if ranked else None
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[a-z0-9]+", text.casefold()))

@@ -1,0 +1,151 @@
+"""What kind of values a matrix holds, and the transform that follows from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pathtracer_core.errors import examples
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.inputs.orientation import Oriented
+
+LOGGED, CENTRED, CALLS = "log values", "log ratios or z-scores", "small whole numbers"
+COUNTS, UNLOGGED = "counts", "unlogged values"
+
+#: No log2 of a measurement comes near this: mass-spectrometry intensities, the largest, end at about 40.
+HIGHEST_LOG = 50
+#: On a smaller panel, an unlogged sample may well have no high value.
+_FEWEST_TO_COMPARE = 100
+
+_AUTOMATIC = {COUNTS: "log-cpm", UNLOGGED: "log2"}
+_FORMULAS = {"log2": "log2(value + 1)", "log-cpm": "log2(counts per million + 1)"}
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """One look at every value."""
+
+    scale: str
+    lowest: float
+    highest: float
+    negatives: int
+    #: Per column: how many values it has, and their sum.
+    observed: np.ndarray
+    totals: np.ndarray
+
+
+def _count(mask: np.ndarray | np.bool_) -> int:
+    return int(np.count_nonzero(mask))
+
+
+def survey(values: np.ndarray, tallies: Sequence[int] = (), columns: np.ndarray | None = None) -> Survey:
+    """Of every row but the `tallies`, in these columns or in all."""
+    width = values.shape[1] if columns is None else len(columns)
+    observed, totals = np.zeros(width, np.int64), np.zeros(width)
+    lowest, highest, whole = np.inf, -np.inf, True
+    negatives = high = high_rows = small = 0
+    below_zero = 0.0
+    genes = np.ones(len(values), bool)
+    genes[list(tallies)] = False
+    for rows in row_slices(*values.shape):
+        block = values[rows] if genes[rows].all() else values[rows][genes[rows]]
+        block = block if columns is None else block.take(columns, axis=1)
+        missing = np.isnan(block)
+        observed += len(block)
+        if missing.any():
+            observed -= missing.sum(axis=0)
+            block = np.where(missing, np.float32(0), block)
+        totals += block.sum(axis=0, dtype=np.float64)
+        low, top = block.min(initial=np.inf), block.max(initial=-np.inf)
+        lowest, highest = min(lowest, float(low)), max(highest, float(top))
+        whole = whole and bool((block == np.rint(block)).all())
+        small += _count((block >= 1) & (block <= 8)) if whole else 0
+        negatives += _count(block < 0) if low < 0 else 0
+        below_zero -= np.minimum(block, 0).sum(dtype=np.float64) if low < 0 else 0
+        if top > HIGHEST_LOG:
+            above = block > HIGHEST_LOG
+            high, high_rows = high + _count(above), high_rows + _count(above.any(axis=1))
+    count = max(int(observed.sum()), 1)
+    # One row of survival times, or one wild value, does not make a matrix unlogged.
+    large = high_rows >= min(4, len(values) / 3) and high > 0.001 * count
+    if negatives:
+        # Background-subtracted intensities dip below zero, some of them often, but their weight lies well above it.
+        # A z-score's long tail is thin, and centred values sum to about nothing.
+        intensities = large and high > 0.02 * count and totals.sum() > 2 * below_zero
+        scale = UNLOGGED if intensities else CALLS if whole else CENTRED
+    elif whole:
+        scale = COUNTS if highest > HIGHEST_LOG and small < 0.8 * count else CALLS
+    elif large:
+        scale = COUNTS if _mostly_whole(values, lowest) else UNLOGGED
+    else:
+        scale = LOGGED
+    scale = LOGGED if scale == CENTRED and negatives < 0.3 * count else scale
+    return Survey(scale, lowest, highest, negatives, observed, totals)
+
+
+def _mostly_whole(values: np.ndarray, floor: float) -> bool:
+    """RSEM and Salmon split some reads between genes, but most small counts stay whole. Rounded TPMs do not."""
+    some = values[:: 1 + values.size // 1_000_000]
+    small = some[(some > floor) & (some < 10)]
+    return len(small) >= 20 and _count(small == np.rint(small)) > 0.4 * len(small)
+
+
+def refuse_mixed_scales(matrix: Oriented, found: Survey, columns: np.ndarray) -> None:
+    """Where logged and unlogged samples were pasted together, any one transform would ruin some of them."""
+    if found.scale not in _AUTOMATIC or len(matrix.values) < _FEWEST_TO_COMPARE:
+        return
+    tops = np.fmax.reduce(matrix.values, axis=0)
+    # A library that failed is low too, but it is mostly zeros, or whole numbers.
+    low = [at for at in columns[tops[columns] <= HIGHEST_LOG] if np.mean(matrix.values[:, at] % 1 > 0) > 0.5]
+    # A few high columns among log values, such as an annotation under an unknown name, need not be very high.
+    if low and (found.highest > 20 * HIGHEST_LOG or len(low) >= 0.75 * len(columns)):
+        names = dict(zip(matrix.columns, matrix.samples, strict=True))
+        logged, unlogged = (map(names.__getitem__, part) for part in (low, columns[tops[columns] > HIGHEST_LOG]))
+        raise matrix.error(
+            f"seems to mix log values ({examples(logged, 3)}) with values up to {found.highest:,.0f} "
+            f"({examples(unlogged, 3)}). Put all samples on one scale or, if they are, choose the transform.",
+            "transform",
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Transform:
+    name: str
+    #: Per column, for log-CPM: the library's size. Each sample needs only its own, so it is the same in any batch.
+    totals: np.ndarray
+
+    def read(self, values: np.ndarray, rows: np.ndarray | slice, columns: np.ndarray) -> np.ndarray:
+        """A transformed copy of some rows and columns."""
+        block = values[rows].take(columns, axis=1)
+        if self.name == "none":
+            return block
+        np.maximum(block, np.float32(0), out=block)
+        if self.name == "log-cpm":
+            block[:] = block * (1e6 / self.totals[columns])
+        block += np.float32(1)
+        return np.log2(block, out=block)
+
+    def read_all(self, values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The same for any number of rows, in no more memory than the result."""
+        result = np.empty((len(rows), len(columns)), np.float32)
+        for part in row_slices(len(rows), values.shape[1]):
+            result[part] = self.read(values, rows[part], columns)
+        return result
+
+
+def choose_transform(matrix: Oriented, found: Survey, wanted: str) -> tuple[Transform, list[Finding]]:
+    name = _AUTOMATIC.get(found.scale, "none") if wanted == "auto" else wanted
+    if name == "log-cpm" and found.negatives:
+        raise matrix.error(
+            f"has negative values, down to {found.lowest:g}, so it does not hold the counts that log-CPM needs.",
+            "transform",
+        )
+    notes = []
+    if name != "none":
+        notes.append(f"holds {found.scale}, which were transformed to {_FORMULAS[name]}")
+    elif found.scale in _AUTOMATIC:
+        notes.append(f"seems to hold {found.scale}, up to {found.highest:,.0f}, which were used as they are")
+    if name == "log2" and found.negatives:
+        notes.append(f"has {found.negatives:,} negative values, which were raised to 0 for the logarithm")
+    return Transform(name, found.totals), [Finding("file", f"'{matrix.name}' {note}", left_out=False) for note in notes]

@@ -1,0 +1,3 @@
+"""AES-PCA: sparse principal components."""
+
+from pathtracer_core.methods.aespca.method import METHOD as METHOD

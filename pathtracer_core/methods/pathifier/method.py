@@ -1,0 +1,200 @@
+"""Pathifier (Drier, Sheffer and Domany 2013): the distance along a principal curve that starts at the references.
+
+Its blocks are floored and centred on the references, but stay in the matrix's units. Each fit divides by the
+references' SDs itself, because a refit under shuffled labels must apply the least SD to other samples.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pathtracer_core.curves.components import all_components, coordinates
+from pathtracer_core.curves.fitting import thin
+from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Skip, Study, Trace
+from pathtracer_core.methods.groups import Groups
+from pathtracer_core.methods.null import auc_and_ties, in_order_of, least_p, paired_share, pathway_seed, pooled_p
+from pathtracer_core.methods.pathifier.stability import draw_resamples, fit_between, prune
+from pathtracer_core.methods.placement import STORED_STEPS, Placement, locate, plain, require_length, share_along
+from pathtracer_core.settings import Settings
+
+_FEWEST_COMPONENTS = 3
+#: Larger pathways reach higher AUCs by chance, so draws are pooled among pathways of like size, this many or more.
+_DRAWS_PER_POOL = 300
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What every pathway's fit needs."""
+
+    groups: Groups
+    #: Rows of sample positions for the stability step; None without it.
+    resamples: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class _Space:
+    """A pathway's components under one choice of references."""
+
+    #: Components by samples.
+    points: np.ndarray
+    #: "loadings", "variance", and the "gene_spread" and "offset" that lead from a block to the points.
+    model: dict[str, np.ndarray]
+
+
+def scale(values: np.ndarray, study: Study) -> Scaling:
+    """The floor and the references' means. A gene with no variation above the floor is left out."""
+    floor = study.settings.min_expression
+    lowest = np.float32(-np.inf if floor is None else floor)
+    centre = np.maximum(values[:, Groups.of(study).references], lowest).mean(axis=1, dtype=np.float64)
+    varies = values.max(axis=1) > np.maximum(values.min(axis=1), lowest)
+    return Scaling(centre, varies.astype(np.float64), floor)
+
+
+def prepare(study: Study) -> Shared:
+    groups = Groups.of(study)
+    return Shared(groups, draw_resamples(groups) if study.settings.stabilise else None)
+
+
+def fit(block: np.ndarray, shared: Shared) -> Fit:
+    groups, values = shared.groups, block.astype(np.float64)
+    space = _space(values, groups)
+    if len(space.points) < _FEWEST_COMPONENTS:
+        raise Skip(f"with fewer than {_FEWEST_COMPONENTS} components that vary enough")
+    vertices, positions = _curve(space.points, groups)
+    evidence = _evidence(values, space, positions, groups)
+    kept, stability = np.arange(len(space.points)), {}
+    if shared.resamples is not None:
+        pruning = prune(space.points, groups, shared.resamples)
+        kept, stability = pruning.kept, {"instability_before": pruning.before, "instability": pruning.after}
+        vertices, _ = _curve(space.points[kept], groups)
+    model = _model(block, space, kept, vertices)
+    scores = place(block, model)["scores"]
+    auc = auc_and_ties(scores, groups.references, groups.tested)[0]
+    return Fit({"scores": scores}, {"auc": auc, "n_components": len(kept), **stability}, model, evidence)
+
+
+def _space(values: np.ndarray, groups: Groups) -> _Space:
+    n, among = values.shape[1], values[:, groups.references]
+    spread = np.maximum(among.std(axis=1, ddof=min(groups.n_references - 1, 1)), groups.settings.min_sd)
+    mean = values.mean(axis=1)
+    centred = (values - mean[:, None]) / spread[:, None]
+    loadings, squares = all_components(centred)
+    sds = np.sqrt(squares / (n - 1))
+    k = min(max(np.count_nonzero(sds > 1.1), 4), int(0.75 * n), np.count_nonzero(sds > 0.25))
+    loadings = loadings[:, :k]
+    variance = squares[:k] / max(squares.sum(), 1e-300)
+    model = {"loadings": loadings, "variance": variance, "gene_spread": spread, "offset": mean / spread @ loadings}
+    return _Space(loadings.T @ centred, model)
+
+
+def _curve(points: np.ndarray, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
+    return fit_between(points, groups.references, groups.others, groups.settings.degrees_of_freedom)
+
+
+def _model(block: np.ndarray, space: _Space, kept: np.ndarray, vertices: np.ndarray) -> Model:
+    model = {key: space.model[key][..., kept] for key in ("loadings", "variance", "offset")}
+    model |= {"gene_spread": space.model["gene_spread"], "component_numbers": kept + 1}
+    model["vertices"] = thin(vertices, STORED_STEPS)[None]
+    _, placement = _placed(block, model)
+    first, last = placement.arcs[0].argmin(), placement.arcs[0].argmax()
+    # Scores are measured from the first sample, which thus serves as the reference point.
+    model |= {"marks": placement.arcs[0, [first, last, first]], "reference_point": placement.projections[0, :, first]}
+    require_length(model["marks"])
+    return {key: np.array(array, order="C") for key, array in model.items()}
+
+
+def _evidence(values: np.ndarray, space: _Space, positions: np.ndarray, groups: Groups) -> dict[str, np.ndarray]:
+    """The unpruned curve's statistics, and draws of each with every step redone under other labels."""
+    rng = np.random.default_rng(pathway_seed(groups, len(values), space.model["variance"]))
+    n_draws = min(max(500 // len(positions), 3), 10)
+    tested = groups.tested[in_order_of(space.points[0], groups.tested)]
+    shuffles = [_relabel(groups, rng.choice(tested, groups.n_references, replace=False)) for _ in range(n_draws)]
+    aucs = [auc_and_ties(_refit(values, shuffle), shuffle.references, tested)[0] for shuffle in shuffles]
+    evidence = {"auc": np.array([auc_and_ties(positions, groups.references, tested)[0], *aucs])}
+    if len(groups.pairs):
+        pairs = groups.pairs[in_order_of(space.points[0], groups.pairs[:, 0].copy())]
+        unpaired = np.setdiff1d(np.flatnonzero(groups.references), pairs)
+        chosen = pairs[np.arange(len(pairs)), rng.integers(2, size=(n_draws, len(pairs)))]
+        swaps = [_relabel(groups, np.concatenate([unpaired, row])) for row in chosen]
+        shares = [paired_share(_refit(values, swap), swap.references, pairs) for swap in swaps]
+        evidence["paired"] = np.array([paired_share(positions, groups.references, pairs), *shares])
+    return evidence
+
+
+def _relabel(groups: Groups, chosen: np.ndarray) -> Groups:
+    references = np.zeros_like(groups.references)
+    references[chosen] = True
+    return replace(groups, references=references, others=(groups.references | groups.others) & ~references)
+
+
+def _refit(values: np.ndarray, groups: Groups) -> np.ndarray:
+    return _curve(_space(values, groups).points, groups)[1]
+
+
+def finish(fits: Sequence[Fit], shared: Shared) -> dict[str, np.ndarray]:
+    groups = shared.groups
+    p_reference, chance = _against_like_pathways(fits, "auc", least_p(groups))
+    columns = {"auc_chance": chance, "p_reference": p_reference}
+    if len(groups.pairs):
+        columns["p_paired"], _ = _against_like_pathways(fits, "paired", 0.5 ** len(groups.pairs))
+    return columns
+
+
+def _against_like_pathways(fits: Sequence[Fit], statistic: str, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each pathway's p and the null's mean. A row of evidence is the observed value, then the draws."""
+    rows = np.array([fit.evidence[statistic] for fit in fits])
+    by_size = np.lexsort((rows[:, 1], np.array([len(fit.model["loadings"]) for fit in fits])))
+    p, chance = np.empty((2, len(fits)))
+    for pool in np.array_split(by_size, max(rows[:, 1:].size // _DRAWS_PER_POOL, 1)):
+        draws = rows[pool, 1:].ravel()
+        p[pool], chance[pool] = pooled_p(rows[pool, 0], draws, least), draws.mean()
+    return p, chance
+
+
+def _placed(block: np.ndarray, model: Model) -> tuple[np.ndarray, Placement]:
+    points = coordinates(block, plain(model["loadings"] / model["gene_spread"][:, None]))
+    points -= model["offset"][:, None]
+    return points, locate(points, model["vertices"])
+
+
+def place(block: np.ndarray, model: Model) -> Mapping[str, np.ndarray]:
+    _, placement = _placed(block, model)
+    return {"scores": share_along(placement.arcs[0], model["marks"]), "distance": placement.distance}
+
+
+def trace(block: np.ndarray, model: Model) -> Trace:
+    points, placement = _placed(block, model)
+    scores = share_along(placement.arcs[0], model["marks"])
+    curve = placement.trace(0, model["marks"], model["reference_point"], scores)
+    return Trace(points.T, np.array(model["variance"]), np.array(model["component_numbers"]), (curve,))
+
+
+def describe(settings: Settings) -> str:
+    floor = "" if settings.min_expression is None else f"Values were raised to at least {settings.min_expression:g}. "
+    pruned = " Components that made a curve unstable over 100 resamples were dropped." if settings.stabilise else ""
+    return (
+        f"{floor}Genes were standardised by the reference samples' mean and SD (at least {settings.min_sd:g}), and a "
+        f"principal curve with {settings.degrees_of_freedom:g} degrees of freedom was fitted through each pathway's "
+        "leading principal components, starting from the references. The Pathifier deregulation score is a sample's "
+        f"distance along that curve, divided by the largest.{pruned} Groups were compared against refits under "
+        "shuffled labels."
+    )
+
+
+METHOD = Method(
+    title="Pathifier",
+    summary="Distance along a curve that starts at the reference group. Choose it to compare with Pathifier studies.",
+    citation="Drier Y, Sheffer M, Domany E. Pathway-based personalized analysis of cancer. PNAS 110, 6388-6393 (2013).",
+    describe=describe,
+    layers={"scores": "Pathifier PDS"},
+    options=("degrees_of_freedom", "min_expression", "min_sd", "stabilise"),
+    min_genes=10,
+    needs_reference=True,
+    scale=scale,
+    prepare=prepare,
+    fit=fit,
+    finish=finish,
+    place=place,
+    trace=trace,
+)

@@ -1,0 +1,156 @@
+"""PathTracer's score from samples' places on curves, for the real references and for shuffled ones.
+
+`projections` are curves by components by samples, and `arcs` curves by samples.
+"""
+
+import numpy as np
+
+from pathtracer_core.compiled import kernel
+from pathtracer_core.curves.ordering import ascending, extent
+from pathtracer_core.methods.null import auc_and_ties, in_order_of, paired_share
+
+
+@kernel
+def orders_along(arcs: np.ndarray) -> np.ndarray:
+    """Per curve: the samples from its first vertex to its last."""
+    orders = np.empty(arcs.shape, np.uint32)
+    for curve in range(len(arcs)):
+        order = ascending(arcs[curve])
+        for i in range(len(order)):
+            orders[curve, i] = order[i]
+    return orders
+
+
+@kernel
+def anchor(
+    projections: np.ndarray, arcs: np.ndarray, orders: np.ndarray, references: np.ndarray, orient: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Per curve: the reference point, and the arcs of the starting sample, the ending sample and the reference point.
+
+    That point is the projection of the reference with the median position, the upper middle one for an even count.
+    With `orient`, a curve starts at the end that is nearer the references.
+    """
+    count = 0
+    for i in range(len(references)):
+        count += references[i]
+    points, marks = np.empty((len(arcs), projections.shape[1])), np.empty((len(arcs), 3))
+    for curve in range(len(arcs)):
+        order, seen, i = orders[curve], 0, 0
+        while seen <= (count - 1) // 2:
+            seen, i = seen + references[order[i]], i + 1
+        lower = order[i - 1]
+        while seen <= count // 2:
+            seen, i = seen + references[order[i]], i + 1
+        middle = order[i - 1]
+        start, end = arcs[curve, order[0]], arcs[curve, order[-1]]
+        if orient and arcs[curve, lower] + arcs[curve, middle] > start + end:
+            start, end, middle = end, start, lower
+        marks[curve, 0], marks[curve, 1], marks[curve, 2] = start, end, arcs[curve, middle]
+        for c in range(projections.shape[1]):
+            points[curve, c] = projections[curve, c, middle]
+    return points, marks
+
+
+@kernel
+def straight_distances(projections: np.ndarray, reference_points: np.ndarray) -> np.ndarray:
+    """Curves by samples: from each projection to the curve's reference point."""
+    n_curves, dimension, n = projections.shape
+    distances = np.zeros((n_curves, n))
+    for curve in range(n_curves):
+        for c in range(dimension):
+            centre = reference_points[curve, c]
+            for i in range(n):
+                distances[curve, i] += (projections[curve, c, i] - centre) ** 2
+        for i in range(n):
+            distances[curve, i] = np.sqrt(distances[curve, i])
+    return distances
+
+
+@kernel
+def consensus(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of the curves' own scores, and each curve's largest distance, by which those are divided."""
+    mean, largest = np.zeros(distances.shape[1]), np.empty(len(distances))
+    for curve in range(len(distances)):
+        largest[curve] = max(extent(distances[curve])[1], 1e-12)
+        weight = 1 / (largest[curve] * len(distances))
+        for i in range(len(mean)):
+            mean[i] += weight * distances[curve, i]
+    return mean, largest
+
+
+@kernel
+def score_layers(distances: np.ndarray, largest: np.ndarray, largest_mean: float) -> np.ndarray:
+    """Rows: PTS, the first curve's own PTS, and the least and the greatest over the curves on PTS's scale."""
+    layers = np.empty((4, distances.shape[1]))
+    for i in range(distances.shape[1]):
+        total = low = high = layers[1, i] = distances[0, i] / largest[0]
+        for curve in range(1, len(distances)):
+            own = distances[curve, i] / largest[curve]
+            total, low, high = total + own, min(low, own), max(high, own)
+        layers[0, i] = min(max(total / len(distances), low), high) / largest_mean
+        layers[2, i], layers[3, i] = low / largest_mean, high / largest_mean
+    return layers
+
+
+@kernel
+def loop_measures(pts: np.ndarray, arcs: np.ndarray, marks: np.ndarray) -> tuple[float, float]:
+    """On one curve: r of PTS with PDS, and 1 - r of straight-line with along-curve distance from the reference."""
+    along = np.empty(len(arcs))
+    for i in range(len(arcs)):
+        along[i] = abs(arcs[i] - marks[2])
+    return np.sign(marks[1] - marks[0]) * _correlation(pts, arcs), max(1 - _correlation(pts, along), 0.0)
+
+
+@kernel
+def _correlation(a: np.ndarray, b: np.ndarray) -> float:
+    n = len(a)
+    sum_a = sum_b = sum_aa = sum_ab = sum_bb = 0.0
+    for i in range(n):
+        x, y = a[i] - a[0], b[i] - b[0]
+        sum_a, sum_b, sum_aa, sum_ab, sum_bb = sum_a + x, sum_b + y, sum_aa + x * x, sum_ab + x * y, sum_bb + y * y
+    spread = np.sqrt(max((n * sum_aa - sum_a**2) * (n * sum_bb - sum_b**2), 1e-290))
+    return min(max((n * sum_ab - sum_a * sum_b) / spread, -1.0), 1.0)
+
+
+@kernel
+def draw_nulls(
+    projections: np.ndarray,
+    arcs: np.ndarray,
+    orders: np.ndarray,
+    orient: bool,
+    keys: np.ndarray,
+    references: np.ndarray,
+    tested: np.ndarray,
+    pairs: np.ndarray,
+    n_draws: int,
+    seed: int,
+) -> np.ndarray:
+    """Two rows of draws, with the reference points chosen afresh for each: the AUC with labels shuffled among the
+    tested samples, and the paired statistic with labels swapped at random within pairs (0 without pairs)."""
+    np.random.seed(seed)  # noqa: NPY002  (in numba this seeds the calling thread's generator alone)
+    draws, n_references = np.zeros((2, n_draws)), 0
+    for i in range(len(references)):
+        n_references += references[i]
+    deck = in_order_of(keys, tested)
+    for draw in range(n_draws):
+        labels = np.zeros(len(references), np.bool_)
+        for i in range(n_references):
+            j = i + int(np.random.random() * (len(deck) - i))  # noqa: NPY002
+            deck[i], deck[j] = deck[j], deck[i]
+            labels[tested[deck[i]]] = True
+        draws[0, draw] = auc_and_ties(_scores(projections, arcs, orders, labels, orient), labels, tested)[0]
+    if len(pairs):
+        deck, labels = in_order_of(keys, pairs[:, 0].copy()), references.copy()
+        for draw in range(n_draws):
+            for pair in deck:
+                swapped = np.random.random() < 0.5  # noqa: NPY002
+                labels[pairs[pair, 0]], labels[pairs[pair, 1]] = not swapped, swapped
+            draws[1, draw] = paired_share(_scores(projections, arcs, orders, labels, orient), labels, pairs)
+    return draws
+
+
+@kernel
+def _scores(
+    projections: np.ndarray, arcs: np.ndarray, orders: np.ndarray, references: np.ndarray, orient: bool
+) -> np.ndarray:
+    return consensus(straight_distances(projections, anchor(projections, arcs, orders, references, orient)[0]))[0]

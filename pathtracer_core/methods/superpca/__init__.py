@@ -1,0 +1,3 @@
+"""SuperPCA: supervised principal components."""
+
+from pathtracer_core.methods.superpca.method import METHOD as METHOD

@@ -1,0 +1,1 @@
+"""Cox, linear and logistic models of an outcome, for many scores at once."""

@@ -1,0 +1,125 @@
+"""A design made ready for many scores: sorted, standardised and fitted with its covariates alone."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from pathtracer_core.stats.models import solver
+from pathtracer_core.stats.models.design import Design
+from pathtracer_core.stats.models.risk_sets import RiskSets
+
+Ties = Literal["efron", "breslow"]
+
+_FAMILIES = {"survival": solver.COX, "binary": solver.LOGISTIC, "continuous": solver.LINEAR}
+
+
+@dataclass(frozen=True)
+class NullModel:
+    """Safe to share between threads. Arrays are in the solver's order of samples."""
+
+    design: Design
+    #: Positions among the design's rows.
+    order: np.ndarray
+    problem: solver.Problem
+    #: The intercept, if the model has one, and the covariates, each divided by its entry of `scales`.
+    base: np.ndarray
+    scales: np.ndarray
+    #: What a continuous response was divided by.
+    response_scale: float
+    coefficients: np.ndarray
+    loglik: float
+    #: The Cholesky factor of the information, with zeros for a column that has none.
+    lower: np.ndarray
+    #: The Newton step that would come next.
+    step: np.ndarray
+    converged: bool
+
+    @cached_property
+    def rank(self) -> int:
+        return int(np.count_nonzero(np.diag(self.lower)))
+
+    @cached_property
+    def whitening(self) -> np.ndarray:
+        """W such that W'W is the covariance of the coefficients, taking those without information as fixed."""
+        live = np.flatnonzero(np.diag(self.lower))
+        whitening = np.zeros((len(live), len(self.lower)))
+        whitening[:, live] = np.linalg.inv(self.lower[np.ix_(live, live)])
+        return whitening
+
+    @cached_property
+    def information(self) -> np.ndarray:
+        return self.lower @ self.lower.T
+
+    @cached_property
+    def risk_sets(self) -> RiskSets:
+        return RiskSets(self.problem, self.base @ self.coefficients)
+
+    @cached_property
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each sample's residual and its variance under the model."""
+        predictor, response = self.base @ self.coefficients, self.problem.response
+        if self.design.kind == "continuous":
+            return response - predictor, np.ones(len(response))
+        if self.design.kind == "binary":
+            chance = (1 + np.tanh(predictor / 2)) / 2
+            return response - chance, chance * (1 - chance)
+        expected = self.risk_sets.spread(np.ones((len(self.risk_sets.events), 1)))[:, 0]
+        return response - expected, expected
+
+    @cached_property
+    def score_terms(self) -> tuple[np.ndarray, np.ndarray]:
+        """The `vectors` and `shares` of `solver.score_rows`."""
+        if self.design.kind == "survival" and self.problem.efron:
+            return prepare(self.design, ties="breslow").score_terms
+        residuals, variances = self.moments
+        if self.design.kind == "survival":
+            sets, deaths = self.risk_sets, self.problem.deaths
+            risk, crossed = sets.risk, sets.weighted(self.base, np.ones(len(sets.events)))
+            shares = deaths / sets.totals[np.cumsum(deaths) - 1, 0] ** 2
+        else:
+            risk, crossed, shares = variances, variances[:, None] * self.base, np.empty(0)
+        return np.ascontiguousarray(np.vstack([residuals, variances, risk, self.whitening @ crossed.T])), shares
+
+
+def prepare(design: Design, *, ties: Ties = "efron") -> NullModel:
+    """Do this once, and pass the result in place of the design, when fitting again and again."""
+    order, ends, deaths = _risk_order(design)
+    response = design.response[order].astype(float)
+    response_scale = 1.0
+    if design.kind == "continuous":
+        response_scale = float(response.std()) or 1.0
+        response = (response - response.mean()) / response_scale
+    problem = solver.Problem(_FAMILIES[design.kind], response, ends, deaths, {"efron": 1.0, "breslow": 0.0}[ties])
+    base = design.covariates[order].astype(float)
+    scales = np.where(np.ptp(base, axis=0) > 0, base.std(axis=0), np.inf)
+    base = (base - base.mean(axis=0)) / scales
+    if design.kind != "survival":
+        base, scales = np.column_stack([np.ones(len(order)), base]), np.append(1.0, scales)
+    base, k = np.ascontiguousarray(base), len(scales)
+    coefficients, lower, step = np.zeros(k), np.empty((k, k)), np.empty(k)
+    status, loglik, _ = solver.newton(base, problem, coefficients, k, lower, step)
+    return NullModel(
+        design, order, problem, base, scales, response_scale, coefficients, loglik, lower, step, status == solver.OK
+    )
+
+
+def _risk_order(design: Design) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The solver's order of samples, and for each event time the numbers at risk and of events."""
+    if design.kind != "survival":
+        return np.arange(len(design.response)), np.empty(0, np.int64), np.empty(0, np.int64)
+    order = np.lexsort((design.response, -design.time))
+    event_times, deaths = np.unique(-design.time[design.response > 0], return_counts=True)
+    return order, np.searchsorted(-design.time[order], event_times, side="right"), deaths
+
+
+def restrict(design: Design, which: np.ndarray) -> Design:
+    """The design for some of its rows, given as a mask or as positions."""
+    return replace(
+        design,
+        rows=design.rows[which],
+        response=design.response[which],
+        time=design.time[which] if design.kind == "survival" else design.time,
+        covariates=design.covariates[which],
+    )

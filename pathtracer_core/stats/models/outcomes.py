@@ -1,0 +1,244 @@
+"""From a phenotype table and settings to the rows and numbers of an outcome model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.errors import InputError, examples
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs import columns
+from pathtracer_core.inputs.patients import one_per_patient, patient_ids
+from pathtracer_core.settings import Settings
+from pathtracer_core.stats.models import covariates, endpoints
+from pathtracer_core.stats.models.design import Design
+from pathtracer_core.stats.models.endpoints import propose_endpoints
+
+__all__ = ["build_design", "propose_endpoints"]
+
+#: A group needs this many samples for a slope of its own.
+FEWEST_FOR_SLOPE = 3
+#: With fewer events (or cases, or controls) in a group, the Wald test of its slope does not hold its level.
+_FEWEST_FOR_WALD = 10
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """The outcome of every sample, NaN where it is unknown."""
+
+    kind: Literal["survival", "continuous", "binary"]
+    columns: tuple[str, ...]
+    response: np.ndarray
+    time: np.ndarray = field(default_factory=lambda: np.empty(0))
+    coding: endpoints.Coding | None = None
+
+    def refusal(self, message: str) -> InputError:
+        return InputError(message, source="phenotype", setting="survival" if self.kind == "survival" else "outcome")
+
+    def informs(self, rows: np.ndarray) -> bool:
+        """Whether these rows can say anything about a score."""
+        response = self.response[rows]
+        return bool(response.any()) if self.kind == "survival" else len(np.unique(response)) > 1
+
+    def rarer(self, rows: np.ndarray) -> float:
+        """The events among these rows, or the fewer of cases and controls. A linear model is exact with any number."""
+        if self.kind == "continuous":
+            return np.inf
+        ones = int(self.response[rows].sum())
+        return ones if self.kind == "survival" else min(ones, int(rows.sum()) - ones)
+
+
+@dataclass
+class _Selection:
+    """The samples still in the model, and what happened to the others."""
+
+    samples: pd.Index
+    kept: np.ndarray
+    findings: list[Finding] = field(default_factory=list)
+
+    def note(self, which: np.ndarray, reason: str) -> None:
+        # Every sample keeps its scores, so none is 'left out' of the run.
+        if (which := which & self.kept).any():
+            self.findings.append(Finding("sample", reason, tuple(map(str, self.samples[which])), left_out=False))
+
+    def drop(self, which: np.ndarray, reason: str) -> None:
+        self.note(which, f"not in the outcome model, {reason}")
+        self.kept = self.kept & ~which
+
+
+def build_design(
+    phenotype: pd.DataFrame,
+    settings: Settings,
+    *,
+    cap: float | None = None,
+    keep: np.ndarray | None = None,
+    reference_levels: Mapping[str, str] | None = None,
+) -> Design | None:
+    """The model that the settings ask for, or None if they name no outcome.
+
+    `cap` censors follow-up at that time, `keep` is a mask of the samples to consider, and `reference_levels`
+    gives, by covariate, the level that the others are compared with (by default the first).
+    """
+    if not (settings.survival or settings.outcome):
+        if settings.covariates or settings.interaction:
+            raise InputError("Covariates and an interaction need an outcome or survival columns.", setting="outcome")
+        return None
+    selection = _Selection(phenotype.index, np.ones(len(phenotype), bool) if keep is None else np.array(keep, bool))
+    if settings.survival:
+        outcome = _survival(phenotype, settings, cap, selection)
+    else:
+        outcome = _other_outcome(phenotype, settings, selection)
+    _count_patients_once(phenotype, settings, outcome, selection)
+    table = _covariate_table(phenotype, settings, outcome, selection)
+    _refuse_uninformative(outcome, selection)
+    factor = columns.column(table, settings.interaction).name if settings.interaction else None
+    for name, values in table.items():
+        _review_levels(values, outcome, selection, interacts=name == factor)
+    references = {str(columns.column(phenotype, name).name): level for name, level in (reference_levels or {}).items()}
+    return _assemble(outcome, covariates.make_terms(table[selection.kept], references), factor, selection)
+
+
+def _survival(phenotype: pd.DataFrame, settings: Settings, cap: float | None, selection: _Selection) -> _Outcome:
+    times, events = endpoints.survival_columns(phenotype, str(settings.survival))
+    time, coding = endpoints.read_times(times), endpoints.code_events(events, settings.event_value)
+    selection.drop(np.isnan(time), f"with no time in '{times.name}'")
+    selection.drop(time < 0, f"with a negative time in '{times.name}'")
+    selection.drop(np.isnan(coding.indicator), f"with no value in '{events.name}'")
+    response = coding.indicator
+    if cap is not None:
+        if not cap > 0:
+            raise InputError(f"The follow-up cap must be above 0, not {cap}.")
+        if response[selection.kept].any() and not response[selection.kept & (time <= cap)].any():
+            raise InputError(f"There are no events in '{events.name}' within the follow-up cap of {cap:g}. Raise it.")
+        response, time = np.where(time > cap, 0.0, response), np.minimum(time, cap)
+    return _Outcome("survival", (str(times.name), str(events.name)), response, time, coding)
+
+
+def _other_outcome(phenotype: pd.DataFrame, settings: Settings, selection: _Selection) -> _Outcome:
+    values = endpoints.known_values(columns.column(phenotype, str(settings.outcome), setting="outcome"))
+    name = str(values.name)
+    selection.drop(values.isna().to_numpy(), f"with no value in '{name}'")
+    levels = columns.levels(values[selection.kept])
+    grouped = not columns.is_numeric(values) or columns.is_grouping(values)
+    if len(levels) <= 2 or (grouped and settings.event_value is not None):
+        coding = endpoints.code_cases(values.where(selection.kept), settings.event_value)
+        return _Outcome("binary", (name,), coding.indicator, coding=coding)
+    if not columns.is_numeric(values):
+        raise InputError(
+            f"The outcome '{name}' has {len(levels):,} values ({examples(levels)}), but must be a number or have two. "
+            "Give one as the event value, to compare it with all the rest, or keep only two groups.",
+            source="phenotype",
+            setting="event_value",
+        )
+    return _Outcome("continuous", (name,), values.to_numpy(float))
+
+
+def _count_patients_once(phenotype: pd.DataFrame, settings: Settings, outcome: _Outcome, selection: _Selection) -> None:
+    """A repeat of a patient's outcome is no new evidence. Samples that differ in it, as tumour and normal do, stay."""
+    units = patient_ids(phenotype, settings)
+    if not units[selection.kept].duplicated().any():
+        return
+    within = None if outcome.kind == "survival" else outcome.response
+    chosen = one_per_patient(phenotype, settings, selection.kept, within=within)
+    selection.drop(~chosen, "as another sample stands for the same patient")
+    shared = units.isin(units[chosen][units[chosen].duplicated()]).to_numpy()
+    selection.note(shared, f"from patients with several values of '{outcome.columns[0]}', modelled as independent")
+
+
+def _covariate_table(
+    phenotype: pd.DataFrame, settings: Settings, outcome: _Outcome, selection: _Selection
+) -> pd.DataFrame:
+    wanted = [(name, "covariates") for name in settings.covariates]
+    wanted += [(settings.interaction, "interaction")] if settings.interaction else []
+    table = {}
+    for name, setting in wanted:
+        values = endpoints.known_values(columns.column(phenotype, name, setting=setting))
+        if values.name in outcome.columns:
+            raise InputError(f"The column '{values.name}' is the outcome, so it cannot explain it.", setting=setting)
+        selection.drop(values.isna().to_numpy(), f"with no value in '{values.name}'")
+        table[values.name] = values.to_numpy()
+    return pd.DataFrame(table, phenotype.index)
+
+
+def _refuse_uninformative(outcome: _Outcome, selection: _Selection) -> None:
+    name, count = outcome.columns[-1], int(selection.kept.sum())
+    if not count:
+        causes = "; ".join(map(str, selection.findings)) or "the filter keeps none"
+        raise outcome.refusal(
+            f"No sample is left to test against '{name}' ({causes}). Choose other columns or samples."
+        )
+    if outcome.informs(selection.kept):
+        return
+    if outcome.kind == "survival":
+        problem = f"The column '{name}' has no events among the {count:,} samples in the model"
+    else:
+        problem = f"The outcome '{name}' has only one value among the {count:,} samples in the model"
+    raise outcome.refusal(f"{problem}, so there is nothing to test. Choose another outcome, or keep more samples.")
+
+
+def _review_levels(values: pd.Series, outcome: _Outcome, selection: _Selection, *, interacts: bool) -> None:
+    """A level with no events does no harm as a covariate, but would make every test of an interaction fail."""
+    kept = values[selection.kept]
+    if not 2 <= kept.nunique() <= (2 if columns.is_numeric(values) else columns.MOST_LEVELS):
+        return
+    labels = columns.labels(values).to_numpy()
+    lack = "no events" if outcome.kind == "survival" else "only one value of the outcome"
+    problems = []
+    for level in columns.levels(kept):
+        members = selection.kept & (labels == level)
+        informs = outcome.informs(members)
+        problem = f"'{values.name}' = '{level}' has {'too few samples' if informs else lack}"
+        if interacts and (not informs or members.sum() < FEWEST_FOR_SLOPE):
+            selection.drop(members, f"as {problem} for an interaction")
+            problems.append(problem)
+        elif not informs:
+            selection.note(members, f"with no bearing on the score's effect, as {problem}")
+        elif interacts and (count := outcome.rarer(members)) < _FEWEST_FOR_WALD:
+            what = "event(s)" if outcome.kind == "survival" else "sample(s) with the rarer outcome"
+            caution = f"'{values.name}' = '{level}' has only {count} {what}, so p_interaction may be too small"
+            selection.findings.append(Finding("file", caution, left_out=False))
+    if problems and values[selection.kept].nunique() < 2:
+        raise InputError(
+            f"The score's effect cannot be compared between groups: {problems[0]}. Choose another interaction.",
+            source="phenotype",
+            setting="interaction",
+        )
+
+
+def _described(outcome: _Outcome, response: np.ndarray) -> Finding:
+    name, count, ones = outcome.columns[-1], len(response), int(response.sum())
+    if outcome.coding is None:
+        return Finding("file", f"The outcome '{name}' is modelled as a number, in {count:,} samples", left_out=False)
+    one, zero = ("event", "censored") if outcome.kind == "survival" else ("case", "control")
+    mapping = f"{examples(outcome.coding.ones)} as {one}"
+    mapping += f" and {examples(outcome.coding.zeros)} as {zero}" if outcome.coding.zeros else ""
+    counted = f"{ones:,} {one}{'' if ones == 1 else 's'} in {count:,} samples"
+    return Finding("file", f"The column '{name}' is read with {mapping}: {counted}", left_out=False)
+
+
+def _assemble(outcome: _Outcome, terms: list[covariates.Term], factor: str | None, selection: _Selection) -> Design:
+    rows = np.flatnonzero(selection.kept)
+    response = outcome.response[rows]
+    owners = [term.name for term in terms for _ in term.coefficient_names]
+    interacting = tuple(at for at, owner in enumerate(owners) if owner == factor)
+    if len(rows) < (needed := len(owners) + len(interacting) + 3):
+        raise outcome.refusal(
+            f"The model of '{outcome.columns[-1]}' has {len(rows):,} samples and needs at least {needed}. "
+            "Keep more samples, or use fewer covariates."
+        )
+    explained = [] if outcome.kind == "survival" else [covariates.Term(outcome.columns[0], response[:, None])]
+    covariates.refuse_collinear([*terms, *explained])
+    return Design(
+        kind=outcome.kind,
+        columns=outcome.columns,
+        rows=rows,
+        response=response,
+        time=outcome.time[rows] if outcome.kind == "survival" else outcome.time,
+        covariates=covariates.side_by_side(terms, len(rows)),
+        covariate_names=tuple(name for term in terms for name in term.coefficient_names),
+        interacting=interacting,
+        findings=(_described(outcome, response), *selection.findings),
+        terms=tuple((term.name, term.levels) for term in terms),
+    )

@@ -1,0 +1,184 @@
+"""One outcome model for each of many scores: Cox, linear or logistic.
+
+Scores are finite, with one row per score and one column per row of the design. Every function takes a design or,
+to save sorting and fitting its covariates again, `prepare(design)`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pathtracer_core.stats.distributions import upper_tail
+from pathtracer_core.stats.models import solver
+from pathtracer_core.stats.models.design import Design
+from pathtracer_core.stats.models.null_model import NullModel, Ties, prepare, restrict
+
+__all__ = ["REASONS", "TESTS", "Fits", "fit_each", "prepare", "restrict", "score_statistics", "wald_statistics"]
+
+TESTS = {"survival": "Cox score test", "continuous": "F test", "binary": "likelihood-ratio test"}
+#: By status.
+REASONS = (
+    "",
+    "the score is constant",
+    "the score is collinear with the covariates, or constant where it counts",
+    "separation: the outcome is predicted perfectly, so the effect has no finite estimate",
+    "the fit did not converge",
+    "too few samples or events have a score",
+)
+#: A model that leaves less than this share of the outcome's variance, or of its deviance, predicts it perfectly.
+_PERFECT = 1e-9
+
+
+@dataclass(frozen=True)
+class Fits:
+    """One value per score, and per unit of score. A failed fit has NaN throughout, but p = 1 for a constant score.
+
+    `coef`, `se`, `z` and `p` come from the model without the interaction, so they are the effect over all groups.
+    """
+
+    test: str
+    coef: np.ndarray
+    se: np.ndarray
+    z: np.ndarray
+    p: np.ndarray
+    #: 0 for a good fit; else an index into REASONS.
+    status: np.ndarray
+    #: Residual degrees of freedom; infinite unless the outcome is continuous.
+    degrees_of_freedom: float
+    #: NaN without an interaction. A factor of many levels has a joint Wald p and no single coefficient.
+    coef_interaction: np.ndarray
+    se_interaction: np.ndarray
+    p_interaction: np.ndarray
+    status_interaction: np.ndarray
+
+    @property
+    def notes(self) -> list[str]:
+        """Why each fit failed, or ''."""
+        return [
+            REASONS[status] or (REASONS[joint] and f"interaction not tested: {REASONS[joint]}")
+            for status, joint in zip(self.status, self.status_interaction, strict=True)
+        ]
+
+
+def _prepared(design: Design | NullModel, ties: Ties) -> NullModel:
+    return design if isinstance(design, NullModel) else prepare(design, ties=ties)
+
+
+def _rows(scores: np.ndarray, null: NullModel) -> np.ndarray:
+    """One dtype and layout, so that the solver compiles once. It checks no bounds itself."""
+    if scores.ndim != 2 or scores.shape[1] != len(null.order):
+        raise ValueError(f"Scores of shape {scores.shape} do not fit a design of {len(null.order)} rows.")
+    return np.require(np.asarray(scores), np.float64, ["C", "A", "W"])
+
+
+def _solve(scores: np.ndarray, null: NullModel, interacting: tuple[int, ...]) -> np.ndarray:
+    """The solver's table, with failures blanked and a linear model's scale put back."""
+    design, n = null.design, len(null.order)
+    offset = null.base.shape[1] - design.covariates.shape[1]
+    factors = np.ascontiguousarray(null.base[:, [offset + at for at in interacting]])
+    table = solver.fit_rows(scores, null.order, null.problem, null.base, null.coefficients, factors)
+    main, joint = table[:, : solver.JOINT_STATUS], table[:, solver.JOINT_STATUS :]
+    if design.kind == "continuous":
+        _scale_linear(table, null, len(interacting))
+    if n < null.rank + 2 or not null.problem.response.any():
+        main[:, 0] = solver.TOO_FEW
+    elif not null.converged or null.loglik > -_PERFECT * n:
+        main[main[:, 0] != solver.CONSTANT, 0] = solver.SEPARATION if null.converged else solver.NO_CONVERGENCE
+    joint[:, 0] = np.where(main[:, 0] == solver.OK, joint[:, 0], main[:, 0])
+    for part in main, joint:
+        part[part[:, 0] != solver.OK, 1:] = np.nan
+    return table
+
+
+def _scale_linear(table: np.ndarray, null: NullModel, n_interacting: int) -> None:
+    """The solver takes the residual variance as 1."""
+    for status, loglik, coef, se, statistic, terms in (
+        (solver.STATUS, solver.LOGLIK, solver.COEF, solver.SE, solver.SCORE_TEST, 1),
+        (
+            solver.JOINT_STATUS,
+            solver.JOINT_LOGLIK,
+            solver.JOINT_COEF,
+            solver.JOINT_SE,
+            solver.JOINT_WALD,
+            1 + n_interacting,
+        ),
+    ):
+        perfect = table[:, loglik] >= _PERFECT * null.loglik
+        table[perfect & (table[:, status] == solver.OK), status] = solver.SEPARATION
+        variance = np.where(perfect, np.nan, -2 * table[:, loglik]) / max(len(null.order) - null.rank - terms, 1)
+        table[:, coef] *= null.response_scale
+        table[:, se] *= null.response_scale * np.sqrt(variance)
+        table[:, statistic] /= variance
+
+
+def fit_each(scores: np.ndarray, design: Design | NullModel, *, ties: Ties = "efron") -> Fits:
+    """Fits `outcome ~ score + covariates` to each row and, if the design has one, also tests the interaction."""
+    null = _prepared(design, ties)
+    kind, interacting = null.design.kind, null.design.interacting
+    table = _solve(_rows(scores, null), null, interacting).T
+    freedom = len(null.order) - null.rank - 1 if kind == "continuous" else np.inf
+    statistic = 2 * (table[solver.LOGLIK] - null.loglik) if kind == "binary" else table[solver.SCORE_TEST]
+    single = len(interacting) == 1
+    unit = null.scales[interacting[0] - null.design.covariates.shape[1]] if single else np.nan
+    return Fits(
+        test=TESTS[kind],
+        coef=table[solver.COEF],
+        se=table[solver.SE],
+        z=table[solver.COEF] / table[solver.SE],
+        p=np.where(table[solver.STATUS] == solver.CONSTANT, 1.0, upper_tail(statistic, 1, freedom)),
+        status=table[solver.STATUS].astype(int),
+        degrees_of_freedom=freedom,
+        coef_interaction=table[solver.JOINT_COEF] / unit,
+        se_interaction=table[solver.JOINT_SE] / unit,
+        p_interaction=upper_tail(table[solver.JOINT_WALD], max(len(interacting), 1), freedom - len(interacting)),
+        status_interaction=table[solver.JOINT_STATUS].astype(int),
+    )
+
+
+def wald_statistics(scores: np.ndarray, design: Design | NullModel, *, ties: Ties = "efron") -> np.ndarray:
+    """`fit_each(...).z`, NaN for a failed fit, several times faster."""
+    null = _prepared(design, ties)
+    scores = _rows(scores, null)
+    if null.design.kind == "continuous":
+        slope, se = score_statistics(scores, null)
+        return slope / np.where(se > 0, se, np.nan)
+    if null.design.covariates.shape[1] or not null.problem.response.any():
+        z = np.full(len(scores), np.nan)
+    else:
+        z = solver.lone_wald_rows(scores, null.order, null.problem, float(null.coefficients.sum()))
+    if (left := np.isnan(z)).any():
+        table = _solve(scores[left], null, ())
+        z[left] = table[:, solver.COEF] / table[:, solver.SE]
+    return z
+
+
+def score_statistics(values: np.ndarray, design: Design | NullModel) -> tuple[np.ndarray, np.ndarray]:
+    """Per row, given the covariates: the Cox (Breslow) or logistic score and its SD at 0, or the slope and its SE.
+
+    A row that is constant or follows from the covariates gets 0 and 0.
+    """
+    null = _prepared(design, "breslow")
+    score, variance = solver.score_rows(_rows(values, null), null.order, null.problem, *null.score_terms)
+    return _effects_and_spreads(score, variance, null)
+
+
+def shuffled_score_statistics(values: np.ndarray, null: NullModel, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`score_statistics` of centred values, as shuffles by genes. Shuffle k gives sample j the row `rows[k, j]`.
+
+    Moving the model and not the values makes this a few matrix products. The Cox variance then lacks the term for
+    the risk sets' means, which after a shuffle is a share of about log(n) / n, and alike for all genes.
+    """
+    residuals, variances, _, *directions = null.score_terms[0][:, np.argsort(null.order)]
+    variance = variances[rows] @ np.square(values.T) - sum((part[rows] @ values.T) ** 2 for part in directions)
+    return _effects_and_spreads(residuals[rows] @ values.T, np.maximum(variance, 0), null)
+
+
+def _effects_and_spreads(score: np.ndarray, variance: np.ndarray, null: NullModel) -> tuple[np.ndarray, np.ndarray]:
+    if null.design.kind != "continuous":
+        return score, np.sqrt(variance)
+    variance[variance == 0] = np.inf
+    slope = score / variance
+    unexplained = -2 * null.loglik - slope * score
+    unexplained[unexplained <= -2 * _PERFECT * null.loglik] = 0
+    se = np.sqrt(unexplained / max(len(null.order) - null.rank - 1, 1) / variance)
+    return slope * null.response_scale, se * null.response_scale

@@ -1,0 +1,345 @@
+"""Newton's method for Cox, logistic and linear models, compiled.
+
+Columns are standardised, so that one set of tolerances serves all. Adjusted-for columns come first and tested ones
+last, where the Cholesky factor gives their precision directly.
+
+For Cox models, samples run from the longest time to the shortest, events after the censored at the same time:
+the first `ends[b]` are at risk at the b-th event time, and the last `deaths[b]` of those are its events.
+
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pathtracer_core.compiled import compiler
+
+COX, LOGISTIC, LINEAR = 0, 1, 2
+OK, CONSTANT, COLLINEAR, SEPARATION, NO_CONVERGENCE, TOO_FEW = range(6)
+
+#: The columns of `fit_rows`' result. The last four are about the interaction.
+STATUS, COEF, SE, LOGLIK, SCORE_TEST, JOINT_STATUS, JOINT_COEF, JOINT_WALD, JOINT_LOGLIK, JOINT_SE = range(10)
+
+_MOST_ROUNDS = 100
+#: Squared steps, in standard errors. Convergence is quadratic, so one step after CLOSE is as good as EXACT.
+_CLOSE, _EXACT = 1e-9, 1e-16
+#: A column with less information than this per sample, given the earlier ones, has none.
+_LEAST_INFORMATION = 1e-11
+#: A coefficient that still moves by this much when the likelihood has stopped rising is on its way to infinity.
+RUNAWAY_STEP = 1e-4
+#: The largest linear predictor that `_exponentials` takes.
+_LARGEST_PREDICTOR = 64.0
+
+
+class Problem(NamedTuple):
+    """An outcome, in the solver's order of samples."""
+
+    family: int
+    response: np.ndarray
+    ends: np.ndarray
+    deaths: np.ndarray
+    #: 1 for Efron's handling of ties, 0 for Breslow's.
+    efron: float
+
+
+@compiler()
+def _cox(x: np.ndarray, problem: Problem, beta: np.ndarray, gradient: np.ndarray, information: np.ndarray) -> float:
+    p = x.shape[1]
+    # Weighted sums over those at risk [0] and over this time's events [1].
+    first, second, mean = np.zeros((2, p)), np.zeros((2, p, p)), np.empty(p)
+    total, shift, loglik, start = 0.0, -np.inf, 0.0, 0
+    for block in range(len(problem.ends)):
+        end, deaths = problem.ends[block], problem.deaths[block]
+        tied_total = 0.0
+        first[1], second[1] = 0.0, 0.0
+        for i in range(start, end):
+            eta = 0.0
+            for j in range(p):
+                eta += x[i, j] * beta[j]
+            if eta > shift:  # Weights are relative to the largest so far, so that they never overflow or all vanish.
+                factor, shift = np.exp(shift - eta), eta
+                total, tied_total = total * factor, tied_total * factor
+                for part in range(2):
+                    for j in range(p):
+                        first[part, j] *= factor
+                        for k in range(j + 1):
+                            second[part, j, k] *= factor
+            weight, event = np.exp(eta - shift), i >= end - deaths
+            total += weight
+            for part in range(1 + event):
+                for j in range(p):
+                    first[part, j] += weight * x[i, j]
+                    for k in range(j + 1):
+                        second[part, j, k] += weight * x[i, j] * x[i, k]
+            if event:
+                tied_total, loglik = tied_total + weight, loglik + eta
+                for j in range(p):
+                    gradient[j] += x[i, j]
+        for death in range(deaths):
+            gone = problem.efron * death / deaths
+            at_risk = total - gone * tied_total
+            loglik -= np.log(at_risk) + shift
+            for j in range(p):
+                mean[j] = (first[0, j] - gone * first[1, j]) / at_risk
+                gradient[j] -= mean[j]
+                for k in range(j + 1):
+                    information[j, k] += (second[0, j, k] - gone * second[1, j, k]) / at_risk - mean[j] * mean[k]
+        start = end
+    return loglik
+
+
+@compiler()
+def _glm(x: np.ndarray, problem: Problem, beta: np.ndarray, gradient: np.ndarray, information: np.ndarray) -> float:
+    """For a linear model the log-likelihood is minus half the residual sum of squares."""
+    loglik = 0.0
+    for i in range(len(x)):
+        eta, y = 0.0, problem.response[i]
+        for j in range(len(beta)):
+            eta += x[i, j] * beta[j]
+        if problem.family == LINEAR:
+            residual, weight = y - eta, 1.0
+            loglik -= residual * residual / 2
+        else:
+            odds = np.exp(-abs(eta))
+            residual, weight = y - (1.0 if eta > 0 else odds) / (1 + odds), odds / (1 + odds) ** 2
+            loglik += y * eta - max(eta, 0.0) - np.log1p(odds)
+        for j in range(len(beta)):
+            gradient[j] += residual * x[i, j]
+            for k in range(j + 1):
+                information[j, k] += weight * x[i, j] * x[i, k]
+    return loglik
+
+
+@compiler()
+def _solve(lower: np.ndarray, step: np.ndarray, least: float) -> float:
+    """In place, information becomes its Cholesky factor and the gradient a step. Returns gradient . step.
+
+    A column without information gets zeros, and so stays where it is.
+    """
+    p, gain = len(step), 0.0
+    for j in range(p):
+        for i in range(j, p):
+            for k in range(j):
+                lower[i, j] -= lower[i, k] * lower[j, k]
+        scale = 1 / np.sqrt(lower[j, j]) if lower[j, j] > least else 0.0
+        for i in range(j, p):
+            lower[i, j] *= scale
+        for k in range(j):
+            step[j] -= lower[j, k] * step[k]
+        step[j] *= scale
+        gain += step[j] ** 2
+    for j in range(p - 1, -1, -1):
+        for i in range(j + 1, p):
+            step[j] -= lower[i, j] * step[i]
+        step[j] = step[j] / lower[j, j] if lower[j, j] > 0 else 0.0
+    return gain
+
+
+@compiler()
+def newton(
+    x: np.ndarray, problem: Problem, beta: np.ndarray, tested: int, lower: np.ndarray, step: np.ndarray
+) -> tuple[int, float, float]:
+    """Moves `beta` to the maximum. Returns the status, the log-likelihood and the score test of the start.
+
+    Only the columns from `tested` on can fail: a covariate's level with no events runs off without harm to the
+    rest. `lower` is left as the factor of the information, and `step` as the step that would come next.
+    """
+    p = len(beta)
+    taken, best, score_test, close = np.zeros(p), -np.inf, np.nan, False
+    for attempt in range(_MOST_ROUNDS):
+        lower[:], step[:] = 0.0, 0.0
+        loglik = _cox(x, problem, beta, step, lower) if problem.family == COX else _glm(x, problem, beta, step, lower)
+        if not loglik >= best - 1e-11 * (1 + abs(best)):
+            for j in range(p):
+                taken[j] /= 2
+                beta[j] -= taken[j]
+            continue
+        best, gain = loglik, _solve(lower, step, _LEAST_INFORMATION * len(x))
+        if attempt == 0:
+            score_test = gain
+        longest = 0.0
+        for j in range(tested, p):
+            if lower[j, j] == 0:
+                return (SEPARATION if attempt else COLLINEAR), loglik, score_test
+            longest = max(longest, abs(step[j]))
+        if close or gain < _EXACT:
+            return (SEPARATION if longest > RUNAWAY_STEP else OK), loglik, score_test
+        close = gain < _CLOSE
+        # From a start in a flat region a full step can land in another, where no information is left.
+        size = 1.0
+        for j in range(p):
+            size = max(size, abs(step[j]) / (2 + abs(beta[j])))
+        for j in range(p):
+            taken[j] = step[j] / size
+            beta[j] += taken[j]
+    return NO_CONVERGENCE, best, score_test
+
+
+@compiler("reassoc", "contract")
+def _standardise(values: np.ndarray, order: np.ndarray, out: np.ndarray) -> float:
+    """Fills `out` with the reordered values at mean 0 and SD 1. Returns their SD, or 0 if it is mere rounding."""
+    n, mean, squares = len(order), 0.0, 0.0
+    for i in range(n):
+        out[i] = values[order[i]]
+    for i in range(n):
+        mean += out[i]
+    mean /= n
+    for i in range(n):
+        squares += (out[i] - mean) ** 2
+    spread = np.sqrt(squares / (n - 1))
+    if not spread > 1e-12 * abs(mean):
+        return 0.0
+    scale = 1 / spread
+    for i in range(n):
+        out[i] = (out[i] - mean) * scale
+    return spread
+
+
+@compiler()
+def fit_rows(
+    scores: np.ndarray, order: np.ndarray, problem: Problem, base: np.ndarray, start: np.ndarray, factors: np.ndarray
+) -> np.ndarray:
+    """Adds each row of scores to the `base` model, then also its products with `factors`. Per unit of score."""
+    (n, k), q = base.shape, factors.shape[1]
+    result, score = np.full((len(scores), 10), np.nan), np.empty(n)
+    x, lower, step = np.empty((n, k + 1)), np.empty((k + 1, k + 1)), np.empty(k + 1)
+    wide, wide_lower, wide_step = np.empty((n, k + 1 + q)), np.empty((k + 1 + q, k + 1 + q)), np.empty(k + 1 + q)
+    for i in range(n):
+        for j in range(k):
+            x[i, j] = wide[i, j] = base[i, j]
+    for row in range(len(scores)):
+        out, spread = result[row], _standardise(scores[row], order, score)
+        if spread == 0:
+            out[STATUS] = out[JOINT_STATUS] = CONSTANT
+            continue
+        beta = np.zeros(k + 1 + q)
+        for j in range(k):
+            beta[j] = start[j]
+        for i in range(n):
+            x[i, k] = wide[i, k] = score[i]
+            for j in range(q):
+                wide[i, k + 1 + j] = score[i] * factors[i, j]
+        status, out[LOGLIK], out[SCORE_TEST] = newton(x, problem, beta[: k + 1], k, lower, step)
+        out[COEF], out[SE] = beta[k] / spread, 1 / (lower[k, k] * spread)
+        out[STATUS] = out[JOINT_STATUS] = status
+        if q and status == OK:
+            out[JOINT_STATUS], out[JOINT_LOGLIK], _ = newton(wide, problem, beta, k, wide_lower, wide_step)
+            out[JOINT_COEF], out[JOINT_SE] = beta[-1] / spread, 1 / (wide_lower[-1, -1] * spread)
+            out[JOINT_WALD] = 0.0
+            for j in range(k + 1, len(beta)):
+                whitened = 0.0
+                for i in range(j, len(beta)):
+                    whitened += wide_lower[i, j] * beta[i]
+                out[JOINT_WALD] += whitened**2
+    return result
+
+
+@compiler("contract")
+def _exponentials(x: np.ndarray, slope: float, intercept: float, out: np.ndarray) -> None:
+    """exp(intercept + slope x) to 1e-12, as a short series raised to the 256th power. Unlike exp, this vectorises."""
+    for i in range(len(x)):
+        t = (intercept + slope * x[i]) * (1 / 256)
+        value = 1 / 720 + t * (1 / 5040 + t * (1 / 40320 + t * (1 / 362880 + t * (1 / 3628800))))
+        value = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * value)))))
+        for _ in range(8):
+            value *= value
+        out[i] = value
+
+
+@compiler("contract")
+def _lone_cox(x: np.ndarray, weights: np.ndarray, problem: Problem) -> tuple[float, float]:
+    """The gradient and information of a Cox model with one column."""
+    gradient = information = total = first = second = 0.0
+    block, ends, all_deaths = 0, problem.ends, problem.deaths
+    for i in range(ends[-1]):
+        total, first, second = total + weights[i], first + weights[i] * x[i], second + weights[i] * x[i] * x[i]
+        if i + 1 < ends[block]:
+            continue
+        deaths, block = all_deaths[block], block + 1
+        tied_total = tied_first = tied_second = 0.0
+        for j in range(i + 1 - deaths, i + 1):
+            gradient += x[j]
+            tied_total, tied_first = tied_total + weights[j], tied_first + weights[j] * x[j]
+            tied_second += weights[j] * x[j] * x[j]
+        for death in range(deaths):
+            gone = problem.efron * death / deaths if death else 0.0
+            share = 1 / (total - gone * tied_total)
+            mean = (first - gone * tied_first) * share
+            gradient -= mean
+            information += (second - gone * tied_second) * share - mean * mean
+    return gradient, information
+
+
+@compiler("reassoc", "contract")
+def _lone_logistic(x: np.ndarray, odds: np.ndarray, response: np.ndarray) -> tuple[float, float, float, float]:
+    """The slope's gradient and information given the intercept; the intercept's own step; the weighted mean of x."""
+    residuals = gradient = total = first = second = 0.0
+    for i in range(len(x)):
+        control = 1 / (1 + odds[i])
+        residual, weight = response[i] - 1 + control, odds[i] * control * control
+        residuals, gradient = residuals + residual, gradient + residual * x[i]
+        total, first, second = total + weight, first + weight * x[i], second + weight * x[i] * x[i]
+    mean = first / total
+    return gradient - mean * residuals, second - mean * first, residuals / total, mean
+
+
+@compiler()
+def lone_wald_rows(scores: np.ndarray, order: np.ndarray, problem: Problem, null_intercept: float) -> np.ndarray:
+    """Wald statistics with no covariates, by plain Newton steps. NaN where `fit_rows` must take more care."""
+    result, x, weights = np.full(len(scores), np.nan), np.empty(len(order)), np.empty(len(order))
+    for row in range(len(scores)):
+        if _standardise(scores[row], order, x) == 0:
+            continue
+        reach, slope, intercept, close = 0.0, 0.0, null_intercept, False
+        for value in x:
+            reach = max(reach, abs(value))
+        for _ in range(12):
+            _exponentials(x, slope, intercept, weights)
+            if problem.family == COX:
+                (gradient, information), shift, mean = _lone_cox(x, weights, problem), 0.0, 0.0
+            else:
+                gradient, information, shift, mean = _lone_logistic(x, weights, problem.response)
+            if not information > 1e-6 * len(x):
+                break
+            step = gradient / information
+            slope, intercept = slope + step, intercept + shift - mean * step
+            gain = gradient * step + shift * shift
+            if close or gain < _EXACT:
+                result[row] = slope * np.sqrt(information)
+                break
+            close = gain < _CLOSE
+            if not abs(intercept) + abs(slope) * reach < _LARGEST_PREDICTOR:
+                break
+    return result
+
+
+@compiler("reassoc", "contract")
+def score_rows(
+    values: np.ndarray, order: np.ndarray, problem: Problem, vectors: np.ndarray, shares: np.ndarray
+) -> np.ndarray:
+    """Each row's score and its variance at the null model: 0 and 0 where the covariates leave it no variance.
+
+    `vectors` holds the residuals, the variances, the relative risks, then the directions that the covariates
+    account for. `shares` is, per event time, its events over the squared sum of the risks.
+    """
+    n, ends = len(order), problem.ends
+    result, x = np.zeros((2, len(values))), np.empty(n)
+    for row in range(len(values)):
+        spread = _standardise(values[row], order, x)
+        score = variance = 0.0
+        for i in range(n):
+            score, variance = score + vectors[0, i] * x[i], variance + vectors[1, i] * x[i] * x[i]
+        for direction in range(3, len(vectors)):
+            along = 0.0
+            for i in range(n):
+                along += vectors[direction, i] * x[i]
+            variance -= along * along
+        running, block = 0.0, 0
+        for i in range(ends[-1] if len(ends) else 0):
+            running += vectors[2, i] * x[i]
+            if i + 1 == ends[block]:
+                variance -= shares[block] * running * running
+                block += 1
+        if spread > 0 and variance > _LEAST_INFORMATION * n:
+            result[0, row], result[1, row] = score * spread, variance * spread * spread
+    return result

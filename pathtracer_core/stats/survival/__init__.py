@@ -1,0 +1,1 @@
+"""One survival comparison in full: Kaplan-Meier curves, log-rank test and Cox model."""

@@ -1,0 +1,115 @@
+"""All the numbers of one Kaplan-Meier figure.
+
+Groups, scores and strata have one value per sample of the phenotype table, in its order. The design picks the
+patients; those with no group, score or stratum are left out.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pathtracer_core.errors import InputError
+from pathtracer_core.inputs import columns
+from pathtracer_core.stats.distributions import Significance
+from pathtracer_core.stats.models.covariates import Term
+from pathtracer_core.stats.models.design import Design
+from pathtracer_core.stats.models.endpoints import known_values
+from pathtracer_core.stats.models.null_model import restrict
+from pathtracer_core.stats.survival.cox import fit_terms, require_events
+from pathtracer_core.stats.survival.kaplan_meier import Curve, kaplan_meier, log_rank
+from pathtracer_core.stats.survival.splits import split_score
+
+_RATIO_COLUMNS = ["hazard_ratio", "ci_low", "ci_high", "p", "note"]
+
+
+@dataclass(frozen=True)
+class SurvivalComparison:
+    #: By group, in the order to draw them.
+    curves: Mapping[str, Curve]
+    #: By group: n, events, median, median_low, median_high (NaN if not reached); then hazard_ratio, ci_low, ci_high,
+    #: p and note against the reference group, adjusted for nothing.
+    table: pd.DataFrame
+    reference: str
+    test: Significance
+    #: One row per patient: row (the position in the phenotype table), time, event and group.
+    patients: pd.DataFrame
+    #: Where a score was cut.
+    cuts: tuple[float, ...] = ()
+
+    def at_risk(self, times: ArrayLike) -> pd.DataFrame:
+        """Groups by times."""
+        counts = {group: curve.at_risk_at(times) for group, curve in self.curves.items()}
+        return pd.DataFrame(counts, np.asarray(times)).T
+
+
+def survival_by_group(
+    design: Design, groups: pd.Series, *, strata: pd.Series | None = None, reference: str | None = None
+) -> SurvivalComparison:
+    """Curves by a phenotype column or by cluster. `strata` bears on the log-rank test only."""
+    groups = known_values(groups)
+    design = _with_values(design, groups, strata)
+    groups = groups.iloc[design.rows]
+    levels = columns.levels(groups)
+    if len(levels) > columns.MOST_LEVELS:
+        raise InputError(
+            f"The column '{groups.name}' has {len(levels):,} different values, too many for a curve each. "
+            f"Choose a column with at most {columns.MOST_LEVELS} groups."
+        )
+    reference = levels[0] if reference is None else columns.level(groups, reference)
+    return _compare(design, pd.Categorical(columns.labels(groups), levels), reference, strata)
+
+
+def survival_by_score(design: Design, score: ArrayLike, split: str = "median", *, seed: int = 0) -> SurvivalComparison:
+    """Curves by a score, cut in one of the ways of `splits.SPLITS`. Hazard ratios are against the lowest group."""
+    values = pd.Series(np.asarray(score, float))
+    design = _with_values(design, values)
+    cut = split_score(values.to_numpy()[design.rows], design, split, seed=seed)
+    result = replace(_compare(design, cut.groups, cut.groups.categories[0], None), cuts=cut.cuts)
+    if cut.corrected is None:
+        return result
+    table = result.table.assign(p=np.nan)  # A Wald p would ignore the search.
+    table.loc["high", "note"] = table.loc["high", "note"] or "overstated, as the cut was chosen to make it large"
+    return replace(result, table=table, test=cut.corrected)
+
+
+def within_levels(design: Design, factor: pd.Series) -> dict[str, Design]:
+    """The design for each level of a second factor, such as sex, to draw a figure for each."""
+    values = known_values(factor).iloc[design.rows]
+    return {level: restrict(design, (columns.labels(values) == level).to_numpy()) for level in columns.levels(values)}
+
+
+def _with_values(design: Design, *needed: pd.Series | None) -> Design:
+    for values in needed:
+        if values is not None:
+            design = restrict(design, known_values(values).notna().to_numpy()[design.rows])
+    require_events(design)
+    return design
+
+
+def _compare(design: Design, groups: pd.Categorical, reference: str, strata: pd.Series | None) -> SurvivalComparison:
+    time, event = design.time, design.response
+    curves = {level: kaplan_meier(time[groups == level], event[groups == level]) for level in groups.categories}
+    table = pd.DataFrame(
+        [(curve.at_risk[0], curve.events.sum(), *curve.median) for curve in curves.values()],
+        pd.Index(list(curves), name="group"),
+        ["n", "events", "median", "median_low", "median_high"],
+    )
+    layers = None if strata is None else pd.factorize(strata.iloc[design.rows])[0]
+    return SurvivalComparison(
+        curves=curves,
+        table=table.join(_hazard_ratios(design, groups, reference)),
+        reference=reference,
+        test=log_rank(time, event, groups.codes, layers),
+        patients=pd.DataFrame({"row": design.rows, "time": time, "event": event.astype(int), "group": groups}),
+    )
+
+
+def _hazard_ratios(design: Design, groups: pd.Categorical, reference: str) -> pd.DataFrame:
+    others = [level for level in groups.categories if level != reference]
+    if not others:
+        return pd.DataFrame([(1.0, np.nan, np.nan, np.nan, "")], [reference], _RATIO_COLUMNS)
+    term = Term("group", np.column_stack([groups == level for level in others]).astype(float), (reference, *others))
+    return fit_terms(design, [term]).table.set_index("level")[_RATIO_COLUMNS]

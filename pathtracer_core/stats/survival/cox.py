@@ -1,0 +1,153 @@
+"""One Cox model in full: every term's hazard ratio, concordance and the check of proportional hazards."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pathtracer_core.errors import InputError
+from pathtracer_core.stats.distributions import Significance, chi_squared, critical_value, quadratic_test, upper_tail
+from pathtracer_core.stats.models import covariates, solver
+from pathtracer_core.stats.models.covariates import Term
+from pathtracer_core.stats.models.design import Design
+from pathtracer_core.stats.models.null_model import NullModel, Ties, prepare, restrict
+from pathtracer_core.stats.models.regression import REASONS
+from pathtracer_core.stats.survival.kaplan_meier import kaplan_meier
+
+#: Information per sample below which the likelihood is flat: an estimate has run off to infinity.
+_FLAT = 1e-8
+_UNBOUNDED = "no finite estimate: this group or its reference has no events, or the term predicts them perfectly"
+_HAZARDS_TEST = "score test of proportional hazards"
+
+
+@dataclass(frozen=True)
+class CoxModel:
+    n: int
+    events: int
+    #: A forest plot's rows: term, level ('' for a number), reference (True on the level that the others are compared
+    #: with), n, events, coef, se, hazard_ratio, ci_low, ci_high (of the ratio), p (Wald) and note.
+    table: pd.DataFrame
+    #: By term: degrees_of_freedom, p (Wald, all levels together) and p_proportional, which is small if the
+    #: term's hazard ratio changes over time.
+    terms: pd.DataFrame
+    #: Harrell's C.
+    concordance: float
+    likelihood_ratio: Significance
+    proportional_hazards: Significance
+
+
+def cox_model(design: Design, scores: Mapping[str, ArrayLike] | None = None, *, ties: Ties = "efron") -> CoxModel:
+    """The design's covariates, after any named scores: one value per sample of the phenotype table, taken per SD."""
+    values = {name: np.asarray(score, float) for name, score in (scores or {}).items()}
+    for score in values.values():
+        design = restrict(design, np.isfinite(score[design.rows]))
+    require_events(design)
+    terms = []
+    for name, score in values.items():
+        column = covariates.make_term(pd.Series(score[design.rows], name=name)).values
+        terms.append(Term(name, (column - column.mean()) / column.std(ddof=1)))
+    products = [
+        Term(f"{term.name} × {design.covariate_names[at]}", term.values * design.covariates[:, [at]])
+        for term in terms
+        for at in design.interacting
+    ]
+    terms += [*covariates.design_terms(design), *products]
+    if not terms:
+        raise InputError("A Cox model needs a score or a covariate. Choose at least one.", setting="covariates")
+    covariates.refuse_collinear(terms)
+    return fit_terms(design, terms, ties=ties)
+
+
+def require_events(design: Design) -> None:
+    if design.kind != "survival":
+        raise InputError("This needs survival columns: a follow-up time and an event.", setting="survival")
+    if not design.response.any():
+        raise InputError(
+            f"The column '{design.columns[-1]}' has no events among the {len(design.rows):,} samples that have a "
+            "score or group. Choose another endpoint, or keep more samples.",
+            setting="survival",
+        )
+
+
+def fit_terms(design: Design, terms: Sequence[Term], *, ties: Ties = "efron") -> CoxModel:
+    """The model with these terms in place of the design's own."""
+    n = len(design.rows)
+    fit = prepare(replace(design, covariates=covariates.side_by_side(terms, n)), ties=ties)
+    covariance, bounded = _covariance(fit)
+    edges = np.cumsum([term.values.shape[1] for term in terms])
+    spans = np.split(np.arange(edges[-1]), edges[:-1])
+    drift, drift_covariance = _drift(fit, covariance)
+
+    def term_test(name: str, vector: np.ndarray, variance: np.ndarray, span: np.ndarray) -> Significance:
+        span = span[bounded[span]]
+        return quadratic_test(name, vector[span], variance[np.ix_(span, span)], least=1e-10)
+
+    by_term = {
+        "degrees_of_freedom": [len(span) for span in spans],
+        "p": [term_test("Wald test", fit.coefficients, covariance, span).p for span in spans],
+        "p_proportional": [term_test(_HAZARDS_TEST, drift, drift_covariance, span).p for span in spans],
+    }
+    gain = fit.loglik - prepare(replace(design, covariates=np.empty((n, 0))), ties=ties).loglik
+    return CoxModel(
+        n=n,
+        events=int(design.response.sum()),
+        table=_forest(fit, terms, np.where(bounded, np.diag(covariance), np.nan)),
+        terms=pd.DataFrame(by_term, pd.Index([term.name for term in terms], name="term")),
+        concordance=_concordance(fit),
+        likelihood_ratio=chi_squared("likelihood-ratio test", 2 * gain, int(edges[-1]) if bounded.any() else 0),
+        proportional_hazards=term_test(_HAZARDS_TEST, drift, drift_covariance, np.arange(edges[-1])),
+    )
+
+
+def _information(fit: NullModel, weights: np.ndarray) -> np.ndarray:
+    return fit.base.T @ fit.risk_sets.weighted(fit.base, weights)
+
+
+def _covariance(fit: NullModel) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients' covariance, and which of them have a finite estimate."""
+    sizes, directions = np.linalg.eigh(fit.information)
+    flat = sizes < _FLAT * len(fit.order)
+    bounded = (np.linalg.norm(directions[:, flat], axis=1) < 1e-3) & (np.abs(fit.step) < solver.RUNAWAY_STEP)
+    return (directions[:, ~flat] / sizes[~flat]) @ directions[:, ~flat].T, bounded & fit.converged
+
+
+def _drift(fit: NullModel, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The score, and its covariance, for effects that change with Kaplan-Meier time (Grambsch and Therneau 1994)."""
+    design, sets = fit.design, fit.risk_sets
+    curve = kaplan_meier(design.time, design.response)
+    clock = 1 - np.append(1, curve.survival)[np.searchsorted(curve.time, design.time[fit.order[sets.events]])]
+    clock -= clock.mean()
+    crossed = _information(fit, clock)
+    schoenfeld = fit.base[sets.events] - sets.means(fit.base)
+    return clock @ schoenfeld, _information(fit, clock**2) - crossed @ covariance @ crossed
+
+
+def _concordance(fit: NullModel) -> float:
+    """The share of comparable pairs in which the earlier event has the higher risk. Ties in risk count a half."""
+    risk = (fit.base * fit.coefficients).sum(axis=1)  # A matrix product may round equal rows differently.
+    balance = pairs = 0
+    for end, deaths in zip(fit.problem.ends, fit.problem.deaths, strict=True):
+        balance += np.sign(risk[end - deaths : end, None] - risk[: end - deaths]).sum()
+        pairs += deaths * (end - deaths)
+    return float((1 + balance / pairs) / 2) if pairs else np.nan
+
+
+def _forest(fit: NullModel, terms: Sequence[Term], variances: np.ndarray) -> pd.DataFrame:
+    rows = []
+    for term in terms:
+        members = np.ones_like(term.values) if not term.levels else np.c_[1 - term.values.sum(axis=1), term.values]
+        for at, (level, member) in enumerate(zip(term.levels or [""], members.T, strict=True)):
+            reference = bool(term.levels) and at == 0
+            rows.append((term.name, level, reference, int(member.sum()), int(member @ fit.design.response)))
+    table = pd.DataFrame(rows, columns=["term", "level", "reference", "n", "events"])
+    estimated = ~table["reference"].to_numpy()
+    coef, se = np.zeros(len(table)), np.full(len(table), np.nan)
+    coef[estimated] = np.where(np.isnan(variances), np.nan, fit.coefficients / fit.scales)
+    se[estimated] = np.sqrt(variances) / fit.scales
+    with np.errstate(over="ignore"):  # A ratio per unit of a very small-valued covariate may pass the largest float.
+        ratio, low, high = np.exp([coef, coef - critical_value() * se, coef + critical_value() * se])
+    note = np.where(np.isnan(coef), _UNBOUNDED if fit.converged else REASONS[solver.NO_CONVERGENCE], "")
+    p = upper_tail((coef / se) ** 2, 1)
+    return table.assign(coef=coef, se=se, hazard_ratio=ratio, ci_low=low, ci_high=high, p=p, note=note)

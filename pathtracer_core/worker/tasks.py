@@ -1,0 +1,61 @@
+"""Carrying out each kind of job."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+from pathtracer_core.inputs.loading import select_samples
+from pathtracer_core.limits import Limit
+from pathtracer_core.parallel import Progress, available_workers
+from pathtracer_core.runs.analysis import analyse, change_reference
+from pathtracer_core.runs.associations import associate_run
+from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.storage import save_run
+from pathtracer_core.workspace import disk, memory
+from pathtracer_core.workspace.examples import example_cohort
+from pathtracer_core.workspace.jobs import Associate, Derive, Example, Job, Score
+from pathtracer_core.workspace.stored_inputs import read_cohort
+from pathtracer_core.workspace.workspace import Workspace
+
+
+def carry_out(workspace: Workspace, job: Job, progress: Progress) -> None:
+    """Compute the job's result and publish it. Nothing of it is visible before all of it is on disk."""
+    task = job.task
+    if isinstance(task, Associate):
+        progress("Opening the run", 0)
+        table = associate_run(workspace.open(task.run), task.settings, layer=task.layer, **_execution(progress))
+        workspace.queue.finish(job, lambda: workspace.tests.store(job, table))
+        return
+    run = _make_run(workspace, task, progress)
+    progress("Saving", 0)
+    draft = workspace.scratch("job")
+    try:
+        # Written twice: as arrays, and as text of about twice their size.
+        disk.require_space(workspace.data_dir, 4 * (run.cohort.expression.size + 3 * run.scores.size))
+        save_run(run, draft)
+        workspace.queue.finish(job, lambda: draft.rename(workspace.folder(job.id)))
+    finally:
+        disk.remove(draft)
+
+
+def _execution(progress: Progress) -> dict[str, Any]:
+    workers = Limit("PATHTRACER_WORKERS", available_workers(), "threads").most
+    scheduler = os.environ.get("PATHTRACER_SCHEDULER") or None
+    return {"workers": workers, "scheduler": scheduler, "progress": progress}
+
+
+def _make_run(workspace: Workspace, task: Score | Derive | Example, progress: Progress) -> Run:
+    execution = _execution(progress)
+    progress("Reading the data", 0)
+    if isinstance(task, Derive):
+        parent, reference = workspace.open(task.run), task.settings.reference
+        if reference and replace(parent.settings, reference=reference) == task.settings:
+            return change_reference(parent, reference, workers=execution["workers"], progress=progress)
+        cohort, settings = select_samples(parent.cohort, task.settings), task.settings
+    elif isinstance(task, Example):
+        cohort, settings = example_cohort(task), task.settings
+    else:
+        cohort, settings = read_cohort(workspace.uploads, task)
+    memory.require_for_cohort(cohort, settings)
+    progress("Preparing", 0)
+    return analyse(cohort, settings, **execution)

@@ -1,0 +1,25 @@
+"""Tiny runs that compile each method's kernels, or load them from the cache, before anyone waits for them.
+
+`python -m pathtracer_core.worker.warming` fills the cache, as the Docker image does when it is built.
+"""
+
+from pathtracer_core.data.simulated import simulate_cohort
+from pathtracer_core.inputs.loading import load_cohort
+from pathtracer_core.runs.analysis import analyse
+from pathtracer_core.settings import METHOD_NAMES, Settings
+
+_COMMON = {"reference": "tissue=normal", "survival": "os_months,os_event"}
+REHEARSALS = (*(_COMMON | {"method": method} for method in METHOD_NAMES), _COMMON | {"fit": "published"})
+
+
+def rehearse(values: dict[str, str]) -> None:
+    settings, simulated = Settings.from_mapping(values), simulate_cohort(80, 3)
+    cohort = load_cohort(simulated.expression, simulated.gene_sets, simulated.phenotype, settings)
+    run = analyse(cohort, settings, workers=1)
+    if run.method.trace:
+        run.trace(run.pathways.index[0])
+
+
+if __name__ == "__main__":
+    for rehearsal in REHEARSALS:
+        rehearse(rehearsal)

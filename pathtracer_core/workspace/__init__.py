@@ -1,0 +1,1 @@
+"""A lab's runs, uploads, trash, archives and jobs."""

@@ -1,0 +1,45 @@
+"""Refusing a job that the memory cannot hold, before the system kills the worker for it."""
+
+from pathlib import Path
+
+import psutil
+
+from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.limits import Limit
+from pathtracer_core.methods import get_method
+from pathtracer_core.settings import Settings
+from pathtracer_core.workspace.disk import size_in_words
+
+#: The worker with its libraries and kernels loaded.
+_BASE_BYTES = 400e6
+#: The matrix and the results exist about three times over: as read, scaled or stacked, and on their way to disk.
+_COPIES = 3
+_CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+
+
+def at_hand() -> float:
+    """The bytes one job may use: the least of the machine's, the container's and PATHTRACER_MEMORY_GB."""
+    machine = psutil.virtual_memory().total
+    limits = [machine, Limit("PATHTRACER_MEMORY_GB", machine / 1e9, "GB of memory", 1e9).most]
+    limits += [int(text) for path in _CONTAINER_LIMITS if path.exists() if (text := path.read_text().strip()).isdigit()]
+    return min(limits)
+
+
+def require_for_file(expression: Path) -> None:
+    """A lower bound from the file's size, known before a job is queued: a value seldom takes over 20 bytes."""
+    _require(expression.stat().st_size / 20)
+
+
+def require_for_cohort(cohort: Cohort, settings: Settings) -> None:
+    layers = len(get_method(settings.method).layers)
+    _require(cohort.expression.size + layers * len(cohort.gene_sets) * cohort.expression.shape[1])
+
+
+def _require(values: float) -> None:
+    needed, limit = _BASE_BYTES + _COPIES * 4 * values, at_hand()
+    if needed > limit:
+        raise InputError(
+            f"This job needs at least {size_in_words(needed)} of memory, and the server has {size_in_words(limit)}. "
+            "Use fewer samples or gene sets, or give the server more memory."
+        )

@@ -1,0 +1,63 @@
+"""From the keys that a form or a job holds to what the readers take. A matrix is parsed only once."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from pathtracer_core import __version__
+from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.inputs.formats.matrix import PARSING_SETTINGS, Matrix, load_matrix, save_matrix
+from pathtracer_core.inputs.formats.parsing import parse_matrix
+from pathtracer_core.inputs.loading import load_cohort
+from pathtracer_core.runs.folders import new_folder
+from pathtracer_core.settings import Settings
+from pathtracer_core.workspace import disk, memory
+from pathtracer_core.workspace.jobs import Score, fingerprint
+from pathtracer_core.workspace.uploads import Uploads
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The arguments of `load_cohort` and of `preview`."""
+
+    expression: Matrix
+    gene_sets: str | Path
+    phenotype: Path | None
+    settings: Settings
+
+
+def open_inputs(uploads: Uploads, task: Score) -> Inputs:
+    """The setting `probe_table` holds a file's key too: nothing that a browser sends is taken for a path."""
+    paths = {role: uploads.get(key).path for role, key in task.files.items()}
+    settings = (
+        replace(task.settings, probe_table=str(paths["probe_table"])) if "probe_table" in paths else task.settings
+    )
+    matrix = parsed_matrix(uploads, task.expression, settings)
+    return Inputs(matrix, paths.get("gene_sets", task.gene_sets), paths.get("phenotype"), settings)
+
+
+def read_cohort(uploads: Uploads, task: Score) -> tuple[Cohort, Settings]:
+    """The cohort, and the settings to store with it. Both call the files by their original names."""
+    inputs = open_inputs(uploads, task)
+    cohort = load_cohort(inputs.expression, inputs.gene_sets, inputs.phenotype, inputs.settings)
+    names = {role: uploads.get(key).name for role, key in task.files.items()}
+    sources = {role: {**source, "name": names.get(role, source["name"])} for role, source in cohort.sources.items()}
+    return replace(cohort, sources=sources), replace(task.settings, probe_table=names.get("probe_table"))
+
+
+def parsed_matrix(uploads: Uploads, key: str, settings: Settings) -> Matrix:
+    """The first call parses the file and keeps the numbers; later ones, in any process, map them from disk."""
+    file = uploads.get(key)
+    memory.require_for_file(file.path)
+    beside = uploads.side_folder(file)
+    reading = fingerprint(__version__, [getattr(settings, name) for name in PARSING_SETTINGS])
+    folder = beside / f"parsed-{reading}"
+    with FileLock(beside / "parsing.lock"):
+        if not folder.exists():
+            matrix = parse_matrix(file.path, settings)
+            if not disk.has_space(beside, matrix.values.nbytes):
+                return matrix
+            with disk.explain_full_disk(), new_folder(folder) as draft:
+                save_matrix(matrix, draft / "matrix")
+    return load_matrix(folder / "matrix")

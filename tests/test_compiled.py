@@ -1,0 +1,30 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pathtracer_core
+
+CALLEE = "from pathtracer_core.compiled import kernel\n@kernel\ndef callee():\n    return {}\n"
+CALLER = """
+from pathtracer_core.callee import callee
+from pathtracer_core.compiled import kernel
+@kernel
+def caller():
+    return callee()
+"""
+SCRIPT = "from pathtracer_core.caller import caller; print(caller(), sum(caller.stats.cache_hits.values()))"
+
+
+def test_a_kernel_is_kept_until_a_kernel_that_it_calls_changes(tmp_path):
+    package = tmp_path / "pathtracer_core"
+    package.mkdir()
+    for name in ("__init__.py", "compiled.py"):
+        shutil.copy(Path(pathtracer_core.__file__).with_name(name), package)
+    (package / "caller.py").write_text(CALLER)
+
+    def answer_and_cache_hits(constant):
+        (package / "callee.py").write_text(CALLEE.format(constant))
+        return subprocess.check_output([sys.executable, "-B", "-c", SCRIPT], cwd=tmp_path, text=True).split()
+
+    assert [answer_and_cache_hits(constant) for constant in (1, 1, 2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
