@@ -9,3 +9,12 @@ ENDOMETRIAL = FOLDER / "endometrial"
 #: The built-in collections, by the name users type.
 GENE_SET_TITLES = {"reactome": "Reactome", "wikipathways": "WikiPathways", "hallmark": "Hallmark"}
 GENE_SET_FILES = {name: FOLDER / "gene_sets" / f"{name}.gmt" for name in GENE_SET_TITLES}
+REACTOME_HIERARCHY = FOLDER / "gene_sets" / "reactome_hierarchy.tsv"
+
+#: Every collection that has been built in, by its file's SHA-256, which a run records. Stored runs outlive releases.
+GENE_SET_RELEASES = {
+    "0eb7e38ed148dbe1ab88cf71d286358af015275eb4ac3dc0f206f70d4422c089": "Reactome (January 2025)",
+    "e61eda5d8c4d53229389bc571abf2067876ee8bd33db48c21ff781228b2775d0": "Reactome (MSigDB 7.5.1)",
+    "0f8b49acd118886ef6dfeae2ae74b4b48cd91dac38bb161ee6ac40723349d4c9": "WikiPathways (MSigDB 7.5.1)",
+    "d9c906d4a2698dbc8e9e9c51054eeb9fb98fd8258474ced19b155e64009b809a": "the Hallmark collection (MSigDB 7.5.1)",
+}

@@ -1,7 +1,7 @@
 """A run in words, for the methods section of a paper."""
 
 from pathtracer_core import __version__
-from pathtracer_core.data import GENE_SET_TITLES
+from pathtracer_core.data import GENE_SET_RELEASES
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import ADJUSTMENTS, OPTIONS, Settings
 from pathtracer_core.stats.models.outcomes import build_design
@@ -50,8 +50,8 @@ def _data(run: Run) -> str:
 
 
 def _pathways(run: Run) -> str:
-    name = run.cohort.sources.get("gene_sets", {}).get("name")
-    source = f" from {GENE_SET_TITLES.get(name, name)}" if name else ""
+    file = run.cohort.sources.get("gene_sets")
+    source = f" from {GENE_SET_RELEASES.get(file['sha256'], file['name'])}" if file else ""
     return (
         f"Of {len(run.cohort.gene_sets):,} gene sets{source}, {len(run.pathways):,} with at least "
         f"{run.settings.min_genes} measured genes were scored by {run.method.title} [1]."
