@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 
 from pages.components.panels import download_button
 from pages.components.view import GO_TO, View, address
-from pages.registry import Page, all_pages
+from pages.registry import QUESTIONS, Page, all_pages, tab_groups
 from pathtracer_core.figures.theme import FONT
 
 if TYPE_CHECKING:
@@ -54,12 +54,28 @@ def _run_bar(entry: "RunEntry", current: Page | None, view: View) -> Component:
         html.H1(entry.name, title=entry.name),
         dmc.Badge("Simulated data", color="orange", variant="light", size="sm") if entry.simulated else None,
     ]
-    tabs = [_link(page, view.href(page.slug), current) for page in all_pages() if page.of_run]
+    tabs = [_tab_group(pages, current, view) for pages in tab_groups()]
     nav = html.Nav(tabs, className="tabs", **{"aria-label": "This run"})  # type: ignore[arg-type]
     done = html.Div([nav, download_button(REPORT, "html", "Report")], className="run-links")
     return html.Div(
         [html.Div(name, className="run-name"), done if entry.state == "done" else None], className="run-bar"
     )
+
+
+def _tab_group(pages: list[Page], current: Page | None, view: View) -> Component:
+    """The current question's pages are tabs. Those of the others are in menus, which assets/tabs.js opens."""
+    links, question = [_link(page, view.href(page.slug), current) for page in pages], pages[0].question
+    if question is None:
+        return links[0]
+    named: dict[str, Any] = {"role": "group", "aria-label": question}
+    if current in pages:
+        return html.Div([html.Span(question), *links], className="question-current", **named)
+    items = [
+        html.Li([link, html.Span(QUESTIONS[question][page.slug], className="hint")])
+        for page, link in zip(pages, links, strict=True)
+    ]
+    closed: dict[str, Any] = {"aria-expanded": "false"}
+    return html.Div([html.Button(question, **closed), html.Ul(items)], className="question", **named)
 
 
 def _link(page: Page, href: str, current: Page | None) -> Component:

@@ -81,7 +81,11 @@ class Dashboard:
         return self.settle()
 
     def tab(self, name):
-        self.page.locator(".tabs").get_by_role("link", name=name, exact=True).click()
+        """Open a page of the run, by way of its question's menu if it is in one."""
+        link = self.page.get_by_role("link", name=name, exact=True, include_hidden=True)
+        if (menu := self.page.locator(".tabs .question", has=link)).count():
+            menu.get_by_role("button").click()
+        self.page.locator(".tabs").locator(link).click()
         self.page.locator(".tabs [aria-current]").get_by_text(name, exact=True).wait_for()
         return self.settle()
 
