@@ -25,7 +25,7 @@ from pathtracer_core.downstream.loops import (
     cox_shares,
     trait_correlations,
 )
-from pathtracer_core.downstream.screens import Question, design_of
+from pathtracer_core.downstream.screens import ModelSpec, design_of
 from pathtracer_core.figures.heatmap.figure import stated_p
 from pathtracer_core.figures.theme import format_p
 from pathtracer_core.runs.run import Run
@@ -95,8 +95,8 @@ def stored_run(analysis: Analysis, fit: str, data_dir: Path) -> Run:
     return core.load_run(folder)
 
 
-def _survival(run: Run, endpoint: str, only: tuple[str, ...] = ()) -> Question:
-    return Question(replace(run.settings, survival=endpoint, subset=only))
+def _survival(run: Run, endpoint: str, only: tuple[str, ...] = ()) -> ModelSpec:
+    return ModelSpec(replace(run.settings, survival=endpoint, subset=only))
 
 
 def loops(run: Run, analysis: Analysis) -> dict[str, str]:

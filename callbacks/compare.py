@@ -211,7 +211,7 @@ def genes(view: View) -> Table:
         Column("n", "Samples", "count", width=78),
         *(Column(f"{weight}_{side}", f"{label}, {side}", width=100) for side in ("first", "second")),
     ]
-    whole = dict.fromkeys(run.method.title for run in pair.runs if "n_selected" not in run.pathways)
+    whole = dict.fromkeys(run.method.title for run in pair.runs if not run.method.selects_genes)
     remarks = [
         f"In {titles(pair.runs[0])[pair.pathway()]}.",
         *(f"{title} selects no genes, so all of them count." for title in whole),

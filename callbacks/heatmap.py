@@ -15,7 +15,6 @@ from pages.components.view import View, redraw_panels
 from pages.heatmap import MOST_TRACKS, ORDER, ROW_K, TRACKS, ZOOM, Id, Panel
 from pathtracer_core.downstream.clusters import chosen_part, pathway_tree, sample_tree
 from pathtracer_core.downstream.heatmap import Heatmap, arrange
-from pathtracer_core.downstream.survival import SUPERVISED
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.heatmap.figure import drawn_window, goes_whole, heatmap_figure, whole
 from pathtracer_core.figures.heatmap.raster import Window
@@ -123,8 +122,7 @@ def save(clicks: int, name: str | None, request: dict[str, Any]) -> Any:
     try:
         if not name:
             raise InputError("Give the column a name.")
-        name += SUPERVISED if view.run.method.supervised else ""
-        added = add_columns(workspace().folder(request["run"]), sample_clusters(view).to_frame(name))
+        added = add_columns(workspace().folder(request["run"]), sample_clusters(view).to_frame(name), derived=True)
     except InputError as error:
         return html.P(str(error), className="refusal")
     redraw_panels()

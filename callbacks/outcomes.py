@@ -25,7 +25,7 @@ from pages.outcomes import ADJUSTMENT, EFFECT, OF_INTERACTION, Panel
 from pathtracer_core.downstream.screens import design_of, titles, with_ratios
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.outcomes import LEVEL, ranked_bars, volcano
-from pathtracer_core.runs.associations import is_circular, is_reference_test, is_training_outcome
+from pathtracer_core.runs.provenance import judge
 from pathtracer_core.stats.models.design import Design
 
 _MOST_BARS = 20
@@ -101,20 +101,20 @@ def summary(view: View) -> Any:
 
 
 def _caution(view: View, design: Design) -> str:
-    run = view.run
-    if is_training_outcome(run, design):
+    run, verdict = view.run, judge(view.run, design, TESTED.value(view))
+    if verdict.circular == "outcome":
         return (
             f"{run.method.title} chose its genes on this outcome. Effects come from cross-validated scores, and the "
             "only valid p is its own, for the model it was run with; shuffling these scores cannot give another."
         )
-    if is_reference_test(run, design, TESTED.value(view)):
+    if verdict.own_test:
         return "Scores are measured from this reference group, so p is the run's own test, which allows for that."
-    if is_circular(run, design):
+    if verdict.circular == "references":
         return (
             "Scores are measured from this column's reference group, so a model's p would be too small. "
             "The Pathways page has a test that allows for that."
         )
-    return ""
+    return f"There is no valid p, as {verdict.reason}." if verdict.circular else ""
 
 
 @panel(Panel.BARS)

@@ -41,11 +41,11 @@ def findings_list(view: View) -> Table:
 
 def _filtered(view: View) -> pd.DataFrame:
     run, table = view.run, ranked(view.run)
-    keep = passing(table, SEARCH.value(view), LEAST_AUC.value(view), MOST_FDR.value(view))
+    keep = passing(run, SEARCH.value(view), LEAST_AUC.value(view), MOST_FDR.value(view))[table.index]
     if typed := HAS_GENE.value(view):
         keep &= _holding(run, table.index, typed)
-    for control in (SHAPE, DIRECTION):
-        if (wanted := control.value(view)) and control.key in table:
+    for control, applies in (SHAPE, run.method.finds_loops), (DIRECTION, run.settings.reference):
+        if (wanted := control.value(view)) and applies:
             keep &= table[control.key] == wanted
     return table[keep]
 

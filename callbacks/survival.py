@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -22,19 +21,19 @@ from pages.components.models import (
     name_columns,
     outcome_query,
     reason_column,
-    survival_question,
+    survival_spec,
 )
 from pages.components.panels import facts
 from pages.components.view import View
 from pages.survival import BASELINES, BY, CLUSTERS, COLUMN, FURTHER, SCORE, WITH_PATHWAY, Panel, cards
-from pathtracer_core.downstream.screens import Question, design_of, screen, with_ratios
-from pathtracer_core.downstream.survival import SUPERVISED, SurvivalView, by_clusters, by_groups, pathways_cox
+from pathtracer_core.downstream.screens import ModelSpec, design_of, screen, with_ratios
+from pathtracer_core.downstream.survival import SurvivalView, by_clusters, by_column, pathways_cox
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.forest import forest_figure, ratio_text
 from pathtracer_core.figures.theme import format_p, group_colours
 from pathtracer_core.inputs.columns import condition, levels
-from pathtracer_core.runs.associations import is_training_outcome
 from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.provenance import judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.models.endpoints import known_values
 from pathtracer_core.stats.survival.cox import CoxModel
@@ -59,7 +58,7 @@ def _largest_cluster(view: View) -> str | None:
 
 def _drawn_groups(view: View) -> list[str]:
     """Only a group with patients in it can be the reference."""
-    return levels(_groups(view).iloc[design_of(view.run, survival_question(view)).rows])
+    return levels(_groups(view).iloc[design_of(view.run, survival_spec(view)).rows])
 
 
 _AGAINST = Choice("against", "Reference", _drawn_groups, _largest_cluster)
@@ -79,10 +78,9 @@ def reference_menu(view: View) -> Any:
 def _comparison(view: View) -> SurvivalView:
     if BY.value(view) == SCORE:
         return split_by_score(view, TESTED.value(view))
-    groups = _groups(view)
-    from_scores = BY.value(view) == CLUSTERS or SUPERVISED in str(groups.name)
-    compare = partial(by_clusters, view.run) if from_scores else by_groups
-    return compare(design_of(view.run, survival_question(view)), groups, factor(view), _AGAINST.value(view))
+    compare = by_clusters if BY.value(view) == CLUSTERS else by_column
+    design = design_of(view.run, survival_spec(view))
+    return compare(view.run, design, _groups(view), factor(view), _AGAINST.value(view))
 
 
 @panel(Panel.CURVES)
@@ -138,7 +136,7 @@ def patients(view: View) -> Table:
 
 @panel(Panel.SCREEN)
 def cox_screen(view: View) -> Table:
-    tests = screen(view.run, survival_question(view), TESTED.value(view))
+    tests = screen(view.run, survival_spec(view), TESTED.value(view))
     table = with_ratios(tests).assign(description=view.run.pathways["description"]).sort_values("p", kind="stable")
     shown = [
         *name_columns(view.run),
@@ -161,27 +159,27 @@ def baseline_menu(view: View) -> Any:
     return BASELINES.render(view, w=150, placeholder="The first") if BASELINES.choices(view) else None
 
 
-def _model_question(view: View) -> tuple[Question, tuple[str, ...]]:
+def _model_spec(view: View) -> tuple[ModelSpec, tuple[str, ...]]:
     baselines = dict(condition(view.run.phenotype, text) for text in BASELINES.value(view))
-    asked = replace(adjusted(view, survival_question(view)), reference_levels=tuple(baselines.items()))
+    asked = replace(adjusted(view, survival_spec(view)), reference_levels=tuple(baselines.items()))
     pathways = ([PATHWAY.value(view)] if WITH_PATHWAY.value(view) else []) + FURTHER.value(view)
     return asked, tuple(dict.fromkeys(pathways))
 
 
 @per_run(4)
-def _model(run: Run, asked: Question, pathways: tuple[str, ...], layer: str) -> CoxModel:
+def _model(run: Run, asked: ModelSpec, pathways: tuple[str, ...], layer: str) -> CoxModel:
     return pathways_cox(run, design_of(run, asked), pathways, layer)
 
 
 @panel(Panel.FOREST)
 def forest(view: View) -> Chart:
-    run, (asked, pathways) = view.run, _model_question(view)
+    run, (asked, pathways) = view.run, _model_spec(view)
     model, design = _model(run, asked, pathways, TESTED.value(view)), design_of(run, asked)
     shown = {"Patients": f"{model.n:,}", "Events": f"{model.events:,}"}
-    remarks = [str(found) for found in design.findings if found not in design_of(run, survival_question(view)).findings]
+    remarks = [str(found) for found in design.findings if found not in design_of(run, survival_spec(view)).findings]
     remarks = [f"{remark}." for remark in remarks if remark != str(design.findings[0])]
     remarks += [f"{row.term} {row.level}: {row.note}." for row in model.table.itertuples() if row.note]
-    if pathways and is_training_outcome(run, design):
+    if pathways and judge(run, design).circular:
         remarks.append(trained_remark(run, pathways[0]))
     else:
         shown |= {"Concordance": f"{model.concordance:.3f}", "Likelihood-ratio p": format_p(model.likelihood_ratio.p)}
@@ -193,7 +191,7 @@ def forest(view: View) -> Chart:
 
 @panel(Panel.HAZARDS)
 def hazards(view: View) -> Table:
-    model = _model(view.run, *_model_question(view), TESTED.value(view))
+    model = _model(view.run, *_model_spec(view), TESTED.value(view))
     whole = [model.terms["degrees_of_freedom"].sum(), model.likelihood_ratio.p, model.proportional_hazards.p]
     overall = pd.DataFrame([whole], pd.Index(["Whole model"], name="term"), model.terms.columns)
     shown = [

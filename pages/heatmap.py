@@ -61,12 +61,11 @@ ZOOM = Text("zoom", "Zoom")
 
 
 def _settings(view: View) -> Any:
-    table = view.run.pathways
     controls = [
         SEARCH.render(view, placeholder="cell cycle", w=None),
         clusters.MOST_VARIABLE.render(view, placeholder="All", w=None),
-        LEAST_AUC.render(view, w=None) if "auc" in table else None,
-        MOST_FDR.render(view, w=None) if fdr_column(table) else None,
+        LEAST_AUC.render(view, w=None) if view.run.settings.reference else None,
+        MOST_FDR.render(view, w=None) if fdr_column(view.run) else None,
         clusters.VALUES.render(view, w=None, comboboxProps={"width": 180}),
         clusters.SCALE.render(view, w=None),
         clusters.LINKAGE.render(view, w=None),

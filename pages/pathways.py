@@ -10,6 +10,7 @@ from pages.components.grid import Column
 from pages.components.panels import card, download_menu, slot, table_card
 from pages.components.view import View
 from pages.registry import Page
+from pathtracer_core.downstream.filters import fdr_column
 
 
 class Panel(StrEnum):
@@ -47,14 +48,13 @@ COLUMNS = (
 
 def layout(view: View) -> list[Any]:
     run = view.run
-    has = run.pathways.columns
     filters = [
         SEARCH.render(view, placeholder="cell cycle", w=220),
         HAS_GENE.render(view, placeholder="TP53", w=130),
-        LEAST_AUC.render(view) if "auc" in has else None,
-        MOST_FDR.render(view) if has.isin(["fdr", "fdr_reference"]).any() else None,
-        DIRECTION.render(view, w=110) if "direction" in has else None,
-        SHAPE.render(view, w=120) if "shape" in has else None,
+        LEAST_AUC.render(view) if run.settings.reference else None,
+        MOST_FDR.render(view) if fdr_column(run) else None,
+        DIRECTION.render(view, w=110) if run.settings.reference else None,
+        SHAPE.render(view, w=120) if run.method.finds_loops else None,
         html.Div(className="spacer"),
         download_menu(Panel.SCORES, label="Scores of these pathways"),
     ]

@@ -45,20 +45,22 @@ def associate(arguments: Namespace, options: dict[str, Any]) -> None:
     with _progress_bar() as progress:
         table = core.associate(arguments.scores, arguments.phenotype, **_execution(arguments, progress), **options)
     findings = table.attrs.pop("findings")
-    with new_folder(arguments.out, overwrite=arguments.overwrite) as draft:
-        write_tsv(table, draft / "pathways.tsv")
-        write_findings(findings, draft)
+    with new_folder(arguments.out, overwrite=arguments.overwrite) as staging:
+        write_tsv(table, staging / "pathways.tsv")
+        write_findings(findings, staging)
     _report([*findings, *_noted(table)], f"Tested {len(table):,} pathways", arguments.out)
 
 
 def project(arguments: Namespace, options: dict[str, Any]) -> None:
-    from pathtracer_core.runs.tables import write_findings, write_layers
+    from pathtracer_core.runs.tables import listed_layers, write_findings, write_layers
 
     check_free(arguments.out, overwrite=arguments.overwrite)
-    placed = core.project(arguments.run_dir, arguments.expression, workers=arguments.workers, **options)
-    with new_folder(arguments.out, overwrite=arguments.overwrite) as draft:
-        write_layers({**placed.layers, "distance": placed.distance, "measured": placed.measured}, draft)
-        write_findings(placed.findings, draft)
+    stored = core.load_run(arguments.run_dir)
+    placed = core.project(stored, arguments.expression, workers=arguments.workers, **options)
+    with new_folder(arguments.out, overwrite=arguments.overwrite) as staging:
+        layers = listed_layers(placed.layers, stored.method)
+        write_layers({**layers, "distance": placed.distance, "measured": placed.measured}, staging)
+        write_findings(placed.findings, staging)
     _report(placed.findings, "Placed {1:,} samples on {0:,} pathways".format(*placed.scores.shape), arguments.out)
 
 

@@ -76,7 +76,7 @@ class _Transformer(TransformerMixin, BaseEstimator):
         return {}
 
     def _layers(self) -> list[str]:
-        return [self.run_.testable_layer, *(layer for layer in self.run_.layers if layer.startswith("scores_pc"))]
+        return [self.run_.testable_layer, *self.run_.component_layers[1:]]
 
     def _features(self, layers: Mapping[str, pd.DataFrame], samples: pd.Index) -> np.ndarray:
         return np.hstack([layers[layer].reindex(columns=samples).to_numpy().T for layer in self._layers()])

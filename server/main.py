@@ -127,13 +127,13 @@ def _announce(config: Config, server: Any) -> None:
 
 def _warm(supervisor: Supervisor) -> None:
     """Load what the pages will need. Kernels come from the cache that the worker fills."""
-    from pathtracer_core.worker.warming import REHEARSALS, rehearse
+    from pathtracer_core.worker.warming import WARM_UPS, warm_up
 
     try:
         for name in _HEAVY_IMPORTS:
             import_module(name)
         supervisor.warm.wait()
-        for rehearsal in REHEARSALS:
-            rehearse(rehearsal)
+        for options in WARM_UPS:
+            warm_up(options)
     except Exception:
         _log.exception("The pages could not be warmed.")

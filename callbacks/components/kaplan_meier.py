@@ -10,9 +10,9 @@ from dash import html
 from callbacks.components.panels import Chart, panel
 from pages.components.choices import PATHWAY
 from pages.components.kaplan_meier import BANDS, SPLIT, WITHIN, Shared
-from pages.components.models import ENDPOINT, TESTED, coding_controls, model_summary, survival_question
+from pages.components.models import ENDPOINT, TESTED, coding_controls, model_summary, survival_spec
 from pages.components.view import View
-from pathtracer_core.downstream.screens import Question, design_of, titles
+from pathtracer_core.downstream.screens import ModelSpec, design_of, titles
 from pathtracer_core.downstream.survival import SurvivalView, by_pathway
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.survival import curve_table, survival_figure
@@ -29,7 +29,7 @@ def coding(view: View) -> list[Any]:
 @panel(Shared.SUMMARY)
 def summary(view: View) -> Any:
     with suppress(InputError):  # The figures below give the reason.
-        return model_summary(view, survival_question(view))
+        return model_summary(view, survival_spec(view))
 
 
 def factor(view: View) -> pd.Series | None:
@@ -38,11 +38,11 @@ def factor(view: View) -> pd.Series | None:
 
 def split_by_score(view: View, layer: str) -> SurvivalView:
     choices = PATHWAY.value(view), layer, SPLIT.value(view), WITHIN.value(view)
-    return _split_by_score(view.run, survival_question(view), *choices)
+    return _split_by_score(view.run, survival_spec(view), *choices)
 
 
 @per_run(4)
-def _split_by_score(run: Run, asked: Question, pathway: str, layer: str, split: str, within: str) -> SurvivalView:
+def _split_by_score(run: Run, asked: ModelSpec, pathway: str, layer: str, split: str, within: str) -> SurvivalView:
     return by_pathway(run, design_of(run, asked), pathway, layer, split, run.phenotype[within] if within else None)
 
 

@@ -13,7 +13,7 @@ from pages.components.models import OUTCOME, TESTED, adjusted, question
 from pages.components.view import View
 from pages.components.waiting import action_button, progress, watcher
 from pages.outcomes import ADJUSTMENT, PERMUTATIONS, Id, Panel
-from pathtracer_core.downstream.screens import Question, design_of, screen, takes_long
+from pathtracer_core.downstream.screens import ModelSpec, design_of, screen, takes_long
 from pathtracer_core.errors import InputError
 from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.models.association import name_of_test
@@ -23,7 +23,7 @@ from pathtracer_core.workspace.jobs import Associate, Status
 _REFUSAL = "test-refusal"
 
 
-def asked_for(view: View) -> Question:
+def asked_for(view: View) -> ModelSpec:
     asked = adjusted(view, question(view, OUTCOME))
     return asked.changed(permutations=int(PERMUTATIONS.value(view)), adjustment=ADJUSTMENT.value(view))
 

@@ -43,9 +43,8 @@ def _sample_facts(view: View, trace: Trace, style: CurveStyle) -> Any:
     value = {name: layer.at[PATHWAY.value(view), sample] for name, layer in run.layers.items()}
     shown = {"Sample": sample, score_label(run): f"{value['scores']:.3f}"}
     if len(trace.curves) > 1:
-        shown["Range over curves"] = f"{value['pts_low']:.3f} to {value['pts_high']:.3f}"
-    if "pds" in value:
-        shown[score_label(run, "pds")] = f"{value['pds']:.3f}"
+        shown["Range over curves"] = " to ".join(f"{value[name]:.3f}" for name in run.method.range_layers)
+    shown |= {score_label(run, name): f"{value[name]:.3f}" for name in run.method.companion_layers}
     straight = float(((drawn.projections[style.sample] - drawn.reference_point) ** 2).sum() ** 0.5)
     along = abs(float(drawn.positions[style.sample]) - drawn.reference_position)
     return facts({**shown, "Straight line": f"{straight:.1f}", "Along the curve": f"{along:.1f}"})

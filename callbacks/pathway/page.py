@@ -47,7 +47,7 @@ def groups(view: View) -> Chart:
     name = colour_column(view)
     name = name if name and is_grouping(run.phenotype[name]) else default_group(view)
     grouping = run.phenotype[name] if name else pd.Series("all samples", run.samples, name="group")
-    layers = [layer for layer in (shown_layer(view), "pds") if layer in run.layers]
+    layers = [shown_layer(view), *run.method.companion_layers]
     scores = {score_label(run, layer): run.layers[layer].loc[pathway] for layer in layers}
     table = pd.concat([pd.DataFrame(scores), grouping], axis=1).rename_axis("sample")
     return Chart(scores_by_group(scores, grouping), table, subject=pathway)

@@ -9,13 +9,13 @@ from callbacks.components.panels import Chart, Click, Table, panel
 from pages.components.choices import PATHWAY
 from pages.components.grid import Column
 from pages.components.kaplan_meier import SPLIT
-from pages.components.models import missing_survival, reason_column, survival_question
+from pages.components.models import missing_survival, reason_column, survival_spec
 from pages.components.view import View
 from pages.pathway.loadings import COMPONENT, loading_column
 from pages.pathway.survival import CUT_GENE, OPEN, Panel, cards, opened
 from pathtracer_core.downstream.screens import design_of, with_ratios
 from pathtracer_core.downstream.survival import by_values, genes_cox
-from pathtracer_core.runs.associations import is_training_outcome
+from pathtracer_core.runs.provenance import judge
 from pathtracer_core.stats.models.design import Design
 
 
@@ -41,9 +41,9 @@ def gene_menu(view: View) -> Any:
 
 @panel(Panel.GENES)
 def gene_models(view: View) -> Table:
-    run, pathway, design = view.run, PATHWAY.value(view), design_of(view.run, survival_question(view))
+    run, pathway, design = view.run, PATHWAY.value(view), design_of(view.run, survival_spec(view))
     table = with_ratios(genes_cox(run, design, pathway)).sort_values("p", kind="stable")
-    if run.method.trace is None:
+    if run.method.selects_genes:
         table["loading"] = run.pathway_loadings(pathway)[loading_column(view)]
         table = table.sort_values("loading", key=lambda weights: weights == 0, kind="stable")
     shown = [
@@ -62,13 +62,13 @@ def gene_models(view: View) -> Table:
 
 @panel(Panel.BY_GENE)
 def by_gene(view: View) -> Chart:
-    run, gene, design = view.run, CUT_GENE.value(view), design_of(view.run, survival_question(view))
+    run, gene, design = view.run, CUT_GENE.value(view), design_of(view.run, survival_spec(view))
     result = by_values(design, run.cohort.expression.loc[gene], SPLIT.value(view), factor(view))
     return curves_chart(view, result, gene, [cuts_remark(result, gene), _selection_remark(view, design)], height=350)
 
 
 def _selection_remark(view: View, design: Design) -> str:
-    if not is_training_outcome(view.run, design):
+    if judge(view.run, design).circular != "outcome":
         return ""
     return (
         f"{view.run.method.title} selected genes for their link with this outcome. A selected gene's own p is not "

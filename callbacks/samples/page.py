@@ -87,7 +87,7 @@ def leading_pathways(view: View) -> Chart:
 @panel(Panel.TABLE)
 def all_pathways(view: View) -> Table:
     table, run = _profile(view), view.run
-    table = table[passing(table, SEARCH.value(view), None, None)]
+    table = table[passing(view.run, SEARCH.value(view), None, None)[table.index]]
     shown = [
         *name_columns(run),
         Column("z", "SDs", help=f"From the mean of the {AGAINST.value(view)}", width=68),
@@ -149,7 +149,7 @@ def _farther_back(figure: go.Figure) -> go.Figure:
 def _place_note(view: View, sample: Sample, row: pd.Series) -> Any:
     run, pathway = sample.run, str(row.name)
     shown = {score_label(run, run.testable_layer): f"{row['score']:.3f}"}
-    if "low" in row:
+    if run.method.range_layers:
         shown["Range over curves"] = f"{row['low']:.3f} to {row['high']:.3f}"
     shown[f"From the {AGAINST.value(view)}"] = f"{row['z']:+.1f} SD" if pd.notna(row["z"]) else "–"
     shown["Percentile"] = f"{row['percentile']:.1f}"

@@ -19,7 +19,7 @@ def ranked(run: Run) -> pd.DataFrame:
     table = run.pathways
     if run.method.needs_reference:
         return table.sort_values("auc", ascending=False, kind="stable")
-    key = next((name for name in ("p", "p_reference") if name in table), None)
+    key = "p" if run.settings.survival or run.settings.outcome else run.settings.reference and "p_reference"
     return table.sort_values(key, kind="stable") if key else table
 
 
@@ -76,7 +76,9 @@ SAMPLE = Choice("sample", "Sample", lambda view: view.run.samples, blank="None")
 LAYER = Choice(
     "layer",
     "Score",
-    lambda view: {name: score_label(view.run, name) for name in view.run.layers if name not in ("pts_low", "pts_high")},
+    lambda view: {
+        name: score_label(view.run, name) for name in view.run.layers if name not in view.run.method.range_layers
+    },
 )
 COLOUR = Choice("colour", "Colour by", lambda view: _colours(view.run), lambda view: f"{_COLUMN}{default_group(view)}")
 GENE = Choice("gene", "Gene", lambda view: view.run.cohort.expression.index, _top_gene)

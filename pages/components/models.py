@@ -12,7 +12,7 @@ from pages.components.controls import Choice, MultiChoice, Number
 from pages.components.grid import Column
 from pages.components.panels import link_button, notice
 from pages.components.view import View
-from pathtracer_core.downstream.screens import Question, design_of, titles
+from pathtracer_core.downstream.screens import ModelSpec, design_of, titles
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
 from pathtracer_core.runs.caching import per_run
@@ -168,7 +168,7 @@ def coding_controls(view: View, menu: Choice) -> list[Any]:
     return [*controls, marks.render(view, w=130) if marks else None]
 
 
-def question(view: View, menu: Choice) -> Question:
+def question(view: View, menu: Choice) -> ModelSpec:
     """The outcome alone, on the chosen samples."""
     survival, outcome = _chosen(view, menu)
     if not (survival or outcome):
@@ -186,14 +186,14 @@ def question(view: View, menu: Choice) -> Question:
         permutations=0,
         adjustment="bh",
     )
-    return Question(settings)
+    return ModelSpec(settings)
 
 
-def survival_question(view: View) -> Question:
+def survival_spec(view: View) -> ModelSpec:
     return replace(question(view, ENDPOINT), cap=CAP.value(view) or None)
 
 
-def adjusted(view: View, asked: Question) -> Question:
+def adjusted(view: View, asked: ModelSpec) -> ModelSpec:
     return asked.changed(covariates=tuple(COVARIATES.value(view)), interaction=INTERACTION.value(view) or None)
 
 
@@ -203,7 +203,7 @@ def outcome_query(view: View) -> Mapping[str, str | list[str]]:
     return {ENDPOINT.key: ENDPOINT.value(view), **{key: values for key, values in given.items() if values}}
 
 
-def model_summary(view: View, asked: Question) -> Any:
+def model_summary(view: View, asked: ModelSpec) -> Any:
     """How the outcome was read and who was left out. It folds out to the reasons."""
     design = design_of(view.run, asked)
     coding, *others = design.findings

@@ -13,7 +13,7 @@ from pages.components.view import View, address
 from pages.pathway import curve
 from pages.pathways import SHAPE
 from pages.registry import Page
-from pathtracer_core.downstream.loops import has_both_scores, most_looped
+from pathtracer_core.downstream.loops import most_looped
 from pathtracer_core.figures.curves import gallery
 from pathtracer_core.inputs.columns import numeric_columns
 from pathtracer_core.stats.comparison import CORRELATIONS, PROLIFERATION
@@ -135,7 +135,7 @@ def _parts(view: View) -> Any:
 
 
 def layout(view: View) -> list[Any]:
-    if not has_both_scores(view.run):
+    if not view.run.method.finds_loops:
         why = f"They are two distances on one PathTracer curve, and this run used {view.run.method.title}."
         remedy = link_button("Start a PathTracer run", address("/new"))
         return [card("Loops", "", notice("This run has no PTS and PDS to compare", why, remedy))]

@@ -16,8 +16,7 @@ class Panel(StrEnum):
 
 
 def _components(view: View) -> dict[str, str]:
-    layers = [name for name in view.run.layers if name == "scores" or name.startswith("scores_pc")]
-    return {name: score_label(view.run, name) for name in layers}
+    return {name: score_label(view.run, name) for name in view.run.component_layers}
 
 
 #: Its values are layers. A curve's score has no components, so there it is always the main one.

@@ -35,7 +35,7 @@ SEARCH = Text("search", "Name contains")
 
 def caption(view: View) -> str:
     """How to read the profile."""
-    reach = ", its line the range over curves" if "pts_low" in view.run.layers else ""
+    reach = ", its line the range over curves" if view.run.method.range_layers else ""
     return f"The red dot is this sample{reach}. Bands hold a group's middle 90%."
 
 

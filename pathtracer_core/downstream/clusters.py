@@ -68,9 +68,9 @@ def chosen_part(run: Run, how: Clustering) -> Part:
     layer, columns = run.layers[how.layer], np.flatnonzero(matching(run.phenotype, how.only))
     if len(columns) < 2:
         raise InputError("Fewer than two samples are in all the groups under 'Use only'. Remove one of them.")
-    rows = np.flatnonzero(passing(run.pathways, how.search, how.least_auc, how.most_fdr))
+    rows = np.flatnonzero(passing(run, how.search, how.least_auc, how.most_fdr))
     if not len(rows):
-        by_auc = how.least_auc is not None and "auc" in run.pathways
+        by_auc = how.least_auc is not None and run.settings.reference
         best = f" The highest AUC in this run is {run.pathways['auc'].max():.3f}." if by_auc else ""
         raise InputError(f"No pathway passes these filters. Loosen or clear one.{best}")
     means, spreads = _moments(layer.to_numpy(), rows, columns)

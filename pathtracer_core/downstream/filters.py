@@ -2,20 +2,24 @@
 
 import pandas as pd
 
+from pathtracer_core.runs.run import Run
 
-def fdr_column(table: pd.DataFrame) -> str | None:
+
+def fdr_column(run: Run) -> str | None:
     """The FDR that filters act on: against the references, or failing those, against the outcome."""
-    return next((name for name in ("fdr_reference", "fdr") if name in table), None)
+    settings = run.settings
+    return "fdr_reference" if settings.reference else "fdr" if settings.survival or settings.outcome else None
 
 
-def passing(table: pd.DataFrame, search: str, least_auc: float | None, most_fdr: float | None) -> pd.Series:
-    """Which rows of a pathway table have all the words and meet the bounds. A bound with no column is ignored."""
+def passing(run: Run, search: str, least_auc: float | None, most_fdr: float | None) -> pd.Series:
+    """Which pathways have all the words and meet the bounds. A bound on a test that the run lacks is ignored."""
+    table = run.pathways
     text = (table.index.to_series() + " " + table["description"]).str.casefold()
     keep = pd.Series(True, table.index)
     for word in search.casefold().split():
         keep &= text.str.contains(word, regex=False)
-    if least_auc is not None and "auc" in table:
+    if least_auc is not None and run.settings.reference:
         keep &= table["auc"] >= least_auc
-    if most_fdr is not None and (fdr := fdr_column(table)):
+    if most_fdr is not None and (fdr := fdr_column(run)):
         keep &= table[fdr] <= most_fdr
     return keep

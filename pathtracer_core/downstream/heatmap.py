@@ -8,8 +8,8 @@ import pandas as pd
 
 from pathtracer_core.downstream.clusters import Clustering, Part, chosen_part, cut_samples, pathway_tree, sample_tree
 from pathtracer_core.inputs.columns import is_numeric, levels
-from pathtracer_core.runs.associations import training_columns
 from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.provenance import judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.clustering import Tree
 from pathtracer_core.stats.distributions import Significance, chi_squared
@@ -80,8 +80,8 @@ def track_tests(run: Run, how: Clustering, k: int, tracks: Sequence[str]) -> pd.
 
 @per_run(64)
 def _test(run: Run, how: Clustering, k: int, name: str) -> Significance:
-    if name in training_columns(run):
-        return chi_squared("not tested: the scores' genes were chosen on it", np.nan, 0)
+    if (verdict := judge(run, run.phenotype[name], how.layer)).circular:
+        return chi_squared(f"not tested: {verdict.reason}", np.nan, 0)
     return compare_with_clusters(run.phenotype[name], cut_samples(run, how, k), seed=run.settings.seed)
 
 

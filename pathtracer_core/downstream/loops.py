@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pathtracer_core.downstream.screens import Question, screen
+from pathtracer_core.downstream.screens import ModelSpec, screen
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.columns import matching
 from pathtracer_core.runs.run import Run
@@ -13,12 +13,8 @@ LOW_CORRELATIONS = (0.5, 0.75)
 PDS, PTS, CONSENSUS = "PDS", "PTS", "Consensus PTS"
 
 
-def has_both_scores(run: Run) -> bool:
-    return "pds" in run.layers and "pts_lead" in run.layers
-
-
 def _require_both_scores(run: Run) -> None:
-    if not has_both_scores(run):
+    if not run.method.finds_loops:
         raise InputError(f"This run used {run.method.title}, so it has no PTS and PDS to compare.")
 
 
@@ -57,9 +53,9 @@ def correlation_summary(correlations: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, correlations.columns.rename("score"))
 
 
-def cox_p_values(run: Run, question: Question) -> pd.DataFrame:
+def cox_p_values(run: Run, spec: ModelSpec) -> pd.DataFrame:
     """Pathways by score: p in the survival model with that score."""
-    return pd.DataFrame({name: screen(run, question, layer)["p"] for name, layer in compared_layers(run).items()})
+    return pd.DataFrame({name: screen(run, spec, layer)["p"] for name, layer in compared_layers(run).items()})
 
 
 def cox_shares(p_values: pd.DataFrame) -> pd.DataFrame:

@@ -109,7 +109,9 @@ class Overlap:
     def genes(self, pathway: str) -> pd.DataFrame:
         """The genes selected in both runs, those that agree best across the runs first."""
         genes = self.selected_in_both(pathway)
-        ours, theirs = (gene_drivers(run, pathway)[["loading", "correlation"]] for run in (self.first, self.second))
+        ours, theirs = (
+            gene_drivers(run, pathway).reindex(columns=["loading", "correlation"]) for run in (self.first, self.second)
+        )
         table = ours.loc[genes].join(theirs, lsuffix="_first", rsuffix="_second").rename_axis("gene")
         across = correlate_tables(*self._measured(genes), self.correlation)[["n", "r", "p"]]
         return table.join(across.rename_axis("gene")).sort_values("r", ascending=False, kind="stable")
@@ -134,7 +136,8 @@ class Overlap:
 
 def _selected(run: Run, pathway: str) -> pd.Index:
     """The genes behind the main score: all of them, for a method that makes no selection."""
-    return run.genes(pathway)[run.models[pathway]["loadings"][:, 0] != 0]
+    genes = run.genes(pathway)
+    return genes[run.pathway_loadings(pathway)["loading"] != 0] if run.method.selects_genes else genes
 
 
 def _without_imputed(run: Run, genes: pd.Index) -> pd.DataFrame:

@@ -67,7 +67,8 @@ def profile(sample: Sample, against: str) -> pd.DataFrame:
     """
     run, scores = sample.run, sample.scores.astype(float)
     mean, spread, gene_means = _baseline(run, against)
-    ranges = {end: sample.layers[f"pts_{end}"][sample.name] for end in ("low", "high") if f"pts_{end}" in run.layers}
+    ends = zip(("low", "high"), run.method.range_layers, strict=False)
+    ranges = {end: sample.layers[layer][sample.name] for end, layer in ends}
     table = pd.DataFrame(
         {"description": run.pathways["description"], "score": scores, **ranges, "z": (scores - mean) / spread}
     )
@@ -76,9 +77,7 @@ def profile(sample: Sample, against: str) -> pd.DataFrame:
     if placed := sample.projection:
         table = table.assign(measured=placed.measured[sample.name], distance=placed.distance[sample.name])
         table["far"] = placed.far[sample.name]
-    # PTS is a distance from the references, so one below theirs is no deregulation. Any other score can leave them
-    # on either side, even a place on a curve: on a loop they may sit in its middle.
-    one_sided = against == REFERENCES and "pts_lead" in run.layers
+    one_sided = against == REFERENCES and run.method.one_sided
     return table.sort_values("z", key=None if one_sided else np.abs, ascending=False, kind="stable")
 
 

@@ -5,59 +5,55 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.inputs.columns import matching
-from pathtracer_core.runs.associations import associate_run, is_circular
+from pathtracer_core.runs.associations import associate_run, required_design
 from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.provenance import judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.association import name_of_test
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.outcomes import build_design
 
 #: Multiplications that shuffles may take within a request: about a fifth of a second.
-_MOMENT = 2e9
+_MOST_IN_A_REQUEST = 2e9
 #: Drawing one value of a shuffle costs about as much as this many.
 _DRAW = 400
 
 
 @dataclass(frozen=True)
-class Question:
-    """An outcome model, as values to keep its answers by. `settings.subset` narrows the run's own samples."""
+class ModelSpec:
+    """Hashable key for cached model results. `settings.subset` narrows the run's own samples."""
 
     settings: Settings
     cap: float | None = None
     #: (covariate, the level that its others are compared with).
     reference_levels: tuple[tuple[str, str], ...] = ()
 
-    def changed(self, **settings: object) -> "Question":
+    def changed(self, **settings: object) -> "ModelSpec":
         return replace(self, settings=replace(self.settings, **settings))  # type: ignore[arg-type]
 
 
 @per_run(8)
-def design_of(run: Run, question: Question) -> Design:
-    keep, levels = matching(run.phenotype, question.settings.subset), dict(question.reference_levels)
-    design = build_design(run.phenotype, question.settings, cap=question.cap, keep=keep, reference_levels=levels)
-    assert design is not None
-    return design
+def design_of(run: Run, spec: ModelSpec) -> Design:
+    return required_design(run.phenotype, spec.settings, cap=spec.cap, reference_levels=dict(spec.reference_levels))
 
 
 @per_run(6)
-def screen(run: Run, question: Question, layer: str) -> pd.DataFrame:
+def screen(run: Run, spec: ModelSpec, layer: str) -> pd.DataFrame:
     """Every pathway's test. The table is shared, so do not change it."""
-    design = design_of(run, question)
-    if is_circular(run, design) or not (question.settings.permutations and _is_stored(run, question, layer)):
-        return associate_run(run, question.settings, layer=layer, design=design)
-    table = screen(run, question.changed(permutations=0), layer).assign(p=run.pathways["p"], fdr=run.pathways["fdr"])
-    table.attrs["test"] = name_of_test(design, question.settings)
+    design = design_of(run, spec)
+    if judge(run, design, layer).circular or not (spec.settings.permutations and _is_stored(run, spec, layer)):
+        return associate_run(run, spec.settings, layer=layer, design=design)
+    table = screen(run, spec.changed(permutations=0), layer).assign(p=run.pathways["p"], fdr=run.pathways["fdr"])
+    table.attrs["test"] = name_of_test(design, spec.settings)
     return table
 
 
-def takes_long(run: Run, question: Question, layer: str) -> bool:
+def takes_long(run: Run, spec: ModelSpec, layer: str) -> bool:
     """Whether the screen's shuffles belong in the queue."""
-    design = design_of(run, question)
+    design = design_of(run, spec)
     each = len(run.pathways) * (3 + design.covariates.shape[1]) + _DRAW
-    heavy = question.settings.permutations * len(design.rows) * each > _MOMENT
-    return heavy and not (_is_stored(run, question, layer) or is_circular(run, design))
+    heavy = spec.settings.permutations * len(design.rows) * each > _MOST_IN_A_REQUEST
+    return heavy and not (_is_stored(run, spec, layer) or judge(run, design, layer).circular)
 
 
 def with_ratios(table: pd.DataFrame) -> pd.DataFrame:
@@ -75,7 +71,7 @@ def titles(run: Run) -> pd.Series:
     return names.mask(bare, names + " " + descriptions)
 
 
-def _is_stored(run: Run, question: Question, layer: str) -> bool:
+def _is_stored(run: Run, spec: ModelSpec, layer: str) -> bool:
     """Whether this is the very test that the run was made with."""
     own = replace(run.settings, subset=(), exclude=())
-    return layer == "scores" and question == Question(own)
+    return layer == "scores" and spec == ModelSpec(own)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.columns import levels
-from pathtracer_core.runs.associations import is_training_model, is_training_outcome
+from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.distributions import Significance
@@ -23,9 +24,6 @@ from pathtracer_core.stats.survival.comparison import (
 )
 from pathtracer_core.stats.survival.cox import CoxModel, cox_model
 from pathtracer_core.stats.survival.kaplan_meier import log_rank
-
-#: Marks the name of a phenotype column that was made from supervised scores.
-SUPERVISED = " (supervised)"
 
 _NO_TEST = Significance("", np.nan, 0, np.nan)
 
@@ -80,11 +78,13 @@ def by_pathway(
     split: str = "median",
     within: pd.Series | None = None,
 ) -> SurvivalView:
-    view = by_values(design, _tested_score(run, pathway, layer), split, within)
-    if not is_training_outcome(run, design):
+    verdict = judge(run, design, layer)
+    view = by_values(design, _tested_score(verdict, pathway), split, within)
+    if not verdict.circular:
         return view
-    own = Significance(f"{run.method.title}'s own test", np.nan, 1, float(run.pathways.at[pathway, "p"]))
-    return _withheld(view, own if within is None and is_training_model(run, design) else _NO_TEST)
+    if within is not None or verdict.own_p is None:
+        return _withheld(view, _NO_TEST)
+    return _withheld(view, Significance(f"{run.method.title}'s own test", np.nan, 1, float(verdict.own_p[pathway])))
 
 
 def by_clusters(
@@ -92,15 +92,24 @@ def by_clusters(
 ) -> SurvivalView:
     """Groups that were made from the run's scores."""
     view = by_groups(design, clusters, within, reference)
-    return _withheld(view, _NO_TEST) if is_training_outcome(run, design) else view
+    return _withheld(view, _NO_TEST) if judge(run, design).circular else view
+
+
+def by_column(
+    run: Run, design: Design, groups: pd.Series, within: pd.Series | None = None, reference: str | None = None
+) -> SurvivalView:
+    """A phenotype column. One that was saved from the run's scores has seen all that they have."""
+    compare = partial(by_clusters, run) if groups.name in run.cohort.derived else by_groups
+    return compare(design, groups, within, reference)
 
 
 def pathways_cox(run: Run, design: Design, pathways: Sequence[str], layer: str = "scores") -> CoxModel:
     """The design's covariates with these pathways' scores."""
     if clash := set(pathways) & {name for name, _ in design.terms}:
         raise InputError(f"'{min(clash)}' names both a pathway and a covariate. Leave one of them out.")
-    model = cox_model(design, {name: _tested_score(run, name, layer) for name in pathways})
-    if not (pathways and is_training_outcome(run, design)):
+    verdict = judge(run, design, layer)
+    model = cox_model(design, {name: _tested_score(verdict, name) for name in pathways})
+    if not (pathways and verdict.circular):
         return model
     covariates = [name for name, _ in design.terms]
     return replace(
@@ -117,8 +126,8 @@ def genes_cox(run: Run, design: Design, pathway: str) -> pd.DataFrame:
     return associate(run.cohort.expression.iloc[run.rows(pathway)], design, Settings()).rename_axis("gene")
 
 
-def _tested_score(run: Run, pathway: str, layer: str) -> pd.Series:
-    score = run.layers[run.testable_layer if layer == "scores" else layer].loc[pathway]
+def _tested_score(verdict: Verdict, pathway: str) -> pd.Series:
+    score = verdict.scores.loc[pathway]
     if score.nunique() < 2:
         raise InputError(
             f"Every sample has the same score for '{pathway}', as no gene was selected. Choose another pathway."

@@ -36,3 +36,5 @@ class Cohort:
     findings: tuple[Finding, ...] = ()
     #: The matrix's own ID for each gene that it knew by another: the probe, Ensembl ID or old symbol that was used.
     origins: Mapping[str, str] = field(default_factory=dict)
+    #: The phenotype columns that were made from this expression or its scores, such as saved clusters.
+    derived: frozenset[str] = frozenset()

@@ -1,19 +1,21 @@
 """What a method gives the runner, and what it gets from it.
 
-A *block* is one pathway's scaled expression: genes by samples, float32, C-ordered, genes sorted by name.
+The whole matrix goes through the method's `steps`, and then each gene through its `Scaling`. A *block* is one
+pathway's part of the result: genes by samples, float32, C-ordered, genes sorted by name.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, final
 
 import numpy as np
 
+from pathtracer_core.methods.steps import Step
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.design import Design
 
 #: What a method learned about one pathway: plain numeric arrays, each key of one dtype and rank.
-#: "loadings", genes by components, is always there.
+#: A method that `has_loadings` keeps them as "loadings", genes by components.
 Model = Mapping[str, np.ndarray]
 
 
@@ -38,6 +40,7 @@ class Study:
     patients: np.ndarray | None = None
 
 
+@final
 @dataclass(frozen=True)
 class Scaling:
     """Per gene: scaled = (max(value, floor) - centre) / spread. A spread of 0 marks a gene to leave out."""
@@ -109,7 +112,7 @@ class Trace:
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
-    """One method. Menus, checks and the runner read this record, never the method's name."""
+    """One method. Pages, checks and the runner read what this record declares, never a method's name or its results."""
 
     title: str
     #: One plain line that helps a biologist choose.
@@ -123,9 +126,26 @@ class Method:
     options: tuple[str, ...]
     min_genes: int
     components: int | None = None
+
+    #: Its scores are measured from the references, so it brings its own test against them: the columns "auc",
+    #: "auc_chance", "p_reference" and, given pairs, "p_paired".
     needs_reference: bool = False
-    #: Its scores have seen the outcome: it needs one, and gives the layer "scores_cv" and the column "p".
+    #: Its scores have seen the outcome: it needs one, and gives the layer "scores_cv" and the columns "p" and "note".
     supervised: bool = False
+    has_loadings: bool = True
+    #: Some loadings may be zero; the column "n_selected" counts the others.
+    selects_genes: bool = False
+    #: Its score is a distance from the references, so only a high one is deregulation.
+    one_sided: bool = False
+    #: It gives each curve a shape, and the lead curve's two distances as the layers "pds" and "pts_lead".
+    finds_loops: bool = False
+    #: The layers of further components; of a second score, shown beside the main one; and of the main score's lowest
+    #: and highest value over several fits.
+    component_layers: tuple[str, ...] = ()
+    companion_layers: tuple[str, ...] = ()
+    range_layers: tuple[str, ...] = ()
+
+    steps: tuple[type[Step], ...] = ()
 
     scale: Callable[[np.ndarray, Study], Scaling] = standardise
     #: Once per run: checks the study (InputError) and returns what `fit` and `finish` share. Picklable.
@@ -135,7 +155,7 @@ class Method:
     #: (fits, shared) -> table columns that need all pathways at once, such as p from a pooled null.
     finish: Callable[[Sequence[Fit], Any], Mapping[str, np.ndarray]] = lambda fits, shared: {}
     #: (block, model) -> layers for any samples. Curve methods add "distance", from the lead curve.
-    place: Callable[[np.ndarray, Model], Mapping[str, np.ndarray]]
+    transform: Callable[[np.ndarray, Model], Mapping[str, np.ndarray]]
     #: (block, model) -> geometry; None for a method without curves.
     trace: Callable[[np.ndarray, Model], Trace] | None = None
     #: Whether, with these settings, `rescore` can serve another reference group.

@@ -36,15 +36,15 @@ def best_components(
     gram: np.ndarray,
     effects: np.ndarray,
     spreads: np.ndarray,
-    pulls: np.ndarray,
+    residual_products: np.ndarray,
     min_genes: int,
     keep: int,
     tolerance: float,
 ) -> np.ndarray:
     """For each row of the genes' effects and spreads, the loadings of `keep` thresholds: rows by `keep` by genes.
 
-    `pulls` are the genes' products with the outcome's residuals. Those components are kept that correlate most
-    with the residuals, the best first; where there are fewer thresholds, the rest stay zero.
+    `residual_products` are the genes' products with the outcome's residuals. The components that correlate most
+    with those are kept, best first; where there are fewer thresholds, the rest stay zero.
     """
     n_rows, n_genes = effects.shape
     loadings, work = np.zeros((n_rows, keep, n_genes)), _workspace(n_genes)
@@ -54,7 +54,7 @@ def best_components(
         merits = np.zeros(len(sizes))
         for i in range(len(sizes)):
             for j in range(sizes[i]):
-                merits[i] += axes[i, j] * pulls[row, order[j]]
+                merits[i] += axes[i, j] * residual_products[row, order[j]]
             merits[i] = abs(merits[i]) / np.sqrt(variances[i]) if variances[i] > 0 else 0.0
         for place, i in enumerate(_descending(merits)[:keep]):
             for j in range(sizes[i]):

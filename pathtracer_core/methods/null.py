@@ -85,6 +85,6 @@ def pooled_p(observed: np.ndarray, draws: np.ndarray, least: float) -> np.ndarra
 
 def _student_tail(values: np.ndarray, pool: np.ndarray) -> np.ndarray:
     """The upper tail for one more draw from a normal whose mean and SD are estimated from the pool."""
-    freedom = len(pool) - 1
+    df = len(pool) - 1
     t = (values - pool.mean()) / (max(pool.std(ddof=1), 1e-3) * math.sqrt(1 + 1 / len(pool)))
-    return normal_tail(np.sign(t) * np.sqrt((freedom - 0.5) * np.log1p(t**2 / freedom)))  # Wallace 1959
+    return normal_tail(np.sign(t) * np.sqrt((df - 0.5) * np.log1p(t**2 / df)))  # Wallace 1959

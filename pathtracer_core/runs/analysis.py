@@ -16,6 +16,7 @@ from pathtracer_core.inputs.patients import matched_pairs, patient_ids, repeats_
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Study
 from pathtracer_core.methods.runner import score_pathways
+from pathtracer_core.methods.steps import fit_steps
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.associations import associate_run
 from pathtracer_core.runs.contrast import against_references
@@ -73,7 +74,7 @@ def make_study(phenotype: pd.DataFrame, settings: Settings) -> Study:
 def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | None, **execution: Any) -> Run:
     method, study = get_method(settings.method), make_study(cohort.phenotype, settings)
     shared = method.prepare(study)
-    values = cohort.expression.to_numpy()
+    steps, values = fit_steps(method.steps, cohort.expression.to_numpy())
     scaling = method.scale(values, study)
     members, too_small = large_enough(member_rows(cohort, scaling, cohort.gene_sets), study.settings)
     results = score_pathways(settings.method, values, scaling, members, shared, models=models, **execution)
@@ -94,6 +95,7 @@ def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | N
         {name: fit.model for name, fit in fits.items()},
         scaling,
         cohort.findings + findings,
+        steps,
     )
     return _tested(run, study, members, execution)
 
@@ -162,10 +164,10 @@ def _with_patients_once(
 ) -> Run:
     """A method's own test shuffles samples as if they were independent, so it is made again without the repeats."""
     method, table = run.method, run.pathways
-    if "p_reference" in table:
+    if method.needs_reference:
         no_outcome: dict[str, Any] = dict.fromkeys(("survival", "outcome", "covariates", "interaction"))
         shared = method.prepare(make_study(run.phenotype[~repeats], replace(run.settings, **no_outcome)))
-        values = np.ascontiguousarray(run.cohort.expression.to_numpy()[:, ~repeats])
+        values = np.ascontiguousarray(run.prepared[:, ~repeats])
         models = run.models if method.can_rescore(run.settings) else None
         scored = {name: members[name] for name in table.index}
         results = score_pathways(run.settings.method, values, run.scaling, scored, shared, models=models, **execution)

@@ -1,12 +1,13 @@
 """Each pathway's scores against the reference group."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from pathtracer_core.inputs.columns import condition, reference_groups
 from pathtracer_core.methods.base import Study
+from pathtracer_core.runs.provenance import judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.reference import auc, rank_sum_p, signed_rank_p
@@ -28,23 +29,23 @@ def against_references(run: Run, study: Study, members: Mapping[str, np.ndarray]
 
     `repeats` masks the samples that add no evidence, as their patient has another in the same group.
     """
-    own, scores = run.pathways, run.layers[run.testable_layer].to_numpy()
-    table = pd.DataFrame(index=own.index)
-
-    def add(name: str, test: Callable[..., np.ndarray], *groups: np.ndarray | None) -> None:
-        table[name] = own[name] if name in own else test(scores, *groups)
-
-    add("auc", auc, study.references, study.others)
-    if "auc_chance" in own:
-        table["auc_chance"] = own["auc_chance"]
-    trained_on_labels = _trained_on_labels(run, study)
-    counted = (study.references & ~repeats, study.others & ~repeats)
-    add("p_reference", (lambda *_: own["p"]) if trained_on_labels else rank_sum_p, *counted)
+    references, others = reference_groups(run.phenotype, run.settings.reference or "")
+    own, table = run.pathways, pd.DataFrame(index=run.pathways.index)
+    verdict = judge(run, run.phenotype[condition(run.phenotype, run.settings.reference or "")[0]])
+    scores = verdict.scores.to_numpy()
+    if run.method.needs_reference:
+        table[["auc", "auc_chance", "p_reference"]] = own[["auc", "auc_chance", "p_reference"]]
+        paired = None if study.pairs is None else own["p_paired"]
+    elif verdict.circular:
+        table["auc"] = auc(scores, references, others)
+        table["p_reference"], paired = np.nan if verdict.own_p is None else verdict.own_p, None
+    else:
+        table["auc"] = auc(scores, references, others)
+        table["p_reference"] = rank_sum_p(scores, references & ~repeats, others & ~repeats)
+        paired = None if study.pairs is None else signed_rank_p(scores, study.pairs)
     table["fdr_reference"] = adjust(table["p_reference"].to_numpy())
-    # The plain signed-rank test holds its level only for scores that never saw the labels.
-    if "p_paired" in own or (study.pairs is not None and not (run.method.needs_reference or trained_on_labels)):
-        add("p_paired", signed_rank_p, study.pairs)
-        table["fdr_paired"] = adjust(table["p_paired"].to_numpy())
+    if paired is not None:
+        table["p_paired"], table["fdr_paired"] = paired, adjust(np.asarray(paired))
     shifts = _gene_shifts(run)
     table["share_up"] = [_share_up(shifts[members[name]]) for name in own.index]
     table["direction"] = directions(table["share_up"].to_numpy())
@@ -54,11 +55,6 @@ def against_references(run: Run, study: Study, members: Mapping[str, np.ndarray]
 def directions(share_up: np.ndarray) -> np.ndarray:
     """Up, down or mixed, by the share of each pathway's total shift that is upward."""
     return np.select([share_up >= _MOSTLY, share_up <= 1 - _MOSTLY], ["up", "down"], "mixed").astype(object)
-
-
-def _trained_on_labels(run: Run, study: Study) -> bool:
-    name, _ = condition(run.phenotype, run.settings.reference or "")
-    return run.method.supervised and study.design is not None and name in study.design.columns
 
 
 def _share_up(shifts: np.ndarray) -> float:

@@ -11,7 +11,7 @@ from pathlib import Path
 from pathtracer_core.errors import InputError, examples
 
 #: Ends the name of anything still being written. What a killed process leaves under it can be deleted.
-DRAFT_SUFFIX = ".draft"
+STAGING_SUFFIX = ".draft"
 
 #: The names in the result of any command, and the litter of file browsers.
 _RESULT_NAME = re.compile(
@@ -35,52 +35,52 @@ def check_free(folder: Path, *, overwrite: bool) -> None:
 
 @contextmanager
 def new_folder(folder: Path, *, overwrite: bool = False) -> Iterator[Path]:
-    """A draft to fill, which takes the folder's place once it is safely on disk."""
+    """A staging folder to fill, which takes the folder's place once it is safely on disk."""
     check_free(folder, overwrite=overwrite)
     # A folder that exists may be a mount point or the shell's own, so it is filled, not replaced.
-    draft = _draft_name(folder / "result" if folder.exists() else folder)
-    draft.mkdir(parents=True)
+    staging = _staging_name(folder / "result" if folder.exists() else folder)
+    staging.mkdir(parents=True)
     try:
-        yield draft
-        for path in [*draft.rglob("*"), draft]:
+        yield staging
+        for path in [*staging.rglob("*"), staging]:
             _flush(path)
         check_free(folder, overwrite=overwrite)
         if folder.exists():
-            _refill(folder, draft)
+            _refill(folder, staging)
         else:
-            draft.rename(folder)
-        _flush(draft.parent)
+            staging.rename(folder)
+        _flush(staging.parent)
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(staging, ignore_errors=True)
 
 
 def replace_file(path: Path, content: bytes) -> None:
     """Write a file so that a reader, or a crash, finds the old content or the new."""
-    draft = _draft_name(path)
+    staging = _staging_name(path)
     try:
-        draft.write_bytes(content)
-        _flush(draft)
-        draft.replace(path)
+        staging.write_bytes(content)
+        _flush(staging)
+        staging.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        staging.unlink(missing_ok=True)
 
 
-def _draft_name(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{secrets.token_hex(4)}{DRAFT_SUFFIX}")
+def _staging_name(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}{STAGING_SUFFIX}")
 
 
 def _entries(folder: Path) -> list[Path]:
-    """What a folder holds besides drafts, with run.json, which vouches for the rest, last."""
-    found = (path for path in folder.glob("*") if path.suffix != DRAFT_SUFFIX)
+    """What a folder holds besides what is being written, with run.json last, as it marks a run as whole."""
+    found = (path for path in folder.glob("*") if path.suffix != STAGING_SUFFIX)
     return sorted(found, key=lambda path: (path.name == "run.json", path.name))
 
 
-def _refill(folder: Path, draft: Path) -> None:
-    former = _draft_name(folder / "former")
+def _refill(folder: Path, staging: Path) -> None:
+    former = _staging_name(folder / "former")
     former.mkdir()
     for path in reversed(_entries(folder)):
         path.rename(former / path.name)
-    for path in _entries(draft):
+    for path in _entries(staging):
         path.rename(folder / path.name)
     shutil.rmtree(former)
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.new_samples import load_new_samples
+from pathtracer_core.methods.steps import apply_steps
 from pathtracer_core.parallel import run_batches
 from pathtracer_core.runs.run import Run, member_rows
 from pathtracer_core.runs.storage import load_run
@@ -32,7 +33,7 @@ class Projection:
 
     #: The method's layers, missing where too little of the pathway was measured.
     layers: Mapping[str, pd.DataFrame]
-    #: The share of each pathway's squared loadings on genes that were measured, not filled in.
+    #: The share of each pathway's genes, weighted by any squared loadings, that were measured and not filled in.
     measured: pd.DataFrame
     #: Distance from the curve (for a linear method, from the components), as a multiple of the largest in the run.
     distance: pd.DataFrame
@@ -63,37 +64,53 @@ def project(run: Run | str | Path, expression: Any, *, workers: int | None = Non
     # A run that matched IDs literally can still take a file with other IDs, if that is asked for.
     cohort = replace(run.cohort, reading={**run.cohort.reading, "gene_ids": chosen.gene_ids})
     new = load_new_samples(expression, cohort, chosen)
-    values, filled = new.expression.to_numpy(), np.asarray(new.missing)
+    values, filled = apply_steps(run.steps, new.expression.to_numpy()), np.asarray(new.missing)
     members = list(member_rows(run.cohort, run.scaling, run.pathways.index).items())
     batches = [members[start : start + _PATHWAYS_PER_BATCH] for start in range(0, len(members), _PATHWAYS_PER_BATCH)]
+    own = run.prepared
     results = run_batches(
-        lambda batch: [_place(run, name, rows, values, filled) for name, rows in batch], batches, workers=workers
+        lambda batch: [_transform(run, name, rows, own, values, filled) for name, rows in batch],
+        batches,
+        workers=workers,
     )
     placed = [result for batch in results for result in batch]
-    absent = np.full(values.shape[1], np.nan)
 
     def frame(key: str) -> pd.DataFrame:
-        stacked = np.array([result.get(key, absent) for result in placed], np.float32)
+        stacked = np.array([result[key] for result in placed], np.float32)
         return pd.DataFrame(stacked, run.pathways.index, new.expression.columns)
 
     measured = frame("measured")
     enough = measured.ge(_least_measured(run, members) - 1e-6, axis=0)
-    layers = {name: frame(name).where(enough) for name in run.layers if any(name in result for result in placed)}
+    layers = {name: frame(name).where(enough) for name in run.layers}
     distance = frame("distance").where(enough)
     findings = (*new.findings, *_findings(enough, distance))
     return Projection(layers, measured, distance, new.expression, filled, new.absent, new.reading, findings)
 
 
-def _place(run: Run, name: str, rows: np.ndarray, values: np.ndarray, filled: np.ndarray) -> dict[str, np.ndarray]:
-    model = run.models[name]
-    placed = _with_distance(run, run.scaling.apply(values, rows), name)
-    farthest = _with_distance(run, run.scaling.apply(run.cohort.expression.to_numpy(), rows), name)["distance"].max()
-    measured = _measured_share(model["loadings"], filled[rows])
-    return {**placed, "distance": placed["distance"] / max(farthest, 1e-3), "measured": measured}
+def _transform(
+    run: Run, name: str, rows: np.ndarray, own: np.ndarray, new: np.ndarray, filled: np.ndarray
+) -> dict[str, np.ndarray]:
+    model, blocks = run.models[name], [run.scaling.apply(values, rows) for values in (own, new)]
+    layers = run.method.transform(blocks[1], model)
+    if run.method.trace:
+        trained, distance = run.method.transform(blocks[0], model)["distance"], layers["distance"]
+    else:
+        centre = blocks[0].mean(axis=1, keepdims=True)
+        trained, distance = (_off_components(run, name, block - centre) for block in blocks)
+    measured = _measured_share(run, name, filled[rows])
+    return {**layers, "distance": distance / max(trained.max(), 1e-3), "measured": measured}
 
 
-def _measured_share(loadings: np.ndarray, filled: np.ndarray) -> np.ndarray:
-    weights = np.square(loadings).sum(axis=1)
+def _off_components(run: Run, name: str, centred: np.ndarray) -> np.ndarray:
+    """Each sample's distance from the pathway's components or, where it has none, from the run's centre."""
+    if run.method.has_loadings:
+        loadings = run.models[name]["loadings"].astype(np.float32)
+        centred = centred - loadings @ (loadings.T @ centred)
+    return np.linalg.norm(centred, axis=0)
+
+
+def _measured_share(run: Run, name: str, filled: np.ndarray) -> np.ndarray:
+    weights = np.square(run.models[name]["loadings"]).sum(axis=1) if run.method.has_loadings else np.ones(len(filled))
     return 1 - weights @ filled / (weights.sum() or 1)
 
 
@@ -102,17 +119,8 @@ def _least_measured(run: Run, members: list[tuple[str, np.ndarray]]) -> np.ndarr
         return np.full(len(members), LEAST_MEASURED)
     filled = np.zeros(run.cohort.expression.shape, bool)
     filled.flat[run.cohort.imputed] = True
-    shares = [_measured_share(run.models[name]["loadings"], filled[rows]).min() for name, rows in members]
+    shares = [_measured_share(run, name, filled[rows]).min() for name, rows in members]
     return np.minimum(shares, LEAST_MEASURED)
-
-
-def _with_distance(run: Run, block: np.ndarray, name: str) -> dict[str, np.ndarray]:
-    model = run.models[name]
-    placed = dict(run.method.place(block, model))
-    if "distance" not in placed:
-        loadings = model["loadings"].astype(np.float32)
-        placed["distance"] = np.linalg.norm(block - loadings @ (loadings.T @ block), axis=0)
-    return placed
 
 
 def _findings(enough: pd.DataFrame, distance: pd.DataFrame) -> list[Finding]:

@@ -13,6 +13,7 @@ from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.columns import reference_groups
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Method, Model, Scaling, Trace
+from pathtracer_core.methods.steps import Step, apply_steps
 from pathtracer_core.settings import Settings
 
 
@@ -40,6 +41,8 @@ class Run:
     scaling: Scaling
     #: What was dropped or changed, in reading and in scoring.
     findings: tuple[Finding, ...]
+    #: Fitted on the whole matrix, and applied before `scaling`.
+    steps: tuple[Step, ...] = ()
 
     def __repr__(self) -> str:
         return f"<{self.method.title} run: {len(self.pathways):,} pathways, {len(self.samples):,} samples>"
@@ -57,6 +60,16 @@ class Run:
     def testable_layer(self) -> str:
         """The layer to show against a phenotype: cross-validated, where scores have seen an outcome."""
         return "scores_cv" if self.method.supervised else "scores"
+
+    @property
+    def component_layers(self) -> list[str]:
+        """The main score's layer, and one for each further component."""
+        return ["scores", *self.method.component_layers[: (self.settings.components or 1) - 1]]
+
+    @cached_property
+    def prepared(self) -> np.ndarray:
+        """The run's own matrix after its steps."""
+        return apply_steps(self.steps, self.cohort.expression.to_numpy())
 
     @property
     def samples(self) -> pd.Index:
@@ -83,8 +96,8 @@ class Run:
 
     def block(self, pathway: str, expression: pd.DataFrame | None = None) -> np.ndarray:
         """The pathway's scaled expression, genes by samples: the run's own, or from a matrix aligned with it."""
-        matrix = self.cohort.expression if expression is None else expression
-        return self.scaling.apply(matrix.to_numpy(), self.rows(pathway))
+        values = self.prepared if expression is None else apply_steps(self.steps, expression.to_numpy())
+        return self.scaling.apply(values, self.rows(pathway))
 
     def trace(self, pathway: str, expression: pd.DataFrame | None = None) -> Trace:
         """The pathway's curves with samples on them."""
@@ -93,10 +106,13 @@ class Run:
         return self.method.trace(self.block(pathway, expression), self.models[pathway])
 
     def pathway_loadings(self, pathway: str) -> pd.DataFrame:
-        """Genes by components: loading, loading_pc2, ..."""
-        genes, loadings = self.genes(pathway), self.models[pathway]["loadings"]
+        """Genes by components: loading, loading_pc2, ... There are no columns for a method without loadings."""
+        genes = self.genes(pathway).rename("gene")
+        if not self.method.has_loadings:
+            return pd.DataFrame(index=genes)
+        loadings = self.models[pathway]["loadings"]
         columns = ["loading", *(f"loading_pc{number}" for number in range(2, loadings.shape[1] + 1))]
-        return pd.DataFrame(loadings, index=genes.rename("gene"), columns=columns)
+        return pd.DataFrame(loadings, index=genes, columns=columns)
 
     @property
     def loadings(self) -> pd.DataFrame:

@@ -17,14 +17,17 @@ from pathtracer_core import __version__
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort, GeneSet
+from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Scaling
+from pathtracer_core.methods.steps import restore_steps
 from pathtracer_core.runs.folders import new_folder, replace_file
+from pathtracer_core.runs.migration import upgrade
 from pathtracer_core.runs.packing import PackedModels, pack
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.tables import write_run_tables
 from pathtracer_core.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "run.json"
 STORE = "store"
 _PHENOTYPE = "phenotype.json"
@@ -32,16 +35,16 @@ _PHENOTYPE = "phenotype.json"
 
 def save_run(run: Run, folder: str | Path, *, overwrite: bool = False) -> None:
     """Write the run's tables, its manifest, and the store that `load_run` reads."""
-    with new_folder(Path(folder), overwrite=overwrite) as draft:
-        store = draft / STORE
+    with new_folder(Path(folder), overwrite=overwrite) as staging:
+        store = staging / STORE
         store.mkdir()
         models = pack(list(run.models.values()))
         for name, values in _arrays(run, models).items():
             np.save(store / f"{name}.npy", values, allow_pickle=False)
         (store / "contents.json").write_bytes(orjson.dumps({**_contents(run), "model": list(models)}))
-        (store / _PHENOTYPE).write_bytes(orjson.dumps(_columns(run.phenotype)))
-        write_run_tables(run, draft)
-        (draft / MANIFEST).write_text(json.dumps(_manifest(run), indent=2) + "\n", encoding="utf-8")
+        (store / _PHENOTYPE).write_bytes(_phenotype(run.cohort))
+        write_run_tables(run, staging)
+        (staging / MANIFEST).write_text(json.dumps(_manifest(run), indent=2) + "\n", encoding="utf-8")
 
 
 def load_run(folder: str | Path) -> Run:
@@ -68,9 +71,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def save_phenotype(folder: Path, phenotype: pd.DataFrame) -> None:
+def save_phenotype(folder: Path, cohort: Cohort) -> None:
     """Replace a stored run's phenotype table, the one part of it that may change."""
-    replace_file(folder / STORE / _PHENOTYPE, orjson.dumps(_columns(phenotype)))
+    replace_file(folder / STORE / _PHENOTYPE, _phenotype(cohort))
 
 
 def stamp(folder: Path) -> tuple[int, int]:
@@ -100,6 +103,7 @@ def _arrays(run: Run, models: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]
         "expression": np.ascontiguousarray(run.cohort.expression.to_numpy()),
         "imputed": run.cohort.imputed,
         "scaling": np.stack([run.scaling.centre, run.scaling.spread]),
+        **{f"step.{step.kind}.{name}": values for step in run.steps for name, values in step.arrays.items()},
         **{f"layer.{name}": layer.to_numpy() for name, layer in run.layers.items()},
         **{f"model.{name}": values for name, values in models.items()},
     }
@@ -113,11 +117,18 @@ def _contents(run: Run) -> dict[str, Any]:
         "pathways": run.pathways.index.tolist(),
         "table": _columns(run.pathways),
         "layers": list(run.layers),
+        "steps": {step.kind: list(step.arrays) for step in run.steps},
         "origins": dict(run.cohort.origins),
         "floor": run.scaling.floor,
         "findings": run.findings,
         "findings_from_reading": len(run.cohort.findings),
     }
+
+
+def _phenotype(cohort: Cohort) -> bytes:
+    return orjson.dumps(
+        [{**column, "derived": column["name"] in cohort.derived} for column in _columns(cohort.phenotype)]
+    )
 
 
 def _columns(frame: pd.DataFrame) -> list[dict[str, Any]]:
@@ -141,24 +152,27 @@ def _frame(columns: list[dict[str, Any]], index: pd.Index) -> pd.DataFrame:
 
 
 def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
-    contents = orjson.loads((store / "contents.json").read_bytes())
+    contents, phenotype = (orjson.loads((store / name).read_bytes()) for name in ("contents.json", _PHENOTYPE))
+    upgrade(int(manifest["format_version"]), contents, phenotype)
     # Copy-on-write: kernels compiled for writable arrays accept these, and the files never change.
     arrays = {path.stem: np.asarray(np.load(path, mmap_mode="c")) for path in store.glob("*.npy")}
     samples, pathways = pd.Index(contents["samples"], name="sample"), pd.Index(contents["pathways"], name="pathway")
     findings = tuple(Finding(**{**found, "names": tuple(found["names"])}) for found in contents["findings"])
     cohort = Cohort(
         pd.DataFrame(arrays["expression"], pd.Index(contents["genes"], name="gene"), samples),
-        _frame(orjson.loads((store / _PHENOTYPE).read_bytes()), samples),
+        _frame(phenotype, samples),
         {name: GeneSet(tuple(genes), description) for name, (description, genes) in contents["gene_sets"].items()},
         arrays["imputed"],
         manifest["reading"],
         manifest["inputs"],
         findings[: contents["findings_from_reading"]],
         contents["origins"],
+        frozenset(column["name"] for column in phenotype if column["derived"]),
     )
     settings = Settings.from_mapping(manifest["settings"])
     layers = {name: arrays[f"layer.{name}"] for name in contents["layers"]}
     models = PackedModels(pathways, {name: arrays[f"model.{name}"] for name in contents["model"]})
+    steps = {kind: {name: arrays[f"step.{kind}.{name}"] for name in names} for kind, names in contents["steps"].items()}
     centre, spread = arrays["scaling"]
     return Run(
         cohort,
@@ -168,4 +182,5 @@ def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
         models,
         Scaling(centre, spread, contents["floor"]),
         findings,
+        restore_steps(get_method(settings.method).steps, steps),
     )

@@ -13,10 +13,8 @@ import polars as pl
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
+from pathtracer_core.methods.base import Method
 from pathtracer_core.runs.run import Run, findings_table
-
-#: Kept for the pages and for Python, but not worth a file of their own.
-_UNLISTED_LAYERS = ("pts_lead", "pts_low", "pts_high")
 
 #: What a spreadsheet would evaluate, unless it is a plain number.
 _FORMULA = re.compile(r"^(?=\s*[=+\-@]|[\t\r])(?![+-]?[0-9.]+(?:[eE][+-]?[0-9]+)?\Z)")
@@ -25,17 +23,22 @@ _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 
 
 def write_run_tables(run: Run, folder: Path) -> None:
-    write_layers(run.layers, folder)
+    write_layers(listed_layers(run.layers, run.method), folder)
     write_tsv(run.pathways, folder / "pathways.tsv")
-    if run.method.trace is None:
+    if run.method.has_loadings and run.method.trace is None:
         write_tsv(run.loadings, folder / "loadings.tsv")
     write_findings(run.findings, folder)
 
 
+def listed_layers(layers: Mapping[str, pd.DataFrame], method: Method) -> dict[str, pd.DataFrame]:
+    """The layers that get a file. The rest are there for the pages and for Python."""
+    listed = ("scores", "scores_cv", *method.component_layers, *method.companion_layers)
+    return {name: layer for name, layer in layers.items() if name in listed}
+
+
 def write_layers(layers: Mapping[str, pd.DataFrame], folder: Path) -> None:
     for name, layer in layers.items():
-        if name not in _UNLISTED_LAYERS:
-            write_tsv(layer, folder / f"{name}.tsv")
+        write_tsv(layer, folder / f"{name}.tsv")
 
 
 def write_findings(findings: Sequence[Finding], folder: Path) -> None:

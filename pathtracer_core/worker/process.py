@@ -16,7 +16,7 @@ from filelock import FileLock
 from pathtracer_core.errors import InputError
 from pathtracer_core.worker.logs import start_logging
 from pathtracer_core.worker.tasks import carry_out
-from pathtracer_core.worker.warming import REHEARSALS, rehearse
+from pathtracer_core.worker.warming import WARM_UPS, warm_up
 from pathtracer_core.workspace import disk
 from pathtracer_core.workspace.jobs import Job
 from pathtracer_core.workspace.queue import JobQueue
@@ -99,24 +99,24 @@ class Worker:
         self._queue.recover(self._workspace.is_done)
 
     def work_forever(self) -> None:
-        rehearsals, tidied = list(REHEARSALS), 0.0
+        warm_ups, tidied = list(WARM_UPS), 0.0
         self.recover()
         while True:
             if self.work_once():
                 continue
-            if rehearsals:
-                self._rehearse(rehearsals)
+            if warm_ups:
+                self._warm_up(warm_ups)
             elif time.time() - tidied > _TIDY_SECONDS:
                 self._workspace.tidy(tidied := time.time())
             else:
                 time.sleep(_POLL_SECONDS)
 
-    def _rehearse(self, rehearsals: list[dict[str, str]]) -> None:
+    def _warm_up(self, warm_ups: list[dict[str, str]]) -> None:
         try:
-            rehearse(rehearsals.pop(0))
+            warm_up(warm_ups.pop(0))
         except Exception:
             _log.exception("A method could not be warmed.")
-        if not rehearsals:
+        if not warm_ups:
             print("warm", flush=True)
 
     def exit_with_server(self) -> None:

@@ -28,14 +28,14 @@ def carry_out(workspace: Workspace, job: Job, progress: Progress) -> None:
         return
     run = _make_run(workspace, task, progress)
     progress("Saving", 0)
-    draft = workspace.scratch("job")
+    staging = workspace.scratch("job")
     try:
         # Written twice: as arrays, and as text of about twice their size.
         disk.require_space(workspace.data_dir, 4 * (run.cohort.expression.size + 3 * run.scores.size))
-        save_run(run, draft)
-        workspace.queue.finish(job, lambda: draft.rename(workspace.folder(job.id)))
+        save_run(run, staging)
+        workspace.queue.finish(job, lambda: staging.rename(workspace.folder(job.id)))
     finally:
-        disk.remove(draft)
+        disk.remove(staging)
 
 
 def _execution(progress: Progress) -> dict[str, Any]:

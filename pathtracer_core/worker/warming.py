@@ -9,10 +9,10 @@ from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.settings import METHOD_NAMES, Settings
 
 _COMMON = {"reference": "tissue=normal", "survival": "os_months,os_event"}
-REHEARSALS = (*(_COMMON | {"method": method} for method in METHOD_NAMES), _COMMON | {"fit": "published"})
+WARM_UPS = (*(_COMMON | {"method": method} for method in METHOD_NAMES), _COMMON | {"fit": "published"})
 
 
-def rehearse(values: dict[str, str]) -> None:
+def warm_up(values: dict[str, str]) -> None:
     settings, simulated = Settings.from_mapping(values), simulate_cohort(80, 3)
     cohort = load_cohort(simulated.expression, simulated.gene_sets, simulated.phenotype, settings)
     run = analyse(cohort, settings, workers=1)
@@ -21,5 +21,5 @@ def rehearse(values: dict[str, str]) -> None:
 
 
 if __name__ == "__main__":
-    for rehearsal in REHEARSALS:
-        rehearse(rehearsal)
+    for options in WARM_UPS:
+        warm_up(options)

@@ -58,6 +58,6 @@ def parsed_matrix(uploads: Uploads, key: str, settings: Settings) -> Matrix:
             matrix = parse_matrix(file.path, settings)
             if not disk.has_space(beside, matrix.values.nbytes):
                 return matrix
-            with disk.explain_full_disk(), new_folder(folder) as draft:
-                save_matrix(matrix, draft / "matrix")
+            with disk.explain_full_disk(), new_folder(folder) as staging:
+                save_matrix(matrix, staging / "matrix")
     return load_matrix(folder / "matrix")

@@ -18,7 +18,7 @@ from typing import Any
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs import storage
-from pathtracer_core.runs.folders import DRAFT_SUFFIX
+from pathtracer_core.runs.folders import STAGING_SUFFIX
 from pathtracer_core.runs.run import Run
 from pathtracer_core.workspace import disk, memory
 from pathtracer_core.workspace.jobs import ACTIVE, Derive, Example, Job, Score, Status, describe, fingerprint
@@ -214,7 +214,7 @@ class Workspace:
         with self.queue.lock:
             self.uploads.remove_abandoned(now)
             self.tests.remove_ended(now)
-        for path in [*(self.data_dir / "scratch").iterdir(), *self.data_dir.glob(f"*/.*{DRAFT_SUFFIX}")]:
+        for path in [*(self.data_dir / "scratch").iterdir(), *self.data_dir.glob(f"*/.*{STAGING_SUFFIX}")]:
             if path.exists() and now - path.stat().st_mtime > disk.DAY:
                 disk.remove(path)
 

@@ -69,9 +69,11 @@ def test_clusters_are_drawn_tested_zoomed_and_saved(dashboard, runs, publish):
     expected = hierarchy.fcluster(hierarchy.linkage(drawn.T, "ward"), 3, "maxclust")
     assert (pd.crosstab(clusters.to_numpy(), expected) > 0).sum().tolist() == [1, 1, 1]
     assert clusters.is_monotonic_increasing
-    p = stats.chi2_contingency(pd.crosstab(clusters, run.phenotype["tissue"])).pvalue
-    assert dashboard.rows("track-tests")[0]["p"] == format_p(p)
-    assert ticks(dashboard, "y2")[1].split() == ["tissue", "p", "=", format_p(p)]
+    p = stats.chi2_contingency(pd.crosstab(clusters, run.phenotype["sex"])).pvalue
+    tests = {row["track"]: row for row in dashboard.rows("track-tests")}
+    assert tests["sex"]["p"] == format_p(p)
+    assert ["sex", "p", "=", format_p(p)] in [tick.split() for tick in ticks(dashboard, "y2")]
+    assert tests["tissue"]["test"] == "not tested: scores are measured from this group"
     assert check_hover(dashboard, run, 70, 11) == (drawn.index[11], drawn.columns[70])
 
     zoom(dashboard, 40, 60, 4, 12)

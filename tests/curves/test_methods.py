@@ -25,7 +25,7 @@ def test_a_training_sample_gets_its_own_scores_back_in_any_batch(run):
     batches = [[0], [199], [5, 3, 5], list(range(150, 10, -1))]
     for name in run.pathways.index:
         for batch in batches:
-            placed = run.method.place(np.ascontiguousarray(run.block(name)[:, batch]), run.models[name])
+            placed = run.method.transform(np.ascontiguousarray(run.block(name)[:, batch]), run.models[name])
             for layer, stored in run.layers.items():
                 np.testing.assert_allclose(placed[layer], stored.loc[name].iloc[batch], atol=1e-6)  # stored as float32
 
@@ -37,7 +37,7 @@ def test_the_trace_is_the_geometry_behind_the_scores(run):
         lead = trace.curves[0]
         np.testing.assert_allclose(lead.positions / lead.positions.max(), along.loc[name], atol=1e-6)
         np.testing.assert_allclose(lead.scores, run.layers.get("pts_lead", run.scores).loc[name], atol=1e-6)
-        distance = run.method.place(run.block(name), run.models[name])["distance"]
+        distance = run.method.transform(run.block(name), run.models[name])["distance"]
         np.testing.assert_allclose(np.linalg.norm(trace.points - lead.projections, axis=1), distance, atol=1e-6)
         for curve in trace.curves:
             positions = [*curve.positions, curve.reference_position]

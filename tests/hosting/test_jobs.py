@@ -17,8 +17,8 @@ from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.runs.associations import associate_run
 from pathtracer_core.settings import Settings
 from pathtracer_core.worker import tasks
-from pathtracer_core.worker.process import Worker
 from pathtracer_core.worker.logs import WithoutValues
+from pathtracer_core.worker.process import Worker
 from pathtracer_core.workspace import disk, queue, stored_inputs
 from pathtracer_core.workspace.examples import EXAMPLES, queue_examples
 from pathtracer_core.workspace.jobs import Associate, Derive

@@ -75,7 +75,7 @@ def curve_data(trace: Trace, colour: pd.Series, curve: int = 0) -> pd.DataFrame:
 def score_hover(run: Run, pathway: str) -> list[str]:
     """Each sample's scores, as a line for its hover label."""
     shown = [
-        (run.method.layers[name], run.layers[name].loc[pathway]) for name in ("scores", "pds") if name in run.layers
+        (run.method.layers[name], run.layers[name].loc[pathway]) for name in ("scores", *run.method.companion_layers)
     ]
     cells = [[f"{label} {value:.2f}" for value in values.tolist()] for label, values in shown]
     return [", ".join(row) for row in zip(*cells, strict=True)]

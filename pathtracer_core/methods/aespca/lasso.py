@@ -20,8 +20,8 @@ _WEIGHT, _GRADIENT, _SLOPE, _COEFFICIENT = range(4)
 
 
 @compiler()
-def best_on_path(gram: np.ndarray, target: np.ndarray, eligible: np.ndarray, price: float) -> np.ndarray:
-    """The B of least BIC = (a - B)' G (a - B) + price * nonzeros, among the path's breakpoints and B = 0."""
+def best_on_path(gram: np.ndarray, target: np.ndarray, eligible: np.ndarray, bic_penalty: float) -> np.ndarray:
+    """The B of least BIC = (a - B)' G (a - B) + bic_penalty * nonzeros, among the path's breakpoints and B = 0."""
     n_genes = len(target)
     state, order = np.zeros((4, n_genes)), np.arange(n_genes)
     for j in range(n_genes):
@@ -46,11 +46,11 @@ def best_on_path(gram: np.ndarray, target: np.ndarray, eligible: np.ndarray, pri
         if leaving >= 0:
             _leave(factor, solved, state, order, k, leaving)
             k -= 1
-        if loss + price * k < least:
-            least = loss + price * k
+        if loss + bic_penalty * k < least:
+            least = loss + bic_penalty * k
             for j in range(n_genes):
                 best[order[j]] = state[_COEFFICIENT, j]
-        if price * k > least or (entering < 0 and leaving < 0):
+        if bic_penalty * k > least or (entering < 0 and leaving < 0):
             break
     return best
 
@@ -126,11 +126,11 @@ def _next_breakpoint(state: np.ndarray, direction: np.ndarray, k: int, penalty: 
     """How far the penalty falls until a gene enters or leaves, and which (-1 for none)."""
     step, entering, leaving = penalty, -1, -1
     for j in range(k, state.shape[1]):
-        pull, slope = state[_WEIGHT, j] * state[_GRADIENT, j], state[_WEIGHT, j] * state[_SLOPE, j]
-        if penalty - pull < step * (1 - slope) and 1 - slope > 1e-12:
-            step, entering = max(penalty - pull, 0.0) / (1 - slope), j
-        if penalty + pull < step * (1 + slope) and 1 + slope > 1e-12:
-            step, entering = max(penalty + pull, 0.0) / (1 + slope), j
+        correlation, slope = state[_WEIGHT, j] * state[_GRADIENT, j], state[_WEIGHT, j] * state[_SLOPE, j]
+        if penalty - correlation < step * (1 - slope) and 1 - slope > 1e-12:
+            step, entering = max(penalty - correlation, 0.0) / (1 - slope), j
+        if penalty + correlation < step * (1 + slope) and 1 + slope > 1e-12:
+            step, entering = max(penalty + correlation, 0.0) / (1 + slope), j
     for j in range(k):
         coefficient = state[_COEFFICIENT, j]
         if coefficient * direction[j] < 0 and abs(coefficient) < step * abs(direction[j]):

@@ -23,15 +23,15 @@ def fit(block: np.ndarray, study: Study) -> Fit:
         axes = _sparse_axes(gram, axes, np.log(values.shape[1]))
     loadings = np.zeros((len(gram), wanted))
     for number, axis in enumerate(axes):
-        loadings[:, number] = _tidy(axis)
+        loadings[:, number] = _normalised(axis)
     columns: dict[str, float | str] = {"n_selected": int(np.count_nonzero(loadings[:, 0]))}
     if not columns["n_selected"]:
         columns |= {"p": 1.0, "note": "no component"}
     model = {"loadings": loadings}
-    return Fit(place(values, model), columns, model)
+    return Fit(transform(values, model), columns, model)
 
 
-def place(block: np.ndarray, model: Model) -> dict[str, np.ndarray]:
+def transform(block: np.ndarray, model: Model) -> dict[str, np.ndarray]:
     return dict(zip(LAYERS, model["loadings"].T @ block, strict=False))
 
 
@@ -43,11 +43,11 @@ def _principal_axes(gram: np.ndarray, wanted: int) -> np.ndarray:
     return axes.T[variances > COLLINEAR * variances[-1]][::-1][:wanted].copy()
 
 
-def _sparse_axes(gram: np.ndarray, axes: np.ndarray, price: float) -> np.ndarray:
-    """Alternates between the sparse stand-in for each axis and the orthonormal axes that suit those best."""
-    eligible = _first_of_twins(gram)
+def _sparse_axes(gram: np.ndarray, axes: np.ndarray, bic_penalty: float) -> np.ndarray:
+    """Alternates a lasso fit to each axis with the orthonormal axes nearest to those fits."""
+    eligible = _first_of_duplicates(gram)
     for _ in range(ROUNDS):
-        sparse = np.array([best_on_path(gram, axis, eligible, price) for axis in axes])
+        sparse = np.array([best_on_path(gram, axis, eligible, bic_penalty) for axis in axes])
         alive = sparse.any(axis=1)
         if not alive.any():
             break
@@ -56,7 +56,7 @@ def _sparse_axes(gram: np.ndarray, axes: np.ndarray, price: float) -> np.ndarray
     return sparse
 
 
-def _first_of_twins(gram: np.ndarray) -> np.ndarray:
+def _first_of_duplicates(gram: np.ndarray) -> np.ndarray:
     """The lasso keeps one of several identical genes. Take the first by name, so that rounding does not choose."""
     lengths = np.sqrt(gram.diagonal())
     alike = np.abs(gram) >= np.outer((1 - COLLINEAR) * lengths, lengths)
@@ -70,7 +70,7 @@ def _orthonormal(rows: np.ndarray) -> np.ndarray:
     return left @ right
 
 
-def _tidy(axis: np.ndarray) -> np.ndarray:
+def _normalised(axis: np.ndarray) -> np.ndarray:
     """Unit length, and signed so that a high score means that the genes are mostly up."""
     if not axis.any():
         return axis
@@ -101,6 +101,8 @@ METHOD = Method(
     options=("components", "plain_pca"),
     min_genes=5,
     components=1,
+    selects_genes=True,
+    component_layers=tuple(LAYERS)[1:],
     fit=fit,
-    place=place,
+    transform=transform,
 )

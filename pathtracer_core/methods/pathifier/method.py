@@ -69,7 +69,7 @@ def fit(block: np.ndarray, shared: Shared) -> Fit:
         kept, stability = pruning.kept, {"instability_before": pruning.before, "instability": pruning.after}
         vertices, _ = _curve(space.points[kept], groups)
     model = _model(block, space, kept, vertices)
-    scores = place(block, model)["scores"]
+    scores = transform(block, model)["scores"]
     auc = auc_and_ties(scores, groups.references, groups.tested)[0]
     return Fit({"scores": scores}, {"auc": auc, "n_components": len(kept), **stability}, model, evidence)
 
@@ -158,7 +158,7 @@ def _placed(block: np.ndarray, model: Model) -> tuple[np.ndarray, Placement]:
     return points, locate(points, model["vertices"])
 
 
-def place(block: np.ndarray, model: Model) -> Mapping[str, np.ndarray]:
+def transform(block: np.ndarray, model: Model) -> Mapping[str, np.ndarray]:
     _, placement = _placed(block, model)
     return {"scores": share_along(placement.arcs[0], model["marks"]), "distance": placement.distance}
 
@@ -195,6 +195,6 @@ METHOD = Method(
     prepare=prepare,
     fit=fit,
     finish=finish,
-    place=place,
+    transform=transform,
     trace=trace,
 )

@@ -30,11 +30,11 @@ class Pruning:
 
 @kernel
 def fit_between(
-    points: np.ndarray, references: np.ndarray, others: np.ndarray, freedom: float
+    points: np.ndarray, references: np.ndarray, others: np.ndarray, df: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The vertices and positions of the curve that starts on the line from the references to the others."""
     start, residual = start_between(points, references, others)
-    return fit_fine(points, start, residual, freedom, _TOLERANCE, _ROUNDS)
+    return fit_fine(points, start, residual, df, _TOLERANCE, _ROUNDS)
 
 
 def draw_resamples(groups: Groups) -> np.ndarray:
@@ -64,7 +64,7 @@ def prune(points: np.ndarray, groups: Groups, resamples: np.ndarray) -> Pruning:
 
 @kernel
 def _instability(
-    points: np.ndarray, references: np.ndarray, others: np.ndarray, freedom: float, resamples: np.ndarray
+    points: np.ndarray, references: np.ndarray, others: np.ndarray, df: float, resamples: np.ndarray
 ) -> float:
     """Each sample's SD of PDS over the resamples that hold it, averaged over samples."""
     n, size = points.shape[1], resamples.shape[1]
@@ -74,7 +74,7 @@ def _instability(
         chosen = resamples[row]
         for i in range(size):
             own_references[i], own_others[i] = references[chosen[i]], others[chosen[i]]
-        _, positions = fit_between(take(points, chosen), own_references, own_others, freedom)
+        _, positions = fit_between(take(points, chosen), own_references, own_others, df)
         length = max(extent(positions)[1], 1e-12)
         for i in range(size):
             counts[chosen[i]] += 1

@@ -147,7 +147,7 @@ def _placed(block: np.ndarray, model: Model) -> tuple[np.ndarray, Placement, np.
     return points, placement, pts.straight_distances(placement.projections, plain(model["reference_points"]))
 
 
-def place(block: np.ndarray, model: Model) -> Mapping[str, np.ndarray]:
+def transform(block: np.ndarray, model: Model) -> Mapping[str, np.ndarray]:
     _, placement, distances = _placed(block, model)
     return {**_layers(placement, distances, model), "distance": placement.distance}
 
@@ -187,10 +187,14 @@ METHOD = Method(
     min_genes=10,
     components=COMPONENTS,
     needs_reference=True,
+    one_sided=True,
+    finds_loops=True,
+    companion_layers=("pds",),
+    range_layers=("pts_low", "pts_high"),
     prepare=prepare,
     fit=fit,
     finish=finish,
-    place=place,
+    transform=transform,
     trace=trace,
     can_rescore=lambda settings: _VARIANTS[settings.fit].unlabelled,
     rescore=rescore,

@@ -26,7 +26,7 @@ _NEIGHBOURS, _BORROWED = 30, 400
 class _Tail:
     """statistic = level + width * (chi - chi_level), for a chi variable of these degrees of freedom."""
 
-    freedom: float
+    df: float
     level: float
     chi_level: float
     width: float
@@ -68,16 +68,16 @@ def _fit_tail(draws: np.ndarray) -> _Tail:
     from scipy import special  # Slow to import, and other methods do without it.
 
     top = draws[::-1][: round(_TAIL * len(draws))]
-    freedom = max(float(draws @ draws) / len(draws), 1.0)
-    chi = np.sqrt(special.chdtri(freedom, (np.arange(len(top)) + 0.6) / (len(draws) + 0.2)))
+    df = max(float(draws @ draws) / len(draws), 1.0)
+    chi = np.sqrt(special.chdtri(df, (np.arange(len(top)) + 0.6) / (len(draws) + 0.2)))
     centred = chi - chi.mean()
-    return _Tail(freedom, top.mean(), chi.mean(), centred @ top / (centred @ centred), len(draws))
+    return _Tail(df, top.mean(), chi.mean(), centred @ top / (centred @ centred), len(draws))
 
 
 def _shared_widths(tails: Sequence[_Tail]) -> np.ndarray:
     """Each width, drawn toward those of the tails most alike, and those toward the chi distribution's 1."""
-    freedom, width, count = np.array([(t.freedom, t.width, t.n_draws) for t in tails]).reshape(-1, 3).T
-    order = np.argsort(freedom)
+    df, width, count = np.array([(t.df, t.width, t.n_draws) for t in tails]).reshape(-1, 3).T
+    order = np.argsort(df)
     ranks = np.argsort(order)
     low, high = np.maximum(ranks - _NEIGHBOURS, 0), np.minimum(ranks + _NEIGHBOURS + 1, len(tails))
     totals, counts = (np.append(0, np.cumsum(part[order])) for part in (count * width, count))
@@ -92,4 +92,4 @@ def _exceedance(statistic: float, draws: np.ndarray, tail: _Tail, width: float) 
     if in_bulk > _TAIL / 2:
         return float(in_bulk)
     chi = max(tail.chi_level + (statistic - tail.level) / width, 0)
-    return max(special.chdtrc(tail.freedom, chi**2), np.finfo(float).tiny)
+    return max(special.chdtrc(tail.df, chi**2), np.finfo(float).tiny)

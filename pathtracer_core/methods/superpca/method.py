@@ -63,9 +63,9 @@ def fit(block: np.ndarray, plan: Plan) -> Fit:
     candidates = search.candidates(N_THRESHOLDS, EXACT)
     loadings, z = search.best(candidates)
     model = _model(loadings, values)
-    layers = place(block, model)
+    layers = transform(block, model)
     _cross_validate(layers["scores_cv"], block, values, rows, plan)
-    columns = {"n_selected": int(np.count_nonzero(loadings)), "z": z}
+    columns: dict[str, float | str] = {"n_selected": int(np.count_nonzero(loadings)), "z": z, "note": ""}
     if np.isinf(z):
         failure = fit_each(layers["scores"][None, rows], plan.outcome.null).notes[0]
         return Fit(layers, {**columns, "z": np.nan, "note": failure}, model)
@@ -73,7 +73,7 @@ def fit(block: np.ndarray, plan: Plan) -> Fit:
 
 
 def finish(fits: Sequence[Fit], plan: Plan) -> dict[str, np.ndarray]:
-    """A pathway whose model failed brings no evidence, and gets no p."""
+    """A pathway whose model failed gets no p."""
     p, tested = np.full(len(fits), np.nan), [fit.evidence for fit in fits if fit.evidence]
     p[[bool(fit.evidence) for fit in fits]] = (
         [own["p"] for own in tested]
@@ -83,8 +83,8 @@ def finish(fits: Sequence[Fit], plan: Plan) -> dict[str, np.ndarray]:
     return {"p": p}
 
 
-def place(block: np.ndarray, model: Model) -> dict[str, np.ndarray]:
-    """A sample that the model never saw needs no folds: its score is only put on the folds' scale."""
+def transform(block: np.ndarray, model: Model) -> dict[str, np.ndarray]:
+    """A new sample needs no cross-validation, so its `scores_cv` is just its score, standardised."""
     scores = model["loadings"][:, 0] @ block
     centre, spread = model["standard"]
     return {"scores": scores, "scores_cv": (scores - centre) / spread}
@@ -105,7 +105,7 @@ def _model(loadings: np.ndarray, values: np.ndarray) -> Model:
 
 
 def _cross_validate(scores: np.ndarray, block: np.ndarray, values: np.ndarray, rows: np.ndarray, plan: Plan) -> None:
-    """Rescores each fold by a model that has not seen it. A patient's unmodelled sample goes with the modelled one."""
+    """Rescores each fold by a model that has not seen it. All of a patient's samples share a fold."""
     folds = np.full(len(scores), -1)
     folds[rows] = plan.folds
     if (patients := plan.study.patients) is not None:
@@ -116,7 +116,7 @@ def _cross_validate(scores: np.ndarray, block: np.ndarray, values: np.ndarray, r
         training = values.compress(plan.folds != fold, axis=1)
         search = Search.of(training, outcome, plan.min_genes)
         model = _model(search.best(search.candidates())[0], training)
-        np.copyto(scores, place(block, model)["scores_cv"], where=folds == fold)
+        np.copyto(scores, transform(block, model)["scores_cv"], where=folds == fold)
 
 
 def _evidence(statistic: float, search: Search, settings: Settings) -> dict[str, np.ndarray]:
@@ -149,8 +149,9 @@ METHOD = Method(
     options=(),
     min_genes=5,
     supervised=True,
+    selects_genes=True,
     prepare=prepare,
     fit=fit,
     finish=finish,
-    place=place,
+    transform=transform,
 )

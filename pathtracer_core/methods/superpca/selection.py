@@ -62,8 +62,8 @@ class Outcome:
 
             return _sizes(special.ndtri(np.maximum(fit_each(scores, self.null).p / 2, 1e-300)))
         if kind == "continuous":  # Wallace's approximation for t
-            freedom = max(len(self.basis) - self.null.rank - 1, 1)
-            return np.sqrt((freedom - 0.5) * np.log1p(self.wald(scores) ** 2 / freedom))
+            df = max(len(self.basis) - self.null.rank - 1, 1)
+            return np.sqrt((df - 0.5) * np.log1p(self.wald(scores) ** 2 / df))
         return self.wald(scores)
 
 
@@ -85,8 +85,8 @@ class Search:
     def candidates(self, keep: int = SHORTLIST, tolerance: float = ROUGH) -> np.ndarray:
         """The loadings at up to `keep` thresholds, the most promising first."""
         statistics = *score_statistics(self.values, self.outcome.null), self.values @ self.outcome.residuals
-        effects, spreads, pulls = np.array(statistics)[:, None]
-        loadings = best_components(self.gram, effects, spreads, pulls, self.min_genes, keep, tolerance)[0]
+        effects, spreads, residual_products = np.array(statistics)[:, None]
+        loadings = best_components(self.gram, effects, spreads, residual_products, self.min_genes, keep, tolerance)[0]
         return loadings[loadings.any(axis=1)]
 
     def best(self, candidates: np.ndarray) -> tuple[np.ndarray, float]:
@@ -106,8 +106,8 @@ class Search:
         for part in np.array_split(draws, 1 + count * n_samples // _CHUNK):
             rows = random.permuted(np.tile(np.arange(n_samples), (len(part), 1)), axis=1)
             effects, spreads = shuffled_score_statistics(self.values, self.outcome.null, rows)
-            pulls = self.outcome.residuals[rows] @ self.values.T
-            loadings = best_components(self.gram, effects, spreads, pulls, self.min_genes, SHORTLIST, ROUGH)
+            residual_products = self.outcome.residuals[rows] @ self.values.T
+            loadings = best_components(self.gram, effects, spreads, residual_products, self.min_genes, SHORTLIST, ROUGH)
             tried = loadings.any(axis=2)
             scores = np.empty((tried.sum(), n_samples))
             np.put_along_axis(scores, rows[np.nonzero(tried)[0]], loadings[tried] @ self.values, axis=1)
