@@ -35,5 +35,5 @@ browser: .venv/development
 # Rewrites both lists of pins from pyproject.toml. Needs uv.
 COMPILE := uv pip compile pyproject.toml --quiet --no-header --no-annotate --python-version 3.11
 pins:
-	$(COMPILE) --extra test --output-file requirements.txt
+	echo pytest | $(COMPILE) - --output-file requirements.txt
 	$(COMPILE) --all-extras --constraint requirements.txt | grep -vxFf requirements.txt > requirements-dev.txt

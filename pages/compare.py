@@ -67,7 +67,7 @@ def _comparable(first: RunEntry, second: RunEntry) -> bool:
 
 
 def _partner(run_id: str, entries: list[RunEntry]) -> str | None:
-    """The other half of the example, or else the newest run with samples and pathways in common."""
+    """The example's companion run, or else the newest run with samples and pathways in common."""
     others = {entry.id: entry for entry in entries}
     if run_id in _EXAMPLE and others.keys() >= set(_EXAMPLE):
         return _EXAMPLE[run_id == _EXAMPLE[0]]

@@ -25,7 +25,7 @@ class Panel(StrEnum):
 
 
 class Id(StrEnum):
-    #: A click on Start or Cancel; the queue's answer to it; and the watcher's word that the test has moved on.
+    #: Stores for a click on Start or Cancel, the queue's reply, and a change in the test's state.
     ACTION = "test-action"
     ANSWER = "test-answer"
     MOVED = "test-moved"

@@ -29,6 +29,12 @@ def shared():
     return SHARED
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if not (item.get_closest_marker("slow") or {"shared", "server", "browser"} & set(item.fixturenames)):
+            item.add_marker("quick")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -41,11 +41,11 @@ class QueueManager(DiskcacheManager):
     """Keeps each callback's answer, as JSON, in the queue's diskcache until the browser collects it."""
 
     def __init__(self, queue: JobQueue) -> None:
-        # Not DiskcacheManager's: it insists on the library that it forks with.
+        # DiskcacheManager.__init__ is skipped, as it requires the multiprocess package.
         BaseBackgroundCallbackManager.__init__(self, cache_by=None)
         self._queue = queue
         self.expire = None
-        #: Answers that a full disk had no room for. They are the ones that say it is full.
+        #: Answers kept in memory when the disk is full, so that the user can still be told so.
         self._unsaved: dict[str, Any] = {}
 
     @property

@@ -29,7 +29,7 @@ def asked_for(view: View) -> ModelSpec:
 
 
 def _long_test(view: View) -> Associate | None:
-    """The adjustment is no part of it, so that choosing another does not shuffle again."""
+    """The job leaves out the p-value adjustment, so changing that does not repeat the permutations."""
     asked, layer = asked_for(view), TESTED.value(view)
     task = Associate(view.run_id or "", asked.changed(adjustment="bh").settings, layer)
     return task if takes_long(view.run, asked, layer) else None

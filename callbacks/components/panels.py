@@ -44,7 +44,7 @@ class Chart:
     click: Click | None = None
     #: The key of the address that takes a box or lasso `Selection` of points, whose customdata are their positions.
     select: str | None = None
-    #: What it is about, where only the page around it says so. Downloads have it in their name and title.
+    #: The pathway or sample shown, for the name and title of a download.
     subject: str = ""
 
 
@@ -61,7 +61,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Pending:
-    """Not there yet: the browser asks again shortly. Panels that wait for the same thing let one of them ask."""
+    """A result that is not ready. The browser polls, with one request for all panels that wait for the same work."""
 
     waiting_for: str
     #: Components to show until then. By default the panel keeps what it has.

@@ -46,7 +46,7 @@ def file_at_fault(error: InputError) -> str | None:
 
 
 def problem(view: View, error: InputError, *actions: Any, settle: bool = True) -> Any:
-    """The message, with a twin of the control that settles it."""
+    """The error's message, with a copy of the control that can resolve it."""
     control = _settling(view, error.setting) if error.setting and settle else None
     return html.Div([html.P(str(error), role="alert"), control, *actions], className="reason problem")
 
@@ -55,7 +55,7 @@ def _settling(view: View, setting: str) -> Any:
     if setting == "probe_table":
         marks = data(upload=setting, store=upload_store(setting))
         return html.Div("Drop a probe table here, or click to choose one", className="drop-zone", **marks)
-    # Typed text counts on Enter or on leaving the field, since its message, and the field, then go.
+    # Text is submitted only on Enter or blur: once the error is resolved, the field disappears.
     typed: dict[str, Any] = (
         {"debounce": True, "placeholder": "Type it, then press Enter"}
         if isinstance(CONTROLS[setting], Text | Number)

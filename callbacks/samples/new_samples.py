@@ -38,7 +38,7 @@ def projection_of(view: View) -> Projection | None:
 def _attempt(
     run: Run, key: str, changed: float, reading: tuple[tuple[str, str], ...]
 ) -> Projection | tuple[str, str | None]:
-    """A refusal is kept too, or each panel would read the file again. As text, since a traceback holds the run."""
+    """Errors are cached too, as text: an exception's traceback would keep the run in memory."""
     uploads = workspace().uploads
     values: dict[str, Any] = dict(reading)
     used = [key, *filter(None, [values["probe_table"]])]

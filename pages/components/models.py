@@ -53,7 +53,7 @@ def _own(view: View, *names: str | None) -> list[str]:
 
 
 def _times(view: View) -> list[str]:
-    """A few entries such as '>60' make a column text, yet it is still a time."""
+    """A time column may be typed as text because of a few entries such as '>60'."""
     usable = _usable(view.run)
     text = [name for name in view.run.phenotype if name not in usable]
     mostly_numbers = [n for n in text if pd.to_numeric(view.run.phenotype[n], errors="coerce").nunique() > 1]

@@ -10,7 +10,7 @@ from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Fit, Model, Scaling, Skip
 from pathtracer_core.parallel import Progress, run_batches
 
-#: Small enough to cancel promptly and to end evenly, large enough to hide the hand-over.
+#: Small enough to cancel promptly and to end evenly, large enough to outweigh the cost of submitting a task.
 _PATHWAYS_PER_BATCH = 4
 
 #: A pathway's rows in the scaled matrix, and its stored model if only the references have changed.
@@ -59,7 +59,7 @@ def score_pathways(
 ) -> dict[str, Fit | str]:
     """Each pathway's fit, or the reason it has none. `members` gives its rows in `values`."""
     used = np.unique(np.concatenate(list(members.values())))
-    # Dealt out by size, so that batches cost alike and the time left is honest.
+    # Each batch gets a mix of sizes, so that batches cost alike and the estimate of time left holds.
     by_size = sorted(members, key=lambda name: -len(members[name]))
     count = -(-len(by_size) // _PATHWAYS_PER_BATCH)
     batches = [by_size[start::count] for start in range(count)]

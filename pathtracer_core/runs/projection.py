@@ -124,7 +124,7 @@ def _least_measured(run: Run, members: list[tuple[str, np.ndarray]]) -> np.ndarr
 
 
 def _findings(enough: pd.DataFrame, distance: pd.DataFrame) -> list[Finding]:
-    # A sample like the run's own is the farthest of all on about one pathway in n.
+    # By chance, a sample from the run's own population is the farthest of n on about 1 / n of the pathways.
     unlike = (distance > _FAR).sum() > 0.25 * enough.sum()
     candidates = [
         Finding("pathway", "for samples that lack most of its genes", tuple(enough.index[~enough.all(axis=1)])),

@@ -1,4 +1,4 @@
-"""Slow work that a page asks for again and again until it is there, so that no request has to wait for it."""
+"""Slow work on a background thread, which pages poll for so that no request has to wait."""
 
 import threading
 import time
@@ -13,9 +13,9 @@ Result = TypeVar("Result")
 
 #: Work that ends this soon is waited for, which spares the page a second request.
 _PATIENCE_SECONDS = 0.3
-#: Work whose turn comes this long after anyone last asked for it has been overtaken by a later choice.
+#: Waiting work that nobody has polled for this long is dropped: the user has moved on.
 _ABANDONED_SECONDS = 1.5
-#: A full disk or a lack of memory may pass.
+#: An error is cached only this long, as its cause (a full disk, too little memory) may be temporary.
 _REFUSAL_SECONDS = 60
 
 
@@ -84,7 +84,7 @@ def _copy(error: InputError) -> InputError:
 
 
 def when_ready(ask: Callable[[], Result]) -> Result:
-    """For a caller that cannot come back later."""
+    """Block until the work is done, for a caller that cannot poll."""
     while True:
         try:
             return ask()

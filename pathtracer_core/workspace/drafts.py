@@ -172,7 +172,7 @@ class Draft:
         self.pathways(), self.study()
 
     def findings(self) -> tuple[Finding, ...]:
-        """All that is known so far, even if the run cannot start yet. The event coding is the study's to tell."""
+        """The findings so far, even if the run cannot start yet. The event coding is shown elsewhere."""
         found = list(self.overview().findings)
         with suppress(InputError):
             chosen = self.selection()
@@ -211,7 +211,7 @@ def _if_readable(parse: Callable[[], Parsed]) -> Parsed | None:
 
 
 def _propose(phenotype: pd.DataFrame, subset: tuple[str, ...]) -> Proposals:
-    """Only what holds for the chosen samples, so that a proposal never stands in the way of a run."""
+    """Proposes only settings that are valid for the chosen samples, so a proposal never blocks a run."""
     chosen = phenotype[matching(phenotype, subset, setting="subset")]
     endpoints = tuple(propose_endpoints(phenotype))
     usable = (pair for pair in endpoints if _if_readable(lambda: build_design(chosen, Settings(survival=pair))))  # noqa: B023

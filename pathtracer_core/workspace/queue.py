@@ -97,7 +97,7 @@ class JobQueue:
                     "or cancel one in the list of runs."
                 )
             job = Job(job_id, describe(task), queued=time.time())
-            # The order first: an entry without a record is skipped, but a record without an entry would wait.
+            # Queued before it is recorded: after a crash in between, a queue entry without a record is just skipped.
             self.cache.push([job.id, job.queued])
             self._save(job)
 

@@ -81,7 +81,7 @@ def _flat(points: np.ndarray, mode: str = "markers", **look: Any) -> dict[str, A
 
 
 def _tiles(table: pd.DataFrame, corners: np.ndarray) -> dict[str, Any]:
-    """Bars, since all of a bar answers to the pointer."""
+    """Invisible bars, so that the whole of each tile takes hover and clicks."""
     return {
         "type": "bar",
         "x": (corners[:, 0] + 0.5).tolist(),

@@ -151,7 +151,7 @@ def _axes(heatmap: Heatmap, zoom: Window, n_strips: int) -> dict[str, Any]:
 
 
 def stated_p(p: float) -> str:
-    """A track's p in words. The least that simulated tables can give is only a bound."""
+    """A track's p in words. A Monte Carlo p at its minimum is written as an upper bound."""
     text = "< 0.001" if p == 1 / (1 + SIMULATED_TABLES) else format_p(p)
     return "" if np.isnan(p) else f"p {text}" if text.startswith("<") else f"p = {text}"
 

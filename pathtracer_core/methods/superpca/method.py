@@ -44,7 +44,7 @@ def prepare(study: Study) -> Plan:
     keys = np.column_stack([design.response, *([design.time] if design.time.size else []), design.covariates])
     ties = np.unique(keys, axis=0, return_inverse=True)[1]
     design = restrict(design, np.argsort(ties))
-    # Each run of neighbours in outcome is dealt out at random, which balances the folds.
+    # Stratified folds: each block of N_FOLDS samples, in order of outcome, is spread over them at random.
     deals = np.tile(np.arange(N_FOLDS), (-(-len(ties) // N_FOLDS), 1))
     folds = np.random.default_rng(study.settings.seed).permuted(deals, axis=1).ravel()[: len(ties)]
     numbers, folds = np.unique(folds, return_inverse=True)

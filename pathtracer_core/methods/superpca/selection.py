@@ -34,7 +34,7 @@ class Outcome:
     null: NullModel
     #: Orthonormal columns that span the intercept and the covariates.
     basis: np.ndarray
-    #: What the covariates leave of the outcome.
+    #: The outcome's residuals after the covariates.
     residuals: np.ndarray
 
     @classmethod
@@ -45,7 +45,7 @@ class Outcome:
         return cls(null, left[back][:, sizes > 1e-9 * sizes[0]], null.moments[0][back])
 
     def adjust(self, values: np.ndarray) -> np.ndarray:
-        """The genes less their means and what the covariates explain. These can be shuffled fairly."""
+        """The genes' residuals after the covariates, which are exchangeable under the null."""
         adjusted = values - (values @ self.basis) @ self.basis.T
         adjusted[np.einsum("ij,ij->i", adjusted, adjusted) < _LEAST_VARIANCE * len(self.basis)] = 0
         return adjusted
