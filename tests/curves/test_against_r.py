@@ -16,17 +16,41 @@ from tests.curves.cohorts import NORMAL, correlations, read, real_cohort, with_s
 
 PUBLISHED = Settings(**NORMAL, fit="published", transform="none")
 PATHIFIER = Settings(**NORMAL, method="pathifier", min_expression=4, min_sd=0.2254)
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def bundled_cohort(settings, pathways):
+    data = Path(str(files("pathtracer_core.data")))
+    folder = data / "endometrial"
+    cohort = load_cohort(folder / "rna.tsv.gz", data / "gene_sets/hallmark.gmt", folder / "phenotype.tsv", settings)
+    return with_sets(cohort, pathways)
 
 
 def test_published_fit_matches_princurve_on_the_bundled_cohort():
-    expected = pd.read_csv(Path(__file__).parent / "fixtures" / "princurve.tsv", sep="\t")
-    data = Path(str(files("pathtracer_core.data")))
-    folder = data / "endometrial"
-    cohort = load_cohort(folder / "rna.tsv.gz", data / "gene_sets/hallmark.gmt", folder / "phenotype.tsv", PUBLISHED)
-    run = analyse(with_sets(cohort, expected["pathway"].unique()), PUBLISHED)
+    expected = pd.read_csv(FIXTURES / "princurve.tsv", sep="\t")
+    run = analyse(bundled_cohort(PUBLISHED, expected["pathway"].unique()), PUBLISHED)
     for layer, column in ("scores", "pts"), ("pds", "pds"):
         theirs = expected.pivot(index="pathway", columns="sample", values=column)
         assert correlations(run.layers[layer], theirs).min() >= 0.999
+
+
+@pytest.mark.slow
+def test_pathifier_matches_r_on_the_bundled_cohort(monkeypatch):
+    scores, table = read(FIXTURES / "pathifier_scores.tsv"), read(FIXTURES / "pathifier_pathways.tsv")
+    resamples = np.loadtxt(FIXTURES / "pathifier_resamples.tsv", int) - 1
+    monkeypatch.setattr(pathifier, "draw_resamples", lambda groups: resamples)
+    settings = replace(PATHIFIER, min_sd=0.4, transform="none")
+    cohort = bundled_cohort(settings, table.index)
+    plain, pruned = (analyse(cohort, replace(settings, stabilise=stabilise)) for stabilise in (False, True))
+    for run, column in (plain, "plain"), (pruned, "pruned"):
+        agreement = correlations(run.scores, scores.pivot(columns="sample", values=column))
+        print(f"{column}: least r {agreement.min():.5f}")
+        assert agreement.min(skipna=False) >= 0.999
+    assert plain.pathways["n_components"].to_dict() == table["components_taken"].to_dict()
+    kept = {name: ",".join(map(str, pruned.trace(name).component_numbers)) for name in table.index}
+    assert kept == table["components_kept"].to_dict()
+    # A resample's curve may stop a round earlier or later than R's.
+    assert (pruned.pathways["instability_before"] - table["instability_before"]).abs().max(skipna=False) < 0.005
 
 
 def test_published_fit_matches_the_authors_code_on_brca(shared, brca):
