@@ -19,31 +19,31 @@ class Significance:
     p: float
 
 
-def upper_tail(statistic: ArrayLike, terms: int, residual_freedom: ArrayLike = np.inf) -> np.ndarray:
-    """The p of a chi-squared statistic; by the F distribution if a variance was estimated, on so many degrees."""
+def upper_tail(statistic: ArrayLike, df: int, residual_df: ArrayLike = np.inf) -> np.ndarray:
+    """The p of a chi-squared statistic. With finite `residual_df`, it is the F test of statistic / df."""
     from scipy import special
 
     statistic = np.maximum(statistic, 0)
-    if np.all(np.isinf(residual_freedom)):
-        return special.chdtrc(terms, statistic)
-    return special.fdtrc(terms, np.maximum(residual_freedom, 1), statistic / terms)
+    if np.all(np.isinf(residual_df)):
+        return special.chdtrc(df, statistic)
+    return special.fdtrc(df, np.maximum(residual_df, 1), statistic / df)
 
 
-def chi_squared(name: str, statistic: float, terms: int) -> Significance:
-    if terms < 1:
+def chi_squared(name: str, statistic: float, df: int) -> Significance:
+    if df < 1:
         return Significance(name, np.nan, 0, np.nan)
-    return Significance(name, float(statistic), int(terms), float(upper_tail(statistic, terms)))
+    return Significance(name, float(statistic), int(df), float(upper_tail(statistic, df)))
 
 
-def quadratic_test(name: str, vector: np.ndarray, covariance: np.ndarray, *, least: float = 0.0) -> Significance:
-    """The chi-squared test that a vector is 0, in the directions where its variance is above `least`."""
+def quadratic_test(name: str, vector: np.ndarray, covariance: np.ndarray) -> Significance:
+    """The chi-squared test that a vector is 0, with a generalised inverse of its covariance."""
     variances, directions = np.linalg.eigh(covariance)
-    live = variances > max(least, 1e-10 * variances.max(initial=0))
-    return chi_squared(name, np.sum((vector @ directions[:, live]) ** 2 / variances[live]), int(live.sum()))
+    nonzero = variances > 1e-10 * variances.max(initial=1)
+    return chi_squared(name, np.sum((vector @ directions[:, nonzero]) ** 2 / variances[nonzero]), int(nonzero.sum()))
 
 
-def critical_value(residual_freedom: float = np.inf) -> float:
+def critical_value(residual_df: float = np.inf) -> float:
     """Half the width of a 95% interval, in standard errors."""
     from scipy import special
 
-    return float(special.stdtrit(max(residual_freedom, 1), _UPPER))
+    return float(special.stdtrit(max(residual_df, 1), _UPPER))

@@ -10,7 +10,7 @@ from pathtracer_core.downstream.survival import by_clusters, by_groups, by_pathw
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.outcomes import volcano
 from pathtracer_core.figures.survival import risk_times, survival_figure
-from pathtracer_core.stats.survival.comparison import survival_by_group
+from pathtracer_core.stats.survival.kaplan_meier import log_rank
 from pathtracer_core.stats.survival.splits import SPLITS
 
 NAME = "Simulated prognostic pathway 1"
@@ -47,7 +47,7 @@ def test_supervised_clusters_and_models_have_no_p_for_the_scores(runs):
 def test_the_test_over_levels_is_the_stratified_log_rank(runs):
     run = runs["aespca"]
     design, subtype, sex = own_design(run), run.phenotype["subtype"], run.phenotype["sex"]
-    expected = survival_by_group(design, subtype, strata=sex).test.p
+    expected = log_rank(design.time, design.response, subtype.to_numpy()[design.rows], sex.to_numpy()[design.rows]).p
     assert by_groups(design, subtype, sex).stratified.p == pytest.approx(expected, rel=1e-12)
 
 

@@ -52,7 +52,7 @@ def test_interactions_agree_with_r(kind):
 
 
 def test_breslow_agrees_with_r():
-    fits = fit_each(SCORES.to_numpy(), model("survival")[0], ties="breslow")
+    fits = fit_each(SCORES.to_numpy(), prepare(model("survival")[0], ties="breslow"))
     assert_agrees(np.c_[fits.coef, fits.se] * SCORES.std(axis=1).to_numpy()[:, None], from_r("breslow"))
 
 

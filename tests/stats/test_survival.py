@@ -1,6 +1,8 @@
+import lifelines
 import numpy as np
 import pandas as pd
 import pytest
+from lifelines.statistics import multivariate_logrank_test
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.settings import Settings
@@ -35,7 +37,7 @@ def test_curves_agree_with_r():
         assert set(curve.censor_marks[0]) == set(COHORT.query("stage == @stage and event == 0")["time"])
     assert_agrees([result.test.statistic, result.test.p], R["log-rank"])
     assert_agrees(result.table[["hazard_ratio", "ci_low", "ci_high"]][1:], R["hazard ratios"])
-    stratified = survival_by_group(DESIGN, COHORT["stage"], strata=COHORT["sex"]).test
+    stratified = log_rank(DESIGN.time, DESIGN.response, *COHORT[["stage", "sex"]].to_numpy().T)
     assert_agrees([stratified.statistic, stratified.p], R["log-rank stratified"])
 
 
@@ -59,9 +61,6 @@ def test_model_with_an_interaction_agrees_with_r():
 
 
 def test_agrees_with_lifelines():
-    import lifelines
-    from lifelines.statistics import multivariate_logrank_test
-
     time, event = DESIGN.time, DESIGN.response
     curve, theirs = kaplan_meier(time, event), lifelines.KaplanMeierFitter().fit(time, event)
     assert_agrees(
@@ -135,6 +134,7 @@ def test_best_cut_finds_a_planted_step():
     assert result.table["p"].isna().all()
 
 
+@pytest.mark.slow
 def test_best_cut_holds_its_level_where_the_plain_test_does_not():
     design, random = restrict(DESIGN, np.arange(60)), np.random.default_rng(0)
     splits = [split_score(random.normal(size=60), design, "best", seed=seed) for seed in range(1000)]

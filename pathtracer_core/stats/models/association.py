@@ -18,7 +18,7 @@ from pathtracer_core.stats.models.null_model import NullModel, prepare, restrict
 from pathtracer_core.stats.models.permutation import permutation_p
 from pathtracer_core.stats.models.regression import REASONS, TESTS, fit_each
 
-#: How the note on a p that one far sample made begins.
+#: The start of the note on a p that an outlier made small.
 FRAGILE = "p rests on the extreme score of"
 
 _COLUMNS = ["n", "events", "coef", "se", "ci_low", "ci_high", "p", "fdr"]
@@ -57,16 +57,16 @@ def associate(
 
 
 def _note_fragile(table: dict[str, np.ndarray], scores: pd.DataFrame, design: Design) -> None:
-    """One far score with an early event gives a model's test, and R's, a tiny p on noise."""
+    """Tests each hit again without its outliers: one outlier with an early event gives a tiny p on noise, as in R."""
     hits = np.flatnonzero(table["p"] < 0.05)
     values = np.full((len(hits), scores.shape[1]), np.nan)
     values[:, design.rows] = scores.to_numpy()[np.ix_(hits, design.rows)]
     squares = (values - np.nanmean(values, axis=1, keepdims=True)) ** 2
     least = np.maximum(_EXTREME_SDS**2 / (table["n"][hits] - 1), _EXTREME_SHARE) * np.nansum(squares, axis=1)
     extreme = squares > least[:, None]
-    doubted = extreme.any(axis=1)
-    without = _tested(np.where(extreme, np.nan, values)[doubted], replace(design, interacting=()), Settings(), 1)["p"]
-    for at, which, p in zip(hits[doubted], extreme[doubted], without, strict=True):
+    suspect = extreme.any(axis=1)
+    without = _tested(np.where(extreme, np.nan, values)[suspect], replace(design, interacting=()), Settings(), 1)["p"]
+    for at, which, p in zip(hits[suspect], extreme[suspect], without, strict=True):
         if p > max(0.05, 10 * table["p"][at]):
             note = f"{FRAGILE} {examples(map(str, scores.columns[which]), 3)}; without, p = {p:.2g}"
             table["note"][at] = "; ".join(filter(None, [table["note"][at], note]))
@@ -140,22 +140,22 @@ def _fit_into(
     batches = np.array_split(pathways, 1 + len(pathways) * len(rows) // _BATCH_VALUES)
     if len(batches) > 1:
         run_batches(fit, batches, workers=workers, progress=progress, stage="Testing outcomes")
-    else:  # Scattered missing scores make a group of every pathway, and a pool costs more than its one fit.
+    else:  # With scattered missing scores each pathway is its own group, and a pool would cost more than the fit.
         progress("Testing outcomes", 0)
         fit(pathways)
 
 
 def _fitted_columns(scores: np.ndarray, null: NullModel) -> dict[str, np.ndarray | list[str]]:
-    fits, spread = fit_each(scores, null), scores.std(axis=1, ddof=1)
-    margin = critical_value(fits.degrees_of_freedom) * fits.se
+    fits, sd = fit_each(scores, null), scores.std(axis=1, ddof=1)
+    margin = critical_value(fits.residual_df) * fits.se
     return {
-        "coef": fits.coef * spread,
-        "se": fits.se * spread,
-        "ci_low": (fits.coef - margin) * spread,
-        "ci_high": (fits.coef + margin) * spread,
+        "coef": fits.coef * sd,
+        "se": fits.se * sd,
+        "ci_low": (fits.coef - margin) * sd,
+        "ci_high": (fits.coef + margin) * sd,
         "p": fits.p,
-        "coef_interaction": fits.coef_interaction * spread,
-        "se_interaction": fits.se_interaction * spread,
+        "coef_interaction": fits.coef_interaction * sd,
+        "se_interaction": fits.se_interaction * sd,
         "p_interaction": fits.p_interaction,
         "note": fits.notes,
     }

@@ -1,6 +1,6 @@
 """Phenotype columns as the terms of a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,10 +54,6 @@ def make_term(values: pd.Series, reference: str | None = None, *, setting: str =
         levels.insert(0, levels.pop(levels.index(columns.level(values, reference, setting=setting))))
     indicators = columns.labels(values).to_numpy()[:, None] == np.array(levels[1:], object)
     return Term(name, indicators.astype(float), tuple(levels))
-
-
-def make_terms(table: pd.DataFrame, references: Mapping[str, str]) -> list[Term]:
-    return [make_term(values, references.get(str(name))) for name, values in table.items()]
 
 
 def design_terms(design: Design) -> list[Term]:

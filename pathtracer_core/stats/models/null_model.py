@@ -10,8 +10,6 @@ from pathtracer_core.stats.models import solver
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.risk_sets import RiskSets
 
-Ties = Literal["efron", "breslow"]
-
 _FAMILIES = {"survival": solver.COX, "binary": solver.LOGISTIC, "continuous": solver.LINEAR}
 
 
@@ -43,14 +41,10 @@ class NullModel:
     @cached_property
     def whitening(self) -> np.ndarray:
         """W such that W'W is the covariance of the coefficients, taking those without information as fixed."""
-        live = np.flatnonzero(np.diag(self.lower))
-        whitening = np.zeros((len(live), len(self.lower)))
-        whitening[:, live] = np.linalg.inv(self.lower[np.ix_(live, live)])
+        informative = np.flatnonzero(np.diag(self.lower))
+        whitening = np.zeros((len(informative), len(self.lower)))
+        whitening[:, informative] = np.linalg.inv(self.lower[np.ix_(informative, informative)])
         return whitening
-
-    @cached_property
-    def information(self) -> np.ndarray:
-        return self.lower @ self.lower.T
 
     @cached_property
     def risk_sets(self) -> RiskSets:
@@ -63,9 +57,9 @@ class NullModel:
         if self.design.kind == "continuous":
             return response - predictor, np.ones(len(response))
         if self.design.kind == "binary":
-            chance = (1 + np.tanh(predictor / 2)) / 2
-            return response - chance, chance * (1 - chance)
-        expected = self.risk_sets.spread(np.ones((len(self.risk_sets.events), 1)))[:, 0]
+            probability = (1 + np.tanh(predictor / 2)) / 2
+            return response - probability, probability * (1 - probability)
+        expected = self.risk_sets.distribute(np.ones((len(self.risk_sets.events), 1)))[:, 0]
         return response - expected, expected
 
     @cached_property
@@ -83,8 +77,8 @@ class NullModel:
         return np.ascontiguousarray(np.vstack([residuals, variances, risk, self.whitening @ crossed.T])), shares
 
 
-def prepare(design: Design, *, ties: Ties = "efron") -> NullModel:
-    """Do this once, and pass the result in place of the design, when fitting again and again."""
+def prepare(design: Design, *, ties: Literal["efron", "breslow"] = "efron") -> NullModel:
+    """Fits the covariates alone. Pass the result in place of the design to reuse that fit for many scores."""
     order, ends, deaths = _risk_order(design)
     response = design.response[order].astype(float)
     response_scale = 1.0

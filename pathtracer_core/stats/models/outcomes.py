@@ -37,12 +37,12 @@ class _Outcome:
     def refusal(self, message: str) -> InputError:
         return InputError(message, source="phenotype", setting="survival" if self.kind == "survival" else "outcome")
 
-    def informs(self, rows: np.ndarray) -> bool:
-        """Whether these rows can say anything about a score."""
+    def informative(self, rows: np.ndarray) -> bool:
+        """Whether these rows have an event, or more than one value of the outcome."""
         response = self.response[rows]
         return bool(response.any()) if self.kind == "survival" else len(np.unique(response)) > 1
 
-    def rarer(self, rows: np.ndarray) -> float:
+    def minority_count(self, rows: np.ndarray) -> float:
         """The events among these rows, or the fewer of cases and controls. A linear model is exact with any number."""
         if self.kind == "continuous":
             return np.inf
@@ -97,7 +97,8 @@ def build_design(
     for name, values in table.items():
         _review_levels(values, outcome, selection, interacts=name == factor)
     references = {str(columns.column(phenotype, name).name): level for name, level in (reference_levels or {}).items()}
-    return _assemble(outcome, covariates.make_terms(table[selection.kept], references), factor, selection)
+    terms = [covariates.make_term(values, references.get(str(name))) for name, values in table[selection.kept].items()]
+    return _assemble(outcome, terms, factor, selection)
 
 
 def _survival(phenotype: pd.DataFrame, settings: Settings, cap: float | None, selection: _Selection) -> _Outcome:
@@ -169,7 +170,7 @@ def _refuse_uninformative(outcome: _Outcome, selection: _Selection) -> None:
         raise outcome.refusal(
             f"No sample is left to test against '{name}' ({causes}). Choose other columns or samples."
         )
-    if outcome.informs(selection.kept):
+    if outcome.informative(selection.kept):
         return
     if outcome.kind == "survival":
         problem = f"The column '{name}' has no events among the {count:,} samples in the model"
@@ -188,14 +189,14 @@ def _review_levels(values: pd.Series, outcome: _Outcome, selection: _Selection, 
     problems = []
     for level in columns.levels(kept):
         members = selection.kept & (labels == level)
-        informs = outcome.informs(members)
-        problem = f"'{values.name}' = '{level}' has {'too few samples' if informs else lack}"
-        if interacts and (not informs or members.sum() < FEWEST_FOR_SLOPE):
+        informative = outcome.informative(members)
+        problem = f"'{values.name}' = '{level}' has {'too few samples' if informative else lack}"
+        if interacts and (not informative or members.sum() < FEWEST_FOR_SLOPE):
             selection.drop(members, f"as {problem} for an interaction")
             problems.append(problem)
-        elif not informs:
+        elif not informative:
             selection.note(members, f"with no bearing on the score's effect, as {problem}")
-        elif interacts and (count := outcome.rarer(members)) < _FEWEST_FOR_WALD:
+        elif interacts and (count := outcome.minority_count(members)) < _FEWEST_FOR_WALD:
             what = "event(s)" if outcome.kind == "survival" else "sample(s) with the rarer outcome"
             caution = f"'{values.name}' = '{level}' has only {count} {what}, so p_interaction may be too small"
             selection.findings.append(Finding("file", caution, left_out=False))

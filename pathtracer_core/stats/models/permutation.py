@@ -27,31 +27,31 @@ def _basis(values: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class _Statistic:
-    """Shuffling the outcome's side comes to the same, and serves all scores in a few matrix products."""
+    """The score statistic. Shuffling residuals in place of scores is equivalent, and tests all scores at once."""
 
     #: Scores by samples, less what the covariates explain; and their squares.
-    free: np.ndarray
+    adjusted: np.ndarray
     squares: np.ndarray
     residuals: np.ndarray
     variances: np.ndarray
-    #: What the covariates take from a score's variance is its squared length along these.
+    #: The covariates, orthonormal and weighted. A score's squared projection on them is taken off its variance.
     directions: np.ndarray
 
     def __call__(self, shuffles: np.ndarray) -> np.ndarray:
         """Scores by shuffles."""
         variance = self.squares @ self.variances[shuffles].T
         for direction in self.directions:
-            variance -= (self.free @ direction[shuffles].T) ** 2
-        return (self.free @ self.residuals[shuffles].T) ** 2 / np.where(variance > 0, variance, np.inf)
+            variance -= (self.adjusted @ direction[shuffles].T) ** 2
+        return (self.adjusted @ self.residuals[shuffles].T) ** 2 / np.where(variance > 0, variance, np.inf)
 
 
 def _statistic(scores: np.ndarray, null: NullModel) -> _Statistic:
     residuals, variances = null.moments
     terms = np.column_stack([np.ones(len(residuals)), null.base])
     explained, root = _basis(terms), np.sqrt(variances)[:, None]
-    free = scores.take(null.order, axis=1).astype(float)
-    free -= (free @ explained) @ explained.T
-    return _Statistic(free, free**2, residuals, variances, (root * _basis(root * terms)).T)
+    adjusted = scores.take(null.order, axis=1).astype(float)
+    adjusted -= (adjusted @ explained) @ explained.T
+    return _Statistic(adjusted, adjusted**2, residuals, variances, (root * _basis(root * terms)).T)
 
 
 def _count_extreme(statistic: _Statistic, observed: np.ndarray, seed: int, batch: range) -> np.ndarray:

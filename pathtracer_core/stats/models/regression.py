@@ -11,12 +11,12 @@ import numpy as np
 from pathtracer_core.stats.distributions import upper_tail
 from pathtracer_core.stats.models import solver
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.null_model import NullModel, Ties, prepare, restrict
+from pathtracer_core.stats.models.null_model import NullModel, prepare, restrict
 
 __all__ = ["REASONS", "TESTS", "Fits", "fit_each", "prepare", "restrict", "score_statistics", "wald_statistics"]
 
 TESTS = {"survival": "Cox score test", "continuous": "F test", "binary": "likelihood-ratio test"}
-#: By status.
+#: Why a fit failed, by the solver's status.
 REASONS = (
     "",
     "the score is constant",
@@ -44,7 +44,7 @@ class Fits:
     #: 0 for a good fit; else an index into REASONS.
     status: np.ndarray
     #: Residual degrees of freedom; infinite unless the outcome is continuous.
-    degrees_of_freedom: float
+    residual_df: float
     #: NaN without an interaction. A factor of many levels has a joint Wald p and no single coefficient.
     coef_interaction: np.ndarray
     se_interaction: np.ndarray
@@ -60,8 +60,8 @@ class Fits:
         ]
 
 
-def _prepared(design: Design | NullModel, ties: Ties) -> NullModel:
-    return design if isinstance(design, NullModel) else prepare(design, ties=ties)
+def _prepared(design: Design | NullModel) -> NullModel:
+    return design if isinstance(design, NullModel) else prepare(design)
 
 
 def _rows(scores: np.ndarray, null: NullModel) -> np.ndarray:
@@ -111,12 +111,12 @@ def _scale_linear(table: np.ndarray, null: NullModel, n_interacting: int) -> Non
         table[:, statistic] /= variance
 
 
-def fit_each(scores: np.ndarray, design: Design | NullModel, *, ties: Ties = "efron") -> Fits:
+def fit_each(scores: np.ndarray, design: Design | NullModel) -> Fits:
     """Fits `outcome ~ score + covariates` to each row and, if the design has one, also tests the interaction."""
-    null = _prepared(design, ties)
+    null = _prepared(design)
     kind, interacting = null.design.kind, null.design.interacting
     table = _solve(_rows(scores, null), null, interacting).T
-    freedom = len(null.order) - null.rank - 1 if kind == "continuous" else np.inf
+    df = len(null.order) - null.rank - 1 if kind == "continuous" else np.inf
     statistic = 2 * (table[solver.LOGLIK] - null.loglik) if kind == "binary" else table[solver.SCORE_TEST]
     single = len(interacting) == 1
     unit = null.scales[interacting[0] - null.design.covariates.shape[1]] if single else np.nan
@@ -125,19 +125,19 @@ def fit_each(scores: np.ndarray, design: Design | NullModel, *, ties: Ties = "ef
         coef=table[solver.COEF],
         se=table[solver.SE],
         z=table[solver.COEF] / table[solver.SE],
-        p=np.where(table[solver.STATUS] == solver.CONSTANT, 1.0, upper_tail(statistic, 1, freedom)),
+        p=np.where(table[solver.STATUS] == solver.CONSTANT, 1.0, upper_tail(statistic, 1, df)),
         status=table[solver.STATUS].astype(int),
-        degrees_of_freedom=freedom,
+        residual_df=df,
         coef_interaction=table[solver.JOINT_COEF] / unit,
         se_interaction=table[solver.JOINT_SE] / unit,
-        p_interaction=upper_tail(table[solver.JOINT_WALD], max(len(interacting), 1), freedom - len(interacting)),
+        p_interaction=upper_tail(table[solver.JOINT_WALD], max(len(interacting), 1), df - len(interacting)),
         status_interaction=table[solver.JOINT_STATUS].astype(int),
     )
 
 
-def wald_statistics(scores: np.ndarray, design: Design | NullModel, *, ties: Ties = "efron") -> np.ndarray:
+def wald_statistics(scores: np.ndarray, design: Design | NullModel) -> np.ndarray:
     """`fit_each(...).z`, NaN for a failed fit, several times faster."""
-    null = _prepared(design, ties)
+    null = _prepared(design)
     scores = _rows(scores, null)
     if null.design.kind == "continuous":
         slope, se = score_statistics(scores, null)
@@ -157,9 +157,9 @@ def score_statistics(values: np.ndarray, design: Design | NullModel) -> tuple[np
 
     A row that is constant or follows from the covariates gets 0 and 0.
     """
-    null = _prepared(design, "breslow")
+    null = _prepared(design)
     score, variance = solver.score_rows(_rows(values, null), null.order, null.problem, *null.score_terms)
-    return _effects_and_spreads(score, variance, null)
+    return _effects_and_errors(score, variance, null)
 
 
 def shuffled_score_statistics(values: np.ndarray, null: NullModel, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -170,10 +170,10 @@ def shuffled_score_statistics(values: np.ndarray, null: NullModel, rows: np.ndar
     """
     residuals, variances, _, *directions = null.score_terms[0][:, np.argsort(null.order)]
     variance = variances[rows] @ np.square(values.T) - sum((part[rows] @ values.T) ** 2 for part in directions)
-    return _effects_and_spreads(residuals[rows] @ values.T, np.maximum(variance, 0), null)
+    return _effects_and_errors(residuals[rows] @ values.T, np.maximum(variance, 0), null)
 
 
-def _effects_and_spreads(score: np.ndarray, variance: np.ndarray, null: NullModel) -> tuple[np.ndarray, np.ndarray]:
+def _effects_and_errors(score: np.ndarray, variance: np.ndarray, null: NullModel) -> tuple[np.ndarray, np.ndarray]:
     if null.design.kind != "continuous":
         return score, np.sqrt(variance)
     variance[variance == 0] = np.inf

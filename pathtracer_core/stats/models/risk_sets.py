@@ -15,25 +15,25 @@ class RiskSets:
         self._ends = np.repeat(problem.ends, problem.deaths)
         self._starts = self._ends - deaths
         # Efron takes a growing share of the tied events out of the risk set.
-        self._gone = (problem.efron * (self.events - self._starts) / deaths)[:, None]
+        self._tied_share = (problem.efron * (self.events - self._starts) / deaths)[:, None]
         #: Per event, the summed risk.
         self.totals = self._sums(np.ones((len(predictor), 1)))
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         running = np.vstack([np.zeros(values.shape[1]), np.cumsum(self.risk[:, None] * values, axis=0)])
-        return (1 - self._gone) * running[self._ends] + self._gone * running[self._starts]
+        return (1 - self._tied_share) * running[self._ends] + self._tied_share * running[self._starts]
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """Per event, the risk-weighted mean of those at risk."""
         return self._sums(values) / self.totals
 
-    def spread(self, per_event: np.ndarray) -> np.ndarray:
+    def distribute(self, per_event: np.ndarray) -> np.ndarray:
         """Shares each event's values out among those at risk. Ones give each sample's expected events."""
         steps = np.zeros((len(self.risk) + 1, per_event.shape[1]))
-        np.add.at(steps, self._ends, (1 - self._gone) * per_event / self.totals)
-        np.add.at(steps, self._starts, self._gone * per_event / self.totals)
+        np.add.at(steps, self._ends, (1 - self._tied_share) * per_event / self.totals)
+        np.add.at(steps, self._starts, self._tied_share * per_event / self.totals)
         return self.risk[:, None] * np.cumsum(steps[::-1], axis=0)[::-1][1:]
 
     def weighted(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """M such that x'M is the sum over events of weight times the covariance of x and values among those at risk."""
-        return self.spread(weights[:, None]) * values - self.spread(weights[:, None] * self.means(values))
+        return self.distribute(weights[:, None]) * values - self.distribute(weights[:, None] * self.means(values))

@@ -1,7 +1,7 @@
 """All the numbers of one Kaplan-Meier figure.
 
-Groups, scores and strata have one value per sample of the phenotype table, in its order. The design picks the
-patients; those with no group, score or stratum are left out.
+Groups and scores have one value per sample of the phenotype table, in its order. The design picks the
+patients; those with no group or score are left out.
 """
 
 from collections.abc import Mapping
@@ -45,12 +45,10 @@ class SurvivalComparison:
         return pd.DataFrame(counts, np.asarray(times)).T
 
 
-def survival_by_group(
-    design: Design, groups: pd.Series, *, strata: pd.Series | None = None, reference: str | None = None
-) -> SurvivalComparison:
-    """Curves by a phenotype column or by cluster. `strata` bears on the log-rank test only."""
+def survival_by_group(design: Design, groups: pd.Series, *, reference: str | None = None) -> SurvivalComparison:
+    """Curves by a phenotype column or by cluster."""
     groups = known_values(groups)
-    design = _with_values(design, groups, strata)
+    design = _with_values(design, groups)
     groups = groups.iloc[design.rows]
     levels = columns.levels(groups)
     if len(levels) > columns.MOST_LEVELS:
@@ -59,15 +57,15 @@ def survival_by_group(
             f"Choose a column with at most {columns.MOST_LEVELS} groups."
         )
     reference = levels[0] if reference is None else columns.level(groups, reference)
-    return _compare(design, pd.Categorical(columns.labels(groups), levels), reference, strata)
+    return _compare(design, pd.Categorical(columns.labels(groups), levels), reference)
 
 
 def survival_by_score(design: Design, score: ArrayLike, split: str = "median", *, seed: int = 0) -> SurvivalComparison:
     """Curves by a score, cut in one of the ways of `splits.SPLITS`. Hazard ratios are against the lowest group."""
-    values = pd.Series(np.asarray(score, float))
+    values = known_values(pd.Series(np.asarray(score, float)))
     design = _with_values(design, values)
     cut = split_score(values.to_numpy()[design.rows], design, split, seed=seed)
-    result = replace(_compare(design, cut.groups, cut.groups.categories[0], None), cuts=cut.cuts)
+    result = replace(_compare(design, cut.groups, cut.groups.categories[0]), cuts=cut.cuts)
     if cut.corrected is None:
         return result
     table = result.table.assign(p=np.nan)  # A Wald p would ignore the search.
@@ -81,15 +79,13 @@ def within_levels(design: Design, factor: pd.Series) -> dict[str, Design]:
     return {level: restrict(design, (columns.labels(values) == level).to_numpy()) for level in columns.levels(values)}
 
 
-def _with_values(design: Design, *needed: pd.Series | None) -> Design:
-    for values in needed:
-        if values is not None:
-            design = restrict(design, known_values(values).notna().to_numpy()[design.rows])
+def _with_values(design: Design, values: pd.Series) -> Design:
+    design = restrict(design, values.notna().to_numpy()[design.rows])
     require_events(design)
     return design
 
 
-def _compare(design: Design, groups: pd.Categorical, reference: str, strata: pd.Series | None) -> SurvivalComparison:
+def _compare(design: Design, groups: pd.Categorical, reference: str) -> SurvivalComparison:
     time, event = design.time, design.response
     curves = {level: kaplan_meier(time[groups == level], event[groups == level]) for level in groups.categories}
     table = pd.DataFrame(
@@ -97,12 +93,11 @@ def _compare(design: Design, groups: pd.Categorical, reference: str, strata: pd.
         pd.Index(list(curves), name="group"),
         ["n", "events", "median", "median_low", "median_high"],
     )
-    layers = None if strata is None else pd.factorize(strata.iloc[design.rows])[0]
     return SurvivalComparison(
         curves=curves,
         table=table.join(_hazard_ratios(design, groups, reference)),
         reference=reference,
-        test=log_rank(time, event, groups.codes, layers),
+        test=log_rank(time, event, groups.codes),
         patients=pd.DataFrame({"row": design.rows, "time": time, "event": event.astype(int), "group": groups}),
     )
 

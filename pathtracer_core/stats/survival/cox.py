@@ -1,4 +1,7 @@
-"""One Cox model in full: every term's hazard ratio, concordance and the check of proportional hazards."""
+"""One Cox model in full: every term's hazard ratio, concordance and the check of proportional hazards.
+
+The fit is the screens' own. lifelines only warns of an infinite estimate, and lacks the exact test of R's cox.zph.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +15,7 @@ from pathtracer_core.stats.distributions import Significance, chi_squared, criti
 from pathtracer_core.stats.models import covariates, solver
 from pathtracer_core.stats.models.covariates import Term
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.null_model import NullModel, Ties, prepare, restrict
+from pathtracer_core.stats.models.null_model import NullModel, prepare, restrict
 from pathtracer_core.stats.models.regression import REASONS
 from pathtracer_core.stats.survival.kaplan_meier import kaplan_meier
 
@@ -38,7 +41,7 @@ class CoxModel:
     proportional_hazards: Significance
 
 
-def cox_model(design: Design, scores: Mapping[str, ArrayLike] | None = None, *, ties: Ties = "efron") -> CoxModel:
+def cox_model(design: Design, scores: Mapping[str, ArrayLike] | None = None) -> CoxModel:
     """The design's covariates, after any named scores: one value per sample of the phenotype table, taken per SD."""
     values = {name: np.asarray(score, float) for name, score in (scores or {}).items()}
     for score in values.values():
@@ -57,7 +60,7 @@ def cox_model(design: Design, scores: Mapping[str, ArrayLike] | None = None, *, 
     if not terms:
         raise InputError("A Cox model needs a score or a covariate. Choose at least one.", setting="covariates")
     covariates.refuse_collinear(terms)
-    return fit_terms(design, terms, ties=ties)
+    return fit_terms(design, terms)
 
 
 def require_events(design: Design) -> None:
@@ -71,33 +74,33 @@ def require_events(design: Design) -> None:
         )
 
 
-def fit_terms(design: Design, terms: Sequence[Term], *, ties: Ties = "efron") -> CoxModel:
+def fit_terms(design: Design, terms: Sequence[Term]) -> CoxModel:
     """The model with these terms in place of the design's own."""
     n = len(design.rows)
-    fit = prepare(replace(design, covariates=covariates.side_by_side(terms, n)), ties=ties)
+    fit = prepare(replace(design, covariates=covariates.side_by_side(terms, n)))
     covariance, bounded = _covariance(fit)
     edges = np.cumsum([term.values.shape[1] for term in terms])
     spans = np.split(np.arange(edges[-1]), edges[:-1])
-    drift, drift_covariance = _drift(fit, covariance)
+    trend, trend_covariance = _time_trend(fit, covariance)
 
     def term_test(name: str, vector: np.ndarray, variance: np.ndarray, span: np.ndarray) -> Significance:
         span = span[bounded[span]]
-        return quadratic_test(name, vector[span], variance[np.ix_(span, span)], least=1e-10)
+        return quadratic_test(name, vector[span], variance[np.ix_(span, span)])
 
     by_term = {
         "degrees_of_freedom": [len(span) for span in spans],
         "p": [term_test("Wald test", fit.coefficients, covariance, span).p for span in spans],
-        "p_proportional": [term_test(_HAZARDS_TEST, drift, drift_covariance, span).p for span in spans],
+        "p_proportional": [term_test(_HAZARDS_TEST, trend, trend_covariance, span).p for span in spans],
     }
-    gain = fit.loglik - prepare(replace(design, covariates=np.empty((n, 0))), ties=ties).loglik
+    deviance = 2 * (fit.loglik - prepare(replace(design, covariates=np.empty((n, 0)))).loglik)
     return CoxModel(
         n=n,
         events=int(design.response.sum()),
         table=_forest(fit, terms, np.where(bounded, np.diag(covariance), np.nan)),
         terms=pd.DataFrame(by_term, pd.Index([term.name for term in terms], name="term")),
         concordance=_concordance(fit),
-        likelihood_ratio=chi_squared("likelihood-ratio test", 2 * gain, int(edges[-1]) if bounded.any() else 0),
-        proportional_hazards=term_test(_HAZARDS_TEST, drift, drift_covariance, np.arange(edges[-1])),
+        likelihood_ratio=chi_squared("likelihood-ratio test", deviance, int(edges[-1]) if bounded.any() else 0),
+        proportional_hazards=term_test(_HAZARDS_TEST, trend, trend_covariance, np.arange(edges[-1])),
     )
 
 
@@ -107,31 +110,29 @@ def _information(fit: NullModel, weights: np.ndarray) -> np.ndarray:
 
 def _covariance(fit: NullModel) -> tuple[np.ndarray, np.ndarray]:
     """The coefficients' covariance, and which of them have a finite estimate."""
-    sizes, directions = np.linalg.eigh(fit.information)
-    flat = sizes < _FLAT * len(fit.order)
+    eigenvalues, directions = np.linalg.eigh(fit.lower @ fit.lower.T)
+    flat = eigenvalues < _FLAT * len(fit.order)
     bounded = (np.linalg.norm(directions[:, flat], axis=1) < 1e-3) & (np.abs(fit.step) < solver.RUNAWAY_STEP)
-    return (directions[:, ~flat] / sizes[~flat]) @ directions[:, ~flat].T, bounded & fit.converged
+    return (directions[:, ~flat] / eigenvalues[~flat]) @ directions[:, ~flat].T, bounded & fit.converged
 
 
-def _drift(fit: NullModel, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _time_trend(fit: NullModel, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The score, and its covariance, for effects that change with Kaplan-Meier time (Grambsch and Therneau 1994)."""
     design, sets = fit.design, fit.risk_sets
     curve = kaplan_meier(design.time, design.response)
-    clock = 1 - np.append(1, curve.survival)[np.searchsorted(curve.time, design.time[fit.order[sets.events]])]
-    clock -= clock.mean()
-    crossed = _information(fit, clock)
+    km_time = 1 - np.append(1, curve.survival)[np.searchsorted(curve.time, design.time[fit.order[sets.events]])]
+    km_time -= km_time.mean()
+    crossed = _information(fit, km_time)
     schoenfeld = fit.base[sets.events] - sets.means(fit.base)
-    return clock @ schoenfeld, _information(fit, clock**2) - crossed @ covariance @ crossed
+    return km_time @ schoenfeld, _information(fit, km_time**2) - crossed @ covariance @ crossed
 
 
 def _concordance(fit: NullModel) -> float:
-    """The share of comparable pairs in which the earlier event has the higher risk. Ties in risk count a half."""
+    from lifelines.utils import concordance_index
+
     risk = (fit.base * fit.coefficients).sum(axis=1)  # A matrix product may round equal rows differently.
-    balance = pairs = 0
-    for end, deaths in zip(fit.problem.ends, fit.problem.deaths, strict=True):
-        balance += np.sign(risk[end - deaths : end, None] - risk[: end - deaths]).sum()
-        pairs += deaths * (end - deaths)
-    return float((1 + balance / pairs) / 2) if pairs else np.nan
+    comparable = (fit.problem.ends > fit.problem.deaths).any()  # lifelines raises if nobody outlives an event.
+    return concordance_index(fit.design.time[fit.order], -risk, fit.problem.response) if comparable else np.nan
 
 
 def _forest(fit: NullModel, terms: Sequence[Term], variances: np.ndarray) -> pd.DataFrame:

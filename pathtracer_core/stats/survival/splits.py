@@ -1,6 +1,6 @@
 """A score cut into groups for survival curves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from pathtracer_core.errors import InputError, suggestion
 from pathtracer_core.stats.distributions import Significance
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.survival.kaplan_meier import kaplan_meier
+from pathtracer_core.stats.models.null_model import prepare
 
 SPLITS = {"median": "Median", "tertiles": "Tertiles", "quartiles": "Quartiles", "best": "Best cut-point"}
 #: The best cut-point leaves at least this share of the patients on either side.
@@ -20,7 +20,7 @@ _LABELS = {
     "quartiles": ("lowest", "low", "high", "highest"),
     "best": ("low", "high"),
 }
-#: Shuffles come in batches of this many, until p is known to about a tenth of itself or this many values are spent.
+#: Shuffling stops at _ENOUGH_EXTREME shuffles as extreme as the data, which fix p to about 10%, or at _MOST_VALUES.
 _BATCH, _ENOUGH_EXTREME, _MOST_VALUES = 250, 100, 5_000_000
 
 
@@ -54,9 +54,9 @@ def _best_cut(score: np.ndarray, design: Design, seed: int) -> tuple[float, Sign
     n, order = len(score), np.argsort(score)
     below = np.flatnonzero(np.diff(score[order]) > 0) + 1
     below = below[np.minimum(below, n - below) >= LEAST_SHARE * n]
-    curve = kaplan_meier(design.time, design.response)
-    residuals = design.response - np.cumsum(curve.events / curve.at_risk)[np.searchsorted(curve.time, design.time)]
-    if not len(below) or not residuals.any():
+    null = prepare(replace(design, covariates=np.empty((n, 0))), ties="breslow")
+    residuals = null.moments[0][np.argsort(null.order)]  # Martingale residuals, which are the log-rank scores.
+    if not len(below) or np.allclose(residuals, 0):
         raise InputError("There are too few events or different scores to look for a cut-point. Choose another split.")
     scale = 1 / np.sqrt(residuals.var(ddof=1) * below * (n - below) / n)
 
