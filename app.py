@@ -48,7 +48,7 @@ def create_app() -> "Dash":
     )
     app.layout = shell.layout
     callbacks.register()
-    Gate(config, credentials).install(server)
+    Gate(credentials).install(server)
     return app
 
 

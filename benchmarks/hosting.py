@@ -22,7 +22,7 @@ import pathtracer_core as core
 from benchmarks.common import GENE_SETS, cohort_files
 from pathtracer_core.runs.run import Run
 from pathtracer_core.workspace.jobs import Derive
-from tests.serving import serving, wait_for
+from tests.serving import BEARER, serving, wait_for
 
 _PEOPLE, _JOBS, _SECONDS, _VIEWS = 10, 6, 60, 1_500
 #: As often as they are visited.
@@ -51,7 +51,9 @@ class Person:
             "changedPropIds": [],
         }
         request = Request(
-            f"{self.url}/_dash-update-component", json.dumps(body).encode(), {"Content-Type": "application/json"}
+            f"{self.url}/_dash-update-component",
+            json.dumps(body).encode(),
+            BEARER | {"Content-Type": "application/json"},
         )
         start = time.perf_counter()
         with urlopen(request) as response:

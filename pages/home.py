@@ -8,7 +8,6 @@ from urllib.parse import quote
 import dash_mantine_components as dmc
 from dash import dcc, html
 from dash.development.base_component import Component
-from flask import g
 
 from pages.components.dropzone import drop_zone
 from pages.components.panels import card, notice, toolbar
@@ -42,7 +41,7 @@ def layout(view: View) -> list[Component]:
     pitch = [html.H1("Runs"), html.P("Each run scores every sample of a cohort on every pathway.", className="hint")]
     log_out = html.Form(html.Button("Log out", className="link-button"), action=address("/logout"), method="post")
     buttons = toolbar(
-        log_out if g.get("logged_in") else None,
+        log_out,
         drop_zone("archive", Id.ARCHIVE, "Import a run", classes="link-button"),
         html.A("New run", href=address("/new"), className="link-button primary route"),
     )

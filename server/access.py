@@ -3,19 +3,17 @@
 import re
 import threading
 import time
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
-from flask import Flask, g, make_response, redirect, render_template, request
+from flask import Flask, make_response, redirect, render_template, request
 from werkzeug import Response
 
-from server.config import Config, is_loopback
 from server.credentials import COOKIE_SECONDS, Credentials
 
 MOST_FAILURES = 10
 _WINDOW_SECONDS = 60
 _TOO_MANY = "Too many wrong tokens. Wait a minute and try again."
 
-_PROXY_HEADER = re.compile(r"forwarded|via|x-forwarded-.*|x-real-ip|(cf-connecting|true-client)-ip", re.IGNORECASE)
 _HEADERS = {
     # Dash and Plotly need inline code. The policy is here so that no page can reach another host.
     "Content-Security-Policy": (
@@ -48,8 +46,7 @@ class _Failures:
 
 
 class Gate:
-    def __init__(self, config: Config, credentials: Credentials) -> None:
-        self._config = config
+    def __init__(self, credentials: Credentials) -> None:
         self._credentials = credentials
         self._failures = _Failures()
 
@@ -61,43 +58,44 @@ class Gate:
         server.add_url_rule("/login", "login", self._login, methods=["GET", "POST"])
         server.add_url_rule("/logout", "logout", self._logout, methods=["POST"])
 
-    def _needs_token(self) -> bool:
-        return self._config.always_needs_token or any(_PROXY_HEADER.fullmatch(name) for name, _ in request.headers)
-
     def _check(self) -> Response | None:
-        needs_token = self._needs_token()
-        # A web page can point its own host name at 127.0.0.1, and would then count as the same origin.
-        if not needs_token and not is_loopback(re.sub(r":\d+$", "", request.host).strip("[]")):
-            return _text("This server answers only to localhost. Set PATHTRACER_TOKEN to use another name.", 403)
-        if _is_from_another_site(proxied=needs_token):
+        if _is_from_another_site():
             return _text("Requests from other sites are refused.", 403)
-        if not needs_token or request.endpoint in ("healthz", "login"):
-            return None
-        return self._refusal()
-
-    def _refusal(self) -> Response | None:
-        if self._credentials.is_cookie(request.cookies.get(self._credentials.cookie_name, "")):
-            g.logged_in = True
+        if request.method == "GET" and "token" in request.args:
+            return self._follow_link()
+        if request.endpoint in ("healthz", "login") or self._is_logged_in():
             return None
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             status = self._judge(token)
             return None if status == 200 else _text(_TOO_MANY if status == 429 else "The token is wrong.", status)
         if request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
-            wanted = f"{quote(request.path)}?{request.query_string.decode('latin-1')}".removesuffix("?")
-            return redirect(f"{request.script_root}/login?{urlencode({'next': wanted})}")
+            return redirect(_login_address())
         return _text("Log in, or send the token as 'Authorization: Bearer'.", 401)
+
+    @property
+    def _cookie(self) -> str:
+        return request.cookies.get(self._credentials.cookie_name, "")
+
+    def _is_logged_in(self) -> bool:
+        return self._credentials.is_cookie(self._cookie)
 
     def _judge(self, token: str) -> int:
         return self._failures.judge(request.remote_addr, self._credentials.is_token(token))
 
+    def _follow_link(self) -> Response:
+        """Any address with ?token= logs in. It leads on without the token, so that none is copied with a view."""
+        return _onward() if self._is_logged_in() else self._admit(request.args["token"])
+
     def _login(self) -> Response:
-        if request.method != "POST":
-            return make_response(render_template("login.html")) if self._needs_token() else _onward()
-        status = self._judge(request.form.get("token", ""))
+        if request.method == "POST":
+            return self._admit(request.form.get("token", ""))
+        return _onward() if self._is_logged_in() else _login_page()
+
+    def _admit(self, token: str) -> Response:
+        status = self._judge(token)
         if status != 200:
-            error = _TOO_MANY if status == 429 else "That is not this server's token."
-            return make_response(render_template("login.html", error=error), status)
+            return _login_page(status, _TOO_MANY if status == 429 else "That is not this server's token.")
         response = _onward()
         response.set_cookie(
             self._credentials.cookie_name,
@@ -111,24 +109,42 @@ class Gate:
         return response
 
     def _logout(self) -> Response:
+        self._credentials.revoke(self._cookie)
         response = redirect(f"{request.script_root}/login", 303)
         response.delete_cookie(self._credentials.cookie_name, path=request.script_root or "/")
         return response
 
 
-def _is_from_another_site(*, proxied: bool) -> bool:
+def _is_from_another_site() -> bool:
     if request.origin is None:
         return False
     # A proxy may hide the name that the browser used. The browser's own verdict cannot be forged by a page.
-    if proxied and request.headers.get("Sec-Fetch-Site") == "same-origin":
+    if request.headers.get("Sec-Fetch-Site") == "same-origin":
         return False
     ours = {request.host, request.headers.get("X-Forwarded-Host", "").split(",")[0].strip()} - {""}
     return request.origin.partition("://")[2] not in ours
 
 
+def _wanted() -> str:
+    """The page that this request is after, without the token."""
+    if request.endpoint == "login":
+        return request.args.get("next", "/")
+    parts = request.query_string.decode("latin-1").split("&")
+    query = "&".join(part for part in parts if unquote(part.partition("=")[0]) != "token")
+    return f"{quote(request.path)}?{query}".removesuffix("?")
+
+
+def _login_address() -> str:
+    return f"{request.script_root}/login?{urlencode({'next': _wanted()})}"
+
+
+def _login_page(status: int = 200, error: str | None = None) -> Response:
+    return make_response(render_template("login.html", action=_login_address(), error=error), status)
+
+
 def _onward() -> Response:
     """To the page that was asked for, if it is one of ours."""
-    wanted = request.args.get("next", "")
+    wanted = _wanted()
     ours = re.fullmatch(r"/(?![/\\])[!-~]*", wanted)
     return redirect(request.script_root + (wanted if ours else "/"), 303)
 

@@ -1,6 +1,5 @@
 """How the server is set up. docs/hosting.md lists the environment variables."""
 
-import ipaddress
 import os
 import re
 from dataclasses import dataclass, field
@@ -8,13 +7,6 @@ from pathlib import Path
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.workspace.current import data_dir
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 @dataclass(frozen=True)
@@ -43,7 +35,3 @@ class Config:
             token=os.environ.get("PATHTRACER_TOKEN", "").strip() or None,
             examples=os.environ.get("PATHTRACER_EXAMPLES") != "0",
         )
-
-    @property
-    def always_needs_token(self) -> bool:
-        return bool(self.token or self.path_prefix or not is_loopback(self.host))

@@ -3,7 +3,10 @@
 import hashlib
 import hmac
 import secrets
+import time
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from itsdangerous import BadData, URLSafeTimedSerializer
 
@@ -18,18 +21,21 @@ class Credentials:
     token: str = field(repr=False)
     #: Signs cookies. It depends on the token, so a new token logs everyone out.
     key: str = field(repr=False)
+    #: Holds an empty file for each login that was ended. Logging in writes nothing, so it works on a full disk.
+    logouts: Path
 
     @classmethod
     def load(cls, config: Config) -> "Credentials":
         """Generated at the first start, and kept in the data folder."""
         path = config.data_dir / "secrets.json"
-        kept = disk.read_record(path)
+        kept = disk.read_record(path, token=str, key=str)
         if kept is None:
             kept = {"token": secrets.token_urlsafe(24), "key": secrets.token_hex(32)}
             disk.write_record(path, kept)
-            path.chmod(0o600)
+        path.chmod(0o600)
         token = config.token or kept["token"]
-        return cls(token, hmac.new(kept["key"].encode(), token.encode(), "sha256").hexdigest())
+        key = hmac.new(kept["key"].encode(), token.encode(), "sha256").hexdigest()
+        return cls(token, key, disk.private_folder(config.data_dir / "logouts"))
 
     @property
     def cookie_name(self) -> str:
@@ -43,8 +49,20 @@ class Credentials:
         return URLSafeTimedSerializer(self.key, "login").dumps(secrets.token_hex(8))
 
     def is_cookie(self, given: str) -> bool:
+        return (mark := self._logout_mark(given)) is not None and not mark.exists()
+
+    def revoke(self, cookie: str) -> None:
+        """End a login, for every copy of its cookie."""
+        for old in self.logouts.iterdir():
+            with suppress(FileNotFoundError):
+                if time.time() - old.stat().st_mtime > COOKIE_SECONDS:
+                    old.unlink()
+        if mark := self._logout_mark(cookie):
+            mark.touch()
+
+    def _logout_mark(self, cookie: str) -> Path | None:
+        """None unless this server signed the cookie within its lifetime."""
         try:
-            URLSafeTimedSerializer(self.key, "login").loads(given, max_age=COOKIE_SECONDS)
+            return self.logouts / URLSafeTimedSerializer(self.key, "login").loads(cookie, max_age=COOKIE_SECONDS)
         except BadData:
-            return False
-        return True
+            return None

@@ -18,6 +18,7 @@ from waitress import create_server
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.worker.logs import start_logging
+from pathtracer_core.workspace import disk
 from pathtracer_core.workspace.current import workspace
 from pathtracer_core.workspace.queue import discard_if_damaged
 from server.config import Config
@@ -40,6 +41,7 @@ def serve(
         if value is not None:
             os.environ[f"PATHTRACER_{name}"] = str(value)
     config = Config.from_environment()
+    os.umask(0o077)  # which the worker inherits
     start_logging()
     _share_one_heap()
     # Waitress warns whenever a request waits for a thread, as some do on every page load.
@@ -70,7 +72,7 @@ def _share_one_heap() -> None:
 def _occupy(data_dir: Path) -> FileLock:
     lock = FileLock(data_dir / "server.lock")
     try:
-        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        disk.make_data_folder(data_dir)
         lock.acquire(timeout=1)
     except Timeout as error:
         raise InputError(
@@ -90,7 +92,7 @@ def _listen(application: Any, config: Config) -> Any:
             threads=8,
             connection_limit=500,
             url_prefix=config.path_prefix,  # taken off where the proxy leaves it on
-            clear_untrusted_proxy_headers=False,  # their presence is what tells us to ask for the token
+            clear_untrusted_proxy_headers=False,  # the gate reads the public host and scheme from them
             max_request_body_size=_LARGEST_REQUEST,
             ident="PathTracer",
         )
@@ -115,14 +117,14 @@ def _announce(config: Config, server: Any) -> None:
 
     port = server.effective_port if hasattr(server, "effective_port") else server.effective_listen[0][1]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(config.host, config.host)
-    lines = [f"Data folder: {config.data_dir}"]
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}{config.path_prefix}/"
+    lines = [f"Data folder: {config.data_dir}", f"PathTracer is at {address}"]
     if config.token is None:
-        when = (
-            "Log in with" if config.always_needs_token else "No login is needed on this machine. Through a proxy, use"
-        )
-        lines.append(f"{when} the token: {Credentials.load(config).token}")
-    lines.append(f"PathTracer is at http://{f'[{host}]' if ':' in host else host}:{port}{config.path_prefix}/")
-    print(*lines, sep="\n", flush=True)
+        token = Credentials.load(config).token
+        lines += [f"Log in with the token: {token}", f"or open this link, which does it: {address}?token={token}"]
+    else:
+        lines.append("Log in with the token in PATHTRACER_TOKEN.")
+    print("\n".join(lines), flush=True)
 
 
 def _warm(supervisor: Supervisor) -> None:

@@ -15,6 +15,9 @@ import psutil
 from pathtracer_core.workspace.workspace import Workspace
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+#: What `serving` sets, and what `Dashboard` logs in with.
+TOKEN = "a-token-for-tests"
+BEARER = {"Authorization": f"Bearer {TOKEN}"}
 PATIENCE = 300  # seconds: a first start compiles every kernel, perhaps on a busy machine
 
 
@@ -102,7 +105,7 @@ class Server:
 def serving(data_dir, environment=None, *, examples=False):
     """Yields a running `Server`. With `examples`, they are queued: `wait_until_idle()` waits for them."""
     with tempfile.TemporaryDirectory() as folder:
-        settings = {"PATHTRACER_EXAMPLES": "1" if examples else "0", **(environment or {})}
+        settings = {"PATHTRACER_EXAMPLES": "1" if examples else "0", "PATHTRACER_TOKEN": TOKEN, **(environment or {})}
         server = Server(Path(data_dir), settings, Path(folder) / "server.log")
         try:
             server.start()

@@ -66,14 +66,15 @@ def test_installed_from_a_git_url_by_way_of_its_wheel_it_runs_and_serves(wheel, 
     ):
         try:
             wait_for(lambda: "PathTracer is at" in log.read_text() or server.poll() is not None)
-            url = log.read_text().split("PathTracer is at ")[1].split()[0]
+            url, token = log.read_text().split()[-1].split("?token=")
+            bearer = {"Authorization": f"Bearer {token}"}
             for path, expected in (
                 ("", b"PathTracer"),
                 ("assets/view.js", b"setView"),
                 ("runs/made/download/scores.tsv", scores.index[0].encode()),
                 ("runs/made/download/report.html", b"AES-PCA"),
             ):
-                with urllib.request.urlopen(url + path) as response:
+                with urllib.request.urlopen(urllib.request.Request(url + path, headers=bearer)) as response:
                     assert expected in response.read()
         finally:
             server.terminate()

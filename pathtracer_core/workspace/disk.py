@@ -7,8 +7,9 @@ import secrets
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import UnionType
 from typing import Any
 
 from pathtracer_core.errors import InputError
@@ -41,11 +42,32 @@ def checked_id(text: str) -> str:
     return text
 
 
-def read_record(path: Path) -> dict[str, Any] | None:
+def make_data_folder(path: Path) -> None:
+    """One that already holds something may be the user's home or a group's, so only our parts of it are closed."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not any(path.iterdir()):
+        with suppress(PermissionError):
+            path.chmod(0o700)
+
+
+def private_folder(path: Path) -> Path:
+    """A folder that no other account can look into, whoever made it."""
+    path.mkdir(mode=0o700, exist_ok=True)
     try:
-        return json.loads(path.read_bytes())
-    except FileNotFoundError:
+        path.chmod(0o700)
+    except PermissionError as error:
+        raise InputError(f"'{path}' cannot be made private. Give it to the account that runs PathTracer.") from error
+    return path
+
+
+def read_record(path: Path, **fields: type | UnionType) -> dict[str, Any] | None:
+    """None for a record that is missing, damaged or without these fields, so that one bad file stops nothing else."""
+    try:
+        record = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError, RecursionError):
         return None
+    whole = isinstance(record, dict) and all(isinstance(record.get(name), kind) for name, kind in fields.items())
+    return record if whole else None
 
 
 def write_record(path: Path, record: dict[str, Any]) -> None:

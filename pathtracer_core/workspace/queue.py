@@ -31,7 +31,7 @@ KILLS_ITS_WORKER = (
 
 def open_cache(folder: Path) -> diskcache.Cache:
     """A diskcache that never pickles and never drops an entry to save room."""
-    return diskcache.Cache(folder, disk=diskcache.JSONDisk, eviction_policy="none")
+    return diskcache.Cache(disk.private_folder(folder), disk=diskcache.JSONDisk, eviction_policy="none")
 
 
 def discard_if_damaged(data_dir: Path) -> None:
@@ -50,8 +50,7 @@ class JobQueue:
 
     def __init__(self, data_dir: Path) -> None:
         self._data_dir = data_dir
-        self._records = data_dir / "jobs"
-        self._records.mkdir(exist_ok=True)
+        self._records = disk.private_folder(data_dir / "jobs")
         self.lock = FileLock(data_dir / "workspace.lock")
         self.limit = _WAITING.most
 

@@ -30,8 +30,7 @@ class Trash:
     """`parts(id)` gives the places of a run's "run", "job" and "label", whether or not each exists."""
 
     def __init__(self, data_dir: Path, parts: Callable[[str], dict[str, Path]], lock: BaseFileLock) -> None:
-        self._root = data_dir / "trash"
-        self._root.mkdir(exist_ok=True)
+        self._root = disk.private_folder(data_dir / "trash")
         self._parts = parts
         self._lock = lock
 

@@ -37,8 +37,7 @@ def _file_name(name: str) -> str:
 
 class Uploads:
     def __init__(self, data_dir: Path) -> None:
-        self._root = data_dir / "uploads"
-        self._root.mkdir(exist_ok=True)
+        self._root = disk.private_folder(data_dir / "uploads")
         named = os.environ.get("PATHTRACER_FILES_DIR")
         self._host_folder = Path(named).resolve() if named else None
 

@@ -54,9 +54,9 @@ class Workspace:
 
     def __init__(self, data_dir: str | Path) -> None:
         self.data_dir = Path(data_dir)
-        self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        disk.make_data_folder(self.data_dir)
         for name in ("runs", "labels", "scratch"):
-            (self.data_dir / name).mkdir(exist_ok=True)
+            disk.private_folder(self.data_dir / name)
         self.queue = JobQueue(self.data_dir)
         self.uploads = Uploads(self.data_dir)
         self.trash = Trash(self.data_dir, self._parts, self.queue.lock)

@@ -8,6 +8,8 @@ from urllib.parse import parse_qs, urlsplit
 import numpy as np
 from playwright.sync_api import sync_playwright
 
+from tests.serving import TOKEN
+
 _FLAGS = ["--disable-background-networking", "--disable-component-update", "--enable-unsafe-swiftshader"]
 _SETTLED = """() => document.querySelector('main') && !document.querySelector('[data-dash-is-loading]')
     && [...document.querySelectorAll('[data-panel]')].every(panel => panel.dataset.state === 'ready')"""
@@ -21,15 +23,17 @@ def chromium():
 
 
 class Dashboard:
-    """Collects console errors, failed panels and requests to other hosts in `faults`."""
+    """Logged in, unless `token` is None. `faults` collects console errors, failed panels and requests elsewhere."""
 
-    def __init__(self, browser, url):
+    def __init__(self, browser, url, token=TOKEN):
         self.url, self.faults = url.rstrip("/"), []
         self.page = browser.new_context(viewport={"width": 1280, "height": 720}).new_page()
         self.page.set_default_timeout(60_000)
         self.page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("request", self._check_host)
+        if token and url.startswith("http"):
+            assert self.page.request.get(f"{self.url}/?token={token}", max_redirects=0).status == 303
 
     def _check_host(self, request):
         if urlsplit(request.url).netloc not in ("", urlsplit(self.url).netloc):

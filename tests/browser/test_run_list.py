@@ -9,10 +9,9 @@ from pathtracer_core.workspace.examples import EXAMPLES
 from pathtracer_core.workspace.workspace import Workspace
 from tests.browser.dashboard import Dashboard
 from tests.hosting.lab import HOSTILE, finished_run, score_task
-from tests.serving import serving
+from tests.serving import TOKEN, serving
 
-TOKEN = "a-token-for-tests"
-ENVIRONMENT = {"PATHTRACER_TOKEN": TOKEN, "PATHTRACER_PATH_PREFIX": "/lab"}
+ENVIRONMENT = {"PATHTRACER_PATH_PREFIX": "/lab"}
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +24,7 @@ def close_tabs(browser):
 
 
 def logged_in(browser, server, path):
-    tab = Dashboard(browser, server.url)
+    tab = Dashboard(browser, server.url, token=None)
     tab.page.goto(server.url + path)
     tab.page.get_by_label("Token").fill(TOKEN)
     return tab.press("Log in")

@@ -8,13 +8,11 @@ from urllib.parse import urlencode
 
 import pytest
 
+from pathtracer_core.workspace.workspace import Workspace
 from server.access import MOST_FAILURES
-from server.config import Config
 from tests.hosting.lab import ask
-from tests.serving import CHECKOUT, serving
+from tests.serving import BEARER, CHECKOUT, TOKEN, serving
 
-TOKEN = "a-token-for-tests"
-BEARER = {"Authorization": f"Bearer {TOKEN}"}
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 _LIST_ROUTES = """
 import json, app
@@ -24,13 +22,26 @@ print(json.dumps([[rule.rule, sorted(rule.methods)] for rule in app.create_app()
 
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("local")) as server:
+    """With default settings, in a folder that is open to all and holds what an earlier release left there."""
+    folder = tmp_path_factory.mktemp("local")
+    for path in (folder, folder / "runs", folder / "uploads", folder / "queue"):
+        path.mkdir(exist_ok=True)
+        path.chmod(0o755)
+    with serving(folder, {"PATHTRACER_TOKEN": ""}) as server:
         yield server
+
+
+def printed_token(server):
+    return re.search(r"token: (\S+)", server.log)[1]
+
+
+def cookie_from(answer):
+    return {"Cookie": answer.headers["Set-Cookie"].split(";")[0]}
 
 
 @pytest.fixture(scope="module")
 def hosted(tmp_path_factory):
-    environment = {"PATHTRACER_TOKEN": TOKEN, "PATHTRACER_PATH_PREFIX": "/lab/pathtracer"}
+    environment = {"PATHTRACER_PATH_PREFIX": "/lab/pathtracer"}
     with serving(tmp_path_factory.mktemp("hosted"), environment) as server:
         yield server
 
@@ -83,7 +94,7 @@ def test_logging_in_sets_a_guarded_cookie_and_returns_to_the_page(hosted):
     "target", ["//other.example", "/\\other.example", "https://other.example", "/\t/other.example"]
 )
 def test_the_login_page_sends_nobody_elsewhere(local, target):
-    assert ask(local, f"/login?{urlencode({'next': target})}").headers["Location"] == "/"
+    assert log_in(local, printed_token(local), f"?{urlencode({'next': target})}").headers["Location"] == "/"
 
 
 def test_a_proxy_may_rename_the_host(hosted):
@@ -92,52 +103,48 @@ def test_a_proxy_may_rename_the_host(hosted):
         assert ask(hosted, "/api/runs", headers=public | added).status == 200
 
 
-@pytest.mark.parametrize(
-    ("headers", "status"),
-    [
-        ({}, 200),
-        ({"Host": "localhost:9000", "Origin": "http://localhost:9000"}, 200),
-        ({"Host": "[::1]:9000"}, 200),
-        ({"Host": "other.example"}, 403),
-        ({"Host": "127.0.0.1.other.example"}, 403),
-        ({"Origin": "http://other.example"}, 403),
-        ({"Origin": "http://127.0.0.1:1"}, 403),
-        ({"Origin": "null"}, 403),
-        ({"X-Forwarded-For": "127.0.0.1"}, 401),
-        ({"X-Forwarded-Proto": "https"}, 401),
-        ({"Forwarded": "for=127.0.0.1"}, 401),
-        ({"X-Real-IP": "127.0.0.1"}, 401),
-    ],
-)
-def test_loopback_is_open_to_this_machine_alone(local, headers, status):
-    assert ask(local, "/api/runs", headers=headers).status == status
+def test_the_default_server_asks_for_the_token_and_prints_a_link_that_logs_in(local):
+    assert [ask(local, path).status for path in ("/", "/api/runs", "/api/runs/x/archive")] == [401] * 3
+    answer = ask(local, re.search(rf"{local.url}(/\?token=\S+)", local.log)[1])
+    assert answer.headers["Location"] == "/"
+    assert ask(local, "/api/runs", headers=cookie_from(answer)).status == 200
+    for origin in ("http://other.example", "http://127.0.0.1:1", "null"):
+        assert ask(local, "/api/runs", headers=cookie_from(answer) | {"Origin": origin}).status == 403
 
 
-@pytest.mark.parametrize(
-    ("name", "value", "needed"),
-    [("HOST", "::1", False), ("HOST", "0.0.0.0", True), ("HOST", "lab.example", True), ("PATH_PREFIX", "lab/", True)],
-)
-def test_which_settings_call_for_the_token(workspace, monkeypatch, name, value, needed):
-    monkeypatch.setenv(f"PATHTRACER_{name}", value)
-    assert Config.from_environment().always_needs_token == needed
+def test_a_link_leads_to_its_view_without_the_token(hosted):
+    view = "/runs/x/pathway?name=A%26B&colour=age"
+    assert ask(hosted, view.replace("&", f"&token={TOKEN}&")).headers["Location"] == f"/lab/pathtracer{view}"
+    outdated = ask(hosted, f"{view}&token=outdated")
+    assert (outdated.status, outdated.headers["Set-Cookie"]) == (401, None)
+    assert f'action="/lab/pathtracer/login?{urlencode({"next": view})}"' in outdated.body.decode()
 
 
-def test_guessing_is_cut_short_and_the_generated_token_and_logins_outlast_a_restart(local):
-    proxy, token = {"X-Forwarded-For": "127.0.0.1"}, re.search(r"token: (\S+)", local.log)[1]
-    cookie = {"Cookie": log_in(local, token, headers=proxy).headers["Set-Cookie"].split(";")[0]}
+def test_no_other_account_can_read_the_data_folder(local, tmp_path):
+    assert [path.name for path in local.data_dir.iterdir() if path.stat().st_mode & 0o077] == []
+    assert local.data_dir.stat().st_mode & 0o777 == 0o755  # it was in use, perhaps for other things
+    tmp_path.chmod(0o777)
+    assert Workspace(tmp_path).data_dir.stat().st_mode & 0o777 == 0o700
+
+
+def test_guessing_is_cut_short_and_the_token_logins_and_logouts_outlast_a_restart(local):
+    token = printed_token(local)
+    cookie, ended = cookie_from(log_in(local, token)), cookie_from(log_in(local, token))
+    assert ask(local, "/logout", "POST", headers=ended).status == 303
+    assert ask(local, "/api/runs", headers=ended).status == 401
     statuses = [
         log_in(local, "wrong", headers={"X-Forwarded-For": f"127.0.0.{n}"}).status for n in range(MOST_FAILURES + 1)
     ]
     assert statuses == [401] * MOST_FAILURES + [429]
-    bearer = proxy | {"Authorization": f"Bearer {token}"}
+    bearer = {"Authorization": f"Bearer {token}"}
     assert ask(local, "/api/runs", headers=bearer).status == 429
-    assert ask(local, "/api/runs", headers=proxy | cookie).status == 200
+    assert ask(local, "/api/runs", headers=cookie).status == 200
 
     worker = local.worker()
     local.stop()
     assert (local.process.returncode, worker.is_running()) == (0, False)
     local.start()
-    assert [ask(local, "/api/runs", headers=headers).status for headers in (bearer, proxy | cookie)] == [200, 200]
+    assert [ask(local, "/api/runs", headers=headers).status for headers in (bearer, cookie, ended)] == [200, 200, 401]
 
 
 def test_a_second_server_on_one_folder_is_refused(local, monkeypatch):

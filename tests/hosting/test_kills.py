@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from pathtracer_core.runs.storage import load_run
 from tests.hosting.lab import ask, files, score_task
-from tests.serving import is_alive, serving, wait_for
+from tests.serving import BEARER, TOKEN, is_alive, serving, wait_for
 
 #: Large enough for scoring and saving to be caught in the act.
 SIZES = {"n_samples": 400, "n_pathways": 120}
@@ -17,15 +17,16 @@ MOMENTS = ("upload", "queueing", "scoring", "saving")
 def upload_across_a_kill(server, rng):
     """The server dies with a slice half sent. The upload goes on where it was."""
     name, content = files(**SIZES)["expression"]
-    begun = ask(server, "/api/uploads", "POST", {"name": name, "role": "expression", "size": len(content)})
+    begun = ask(server, "/api/uploads", "POST", {"name": name, "role": "expression", "size": len(content)}, BEARER)
     path, cut = f"/api/uploads/{begun.json['id']}", rng.randrange(1, len(content))
-    assert ask(server, f"{path}?offset=0", "PUT", content[:cut]).json["key"] is None
+    assert ask(server, f"{path}?offset=0", "PUT", content[:cut], BEARER).json["key"] is None
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
-        head = f"PUT {path}?offset={cut} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(content) - cut}\r\n\r\n"
+        head = f"PUT {path}?offset={cut} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
+        head += f"Content-Length: {len(content) - cut}\r\n\r\n"
         connection.sendall(head.encode() + content[cut : rng.choice([len(content), (cut + len(content)) // 2])])
         time.sleep(rng.uniform(0, 0.02))
         kill(server, "server")
-    return ask(server, f"{path}?offset={cut}", "PUT", content[cut:]).json["key"]
+    return ask(server, f"{path}?offset={cut}", "PUT", content[cut:], BEARER).json["key"]
 
 
 def reach(workspace, run_id, moment):
@@ -73,7 +74,7 @@ def test_twenty_kills_lose_no_run_and_show_no_partial_one(tmp_path):
                 time.sleep(rng.uniform(0, 0.1 if moment == "scoring" else 0.01))
                 kill(server, rng.choice(["worker", "worker", "server", "both"]))
 
-            shown = {run["id"]: run["state"] for run in ask(server, "/api/runs").json["runs"]}
+            shown = {run["id"]: run["state"] for run in ask(server, "/api/runs", headers=BEARER).json["runs"]}
             assert shown.keys() == set(accepted)
             for run_id in (run_id for run_id, state in shown.items() if state == "done"):
                 assert load_run(workspace.folder(run_id)).scores.equals(expected)
