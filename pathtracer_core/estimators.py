@@ -100,6 +100,7 @@ class PathTracer(_CurveTransformer):
 
     components: int | None = None
     curve_fit: str = Settings.fit
+    gene_scaling: str = Settings.gene_scaling
 
     _method = "pathtracer"
 

@@ -137,6 +137,10 @@ class Settings:
         "consensus", "method", "Fit",
         "consensus averages several curves and ignores sample order. published repeats the authors' R code, "
         "whose scores change when the columns are reordered.", choices=("consensus", "published"))
+    gene_scaling: str = _setting(
+        "sd", "method", "Gene scaling",
+        "sd gives every gene the same weight. none only centres them, so that many quiet genes do not drown a few "
+        "that move a lot.", choices=("sd", "none"))
     components: int | None = _setting(
         None, "method", "Components", "Principal components kept: 4 for PathTracer, 1 for AES-PCA.",
         kind=int, bounds=(1, 10))

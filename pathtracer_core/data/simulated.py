@@ -12,16 +12,28 @@ SUBTYPES = ("A", "B", "C")
 LOG_HAZARD = 0.7
 
 #: The planted pathways take these kinds in turn, so that a small cohort has each of the first few.
-_KINDS = ("open", "loop", "null", "prognostic", "sex-dependent", "subtype", "open", "null", "subtype", "null")
+_KINDS = tuple(
+    kind
+    for bent in ("ring", "fold")
+    for kind in ("open", "loop", "null", "prognostic", "sex-dependent", "subtype", bent, "null", "subtype", "null")
+)
 _TITLES = {
     "open": ("open curve", "tumours lie along a gentle arc that leads away from the normals"),
     "loop": ("loop", "tumours lie along a curve that bends back towards the normals"),
+    "ring": ("closed ring", "tumours lie all the way round a ring that passes through the normals"),
+    "fold": ("fold", "the curve bends back towards the normals, but tumours fill the space between its arms"),
     "null": ("null pathway", "correlated genes that are unrelated to any phenotype"),
     "prognostic": ("prognostic pathway", "the further a tumour is from the normals, the shorter survival"),
     "sex-dependent": ("sex-dependent pathway", "activity shortens survival in men and lengthens it in women"),
     "subtype": ("subtype pathway", "tumours of one subtype lie furthest from the normals"),
     "mixed": ("mixed set", "genes drawn from the whole matrix"),
 }
+#: The shape of each kind that is not open.
+_SHAPES = {"loop": "loop", "ring": "loop", "fold": "fold", "null": "null", "mixed": "mixed"}
+#: (degrees turned, width, depth) of the kinds that bend back. A loop is drawn out like a hairpin.
+_BENDS = {"loop": (300, 1.5, 2.85), "ring": (375, 2.0, 2.4), "fold": (280, 1.5, 2.85)}
+#: The share of a fold's tumours that lie between its arms.
+_FILLING = 0.4
 _MOST_PLANTED = 120
 _BACKGROUND_FACTORS = 24
 
@@ -35,8 +47,8 @@ class SimulatedCohort:
     gene_sets: dict[str, GeneSet]
     #: By sample: patient, tissue, subtype, sex, age, os_months, os_event.
     phenotype: pd.DataFrame
-    #: By pathway: kind; shape (open, loop, null, or mixed for a drawn set); and the effects tumour, survival and
-    #: sex_interaction (each true or false) and subtype (the one that stands out, or empty).
+    #: By pathway: kind; shape (open, loop, fold, null, or mixed for a drawn set); and the effects tumour, survival
+    #: and sex_interaction (each true or false) and subtype (the one that stands out, or empty).
     truth: pd.DataFrame
 
 
@@ -80,7 +92,7 @@ def _truth(n_pathways: int) -> pd.DataFrame:
         {
             "pathway": [f"Simulated {_TITLES[k][0]} {i + 1}" for k, i in zip(kind, number, strict=True)],
             "kind": kind,
-            "shape": kind.where(kind.isin(["loop", "null", "mixed"]), "open"),
+            "shape": kind.map(_SHAPES).fillna("open"),
             "tumour": kind != "null",
             "subtype": np.where(kind == "subtype", np.take(SUBTYPES, number, mode="wrap"), "").astype(object),
             "survival": kind == "prognostic",
@@ -140,15 +152,23 @@ def _progress(
 
 def _signal(kind: str, progress: np.ndarray, n_genes: int, rng: np.random.Generator) -> np.ndarray:
     """Genes by samples: an arc of an ellipse, laid in a random plane of the genes."""
-    turn = np.radians(300 if kind == "loop" else rng.uniform(20, 100))
-    # A loop is drawn out like a hairpin. A round one that nearly closes fits as well cut open anywhere.
-    width, depth = (1.5, 2.85) if kind == "loop" else (4.5 / turn, 4.5 / turn)
-    angle = turn * (progress - 0.5)
+    degrees, width, depth = _BENDS[kind] if kind in _BENDS else _gentle_arc(rng)
+    angle = np.radians(degrees) * (progress - 0.5)
     arc = np.stack([width * np.sin(angle), depth * (np.cos(angle) - np.cos(angle).mean())])
+    if kind == "fold":
+        inside = (progress > 0.08) & (rng.random(len(progress)) < _FILLING)
+        arc[:, inside] *= rng.random(inside.sum())
     # Most of a pathway's genes move the same way, which gives it a direction.
     weights = rng.normal([[0.8 * rng.choice([-1, 1]), 0]], [[0.6, 1]], (n_genes, 2))
     plane, triangle = np.linalg.qr(weights)
     return np.sqrt(n_genes) * (plane * np.sign(np.diag(triangle))) @ arc
+
+
+def _gentle_arc(rng: np.random.Generator) -> tuple[float, float, float]:
+    """As in _BENDS, for an arc of a circle that is 4.5 long."""
+    degrees = rng.uniform(20, 100)
+    radius = 4.5 / np.radians(degrees)
+    return degrees, radius, radius
 
 
 def _add_background(values: np.ndarray, tumour: np.ndarray, rng: np.random.Generator) -> None:

@@ -95,6 +95,8 @@ class CurveTrace:
     reference_position: float
     #: Per sample: the score by this curve alone.
     scores: np.ndarray
+    #: Its last vertex repeats its first, and positions run from 0 at the reference point once round.
+    closed: bool = False
 
 
 @dataclass(frozen=True)
@@ -152,6 +154,8 @@ class Method:
     prepare: Callable[[Study], Any] = lambda study: study
     #: (block, shared). Runs on many threads at once; may raise Skip.
     fit: Callable[[np.ndarray, Any], Fit]
+    #: (fits, a pathway's block by name, shared) -> the fits, changed where that needs all pathways at once.
+    revise: Callable[[Mapping[str, Fit], Callable[[str], np.ndarray], Any], Mapping[str, Fit]] = lambda fits, *_: fits
     #: (fits, shared) -> table columns that need all pathways at once, such as p from a pooled null.
     finish: Callable[[Sequence[Fit], Any], Mapping[str, np.ndarray]] = lambda fits, shared: {}
     #: (block, model) -> layers for any samples. Curve methods add "distance", from the lead curve.

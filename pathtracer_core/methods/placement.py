@@ -10,6 +10,7 @@ import numpy as np
 
 from pathtracer_core.compiled import kernel
 from pathtracer_core.curves.projection import arc_lengths, interpolate, project
+from pathtracer_core.curves.rings import is_closed
 from pathtracer_core.methods.base import CurveTrace, Skip
 
 #: A curve fitted with one vertex per sample is stored with steps of at most 1 / this of its length, or as fitted.
@@ -44,6 +45,7 @@ class Placement:
             reference_point=np.array(reference_point),
             reference_position=float(sign * (marks[2] - marks[0])),
             scores=scores,
+            closed=is_closed(vertices),
         )
 
 

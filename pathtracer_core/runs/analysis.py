@@ -78,7 +78,8 @@ def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | N
     scaling = method.scale(values, study)
     members, too_small = large_enough(member_rows(cohort, scaling, cohort.gene_sets), study.settings)
     results = score_pathways(settings.method, values, scaling, members, shared, models=models, **execution)
-    fits, unscored = _split(results)
+    scored, unscored = _split(results)
+    fits = method.revise(scored, lambda name: scaling.apply(values, members[name]), shared)
     table = _describe(cohort, members, fits).assign(**method.finish(list(fits.values()), shared))
     findings = (
         *(study.design.findings if study.design else ()),

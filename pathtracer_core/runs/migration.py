@@ -1,6 +1,13 @@
 """What runs of earlier formats lack, filled in as they are opened. Their files never change."""
 
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
+
+from pathtracer_core.methods.pathtracer.shapes import references_split
+from pathtracer_core.runs.packing import ModelsWithDefaults
+from pathtracer_core.runs.run import Run
 
 
 def upgrade(version: int, contents: dict[str, Any], phenotype: list[dict[str, Any]]) -> None:
@@ -9,3 +16,16 @@ def upgrade(version: int, contents: dict[str, Any], phenotype: list[dict[str, An
         contents["steps"] = {}
         for column in phenotype:
             column.setdefault("derived", " (supervised)" in column["name"])
+
+
+def upgrade_run(version: int, run: Run) -> Run:
+    """Format 1 had no loop test, and called every curve that doubles back a loop. Those now read as folds."""
+    if version >= 2 or not run.method.finds_loops:
+        return run
+    table = run.pathways.assign(
+        shape=run.pathways["shape"].replace("loop", "fold"),
+        references_split=[references_split(pds) for pds in run.layers["pds"].to_numpy()[:, run.references]],
+        **dict.fromkeys(("hollowness", "p_loop", "fdr_loop"), np.nan),
+    )
+    untested = {"loop_test": np.full(2, np.nan), "n_loop_curves": np.array([0])}
+    return replace(run, pathways=table, models=ModelsWithDefaults(run.models, untested))

@@ -66,6 +66,11 @@ class Run:
         """The main score's layer, and one for each further component."""
         return ["scores", *self.method.component_layers[: (self.settings.components or 1) - 1]]
 
+    @property
+    def loops_tested(self) -> bool:
+        """Whether `p_loop` has values. Runs of format 1 were not tested: any of their folds may be a loop."""
+        return self.method.finds_loops and bool(self.pathways["p_loop"].notna().any())
+
     @cached_property
     def prepared(self) -> np.ndarray:
         """The run's own matrix after its steps."""

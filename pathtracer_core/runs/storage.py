@@ -21,7 +21,7 @@ from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Scaling
 from pathtracer_core.methods.steps import restore_steps
 from pathtracer_core.runs.folders import new_folder, replace_file
-from pathtracer_core.runs.migration import upgrade
+from pathtracer_core.runs.migration import upgrade, upgrade_run
 from pathtracer_core.runs.packing import PackedModels, pack
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.tables import write_run_tables
@@ -51,7 +51,7 @@ def load_run(folder: str | Path) -> Run:
     """Open a stored run. Its arrays are memory-mapped, so this is quick at any size."""
     manifest = read_manifest(Path(folder))
     try:
-        return _assemble(manifest, Path(folder) / STORE)
+        return upgrade_run(int(manifest["format_version"]), _assemble(manifest, Path(folder) / STORE))
     except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"The run '{Path(folder).name}' is incomplete or damaged. Restore it from a copy.") from error
 

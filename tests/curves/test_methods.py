@@ -18,7 +18,7 @@ STABILISED = {"stabilised": {"method": "pathifier", "stabilise": True}}
 
 @pytest.fixture(scope="module", params=[*VARIANTS, *STABILISED])
 def run(request):
-    return analyse(simulated(200, 6), Settings(**NORMAL, **(VARIANTS | STABILISED)[request.param]))
+    return analyse(simulated(200, 7), Settings(**NORMAL, **(VARIANTS | STABILISED)[request.param]))
 
 
 def test_a_training_sample_gets_its_own_scores_back_in_any_batch(run):
@@ -35,7 +35,8 @@ def test_the_trace_is_the_geometry_behind_the_scores(run):
     for name in run.pathways.index:
         trace = run.trace(name)
         lead = trace.curves[0]
-        np.testing.assert_allclose(lead.positions / lead.positions.max(), along.loc[name], atol=1e-6)
+        length = lead.vertex_positions[-1] if lead.closed else lead.positions.max()
+        np.testing.assert_allclose(lead.positions / length, along.loc[name], atol=1e-6)
         np.testing.assert_allclose(lead.scores, run.layers.get("pts_lead", run.scores).loc[name], atol=1e-6)
         distance = run.method.transform(run.block(name), run.models[name])["distance"]
         np.testing.assert_allclose(np.linalg.norm(trace.points - lead.projections, axis=1), distance, atol=1e-6)

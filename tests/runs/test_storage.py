@@ -134,7 +134,8 @@ def test_runs_of_every_format_version_open_whole(version, tmp_path):
     for folder in tmp_path.iterdir():
         run, written = core.load_run(folder), read(folder / "scores.tsv")
         np.testing.assert_array_equal(run.scores, written.astype("float32"))
-        assert list(run.pathways) == list(read(folder / "pathways.tsv"))
+        columns = list(read(folder / "pathways.tsv"))
+        assert list(run.pathways)[: len(columns)] == columns  # later formats add columns
         np.testing.assert_allclose(core.project(run, run.cohort.expression).scores, written, atol=1e-4)
         if run.method.trace:
             assert len(run.trace(run.pathways.index[0]).points) == len(run.samples)

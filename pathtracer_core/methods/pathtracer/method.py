@@ -1,29 +1,31 @@
 """PathTracer (Nygård et al. 2019): the straight-line distance between two points on a principal curve."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pathtracer_core.curves.components import coordinates, top_components, total_squares
-from pathtracer_core.curves.fitting import fit_coarse, fit_fine, thin
+from pathtracer_core.curves.consensus import consensus_curves
+from pathtracer_core.curves.fitting import fit_fine, thin
 from pathtracer_core.curves.lead import put_lead_first
-from pathtracer_core.curves.starts import start_through, unlabelled_starts
+from pathtracer_core.curves.starts import start_through
 from pathtracer_core.errors import InputError
-from pathtracer_core.methods.base import Fit, Method, Model, Skip, Study, Trace
+from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Skip, Study, Trace, standardise
 from pathtracer_core.methods.groups import Groups
 from pathtracer_core.methods.null import auc_and_ties, least_p, paired_share, pathway_seed, pooled_p
 from pathtracer_core.methods.pathtracer import pts
+from pathtracer_core.methods.pathtracer.loop_test import Hole, find_hole, p_loop, subsample
+from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR, lead_columns, loop_curve
+from pathtracer_core.methods.pathtracer.shapes import LOOP_INDEX as LOOP_INDEX
+from pathtracer_core.methods.pathtracer.shapes import TWO_SIDED_R as TWO_SIDED_R
 from pathtracer_core.methods.placement import STORED_STEPS, Placement, locate, plain, require_length, share_along
 from pathtracer_core.settings import Settings
+from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.reference import rank_sum_p_of
 
 COMPONENTS = 4
-#: A curve is a loop above this index; failing that, it is two-sided below this correlation of PTS with PDS.
-LOOP_INDEX, TWO_SIDED_R = 0.25, 0.75
 _TOLERANCE, _PUBLISHED_ROUNDS = 0.001, 10
-#: Further rounds only let curves drift: scores became less stable and separated the groups less well.
-_CONSENSUS_ROUNDS = 6
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,7 @@ class _Variant:
 
 
 def _consensus_curves(points: np.ndarray, groups: Groups) -> np.ndarray:
-    freedom = groups.settings.degrees_of_freedom
-    return fit_coarse(points, unlabelled_starts(points), freedom, _TOLERANCE, _CONSENSUS_ROUNDS)
+    return consensus_curves(points, groups.settings.degrees_of_freedom)
 
 
 def _published_curve(points: np.ndarray, groups: Groups) -> np.ndarray:
@@ -74,6 +75,11 @@ def prepare(study: Study) -> Groups:
     return Groups.of(study)
 
 
+def scale(values: np.ndarray, study: Study) -> Scaling:
+    scaling = standardise(values, study)
+    return scaling if study.settings.gene_scaling == "sd" else replace(scaling, spread=np.sign(scaling.spread))
+
+
 def fit(block: np.ndarray, groups: Groups) -> Fit:
     total = total_squares(block)
     if len(block) < 2 or not total > 0:
@@ -81,12 +87,24 @@ def fit(block: np.ndarray, groups: Groups) -> Fit:
     loadings, squares = top_components(block, min(groups.settings.components or COMPONENTS, len(block)))
     points = coordinates(block, loadings)
     vertices = _VARIANTS[groups.settings.fit].curves(points, groups)
-    return _measure(points, {"loadings": loadings, "variance": squares / total, "vertices": vertices}, groups)
+    hollowness = _hole(block, points, vertices, groups.settings).hollowness
+    loop_test = np.array([hollowness, p_loop(hollowness, points.shape[1], squares, groups.settings)])
+    model = {"loadings": loadings, "variance": squares / total, "vertices": vertices, "loop_test": loop_test}
+    return _measure(points, model, groups)
 
 
 def rescore(block: np.ndarray, model: Model, groups: Groups) -> Fit:
-    kept = {key: plain(model[key]) for key in ("loadings", "variance", "vertices")}
-    return _measure(coordinates(block, kept["loadings"]), kept, groups)
+    kept = {key: plain(model[key]) for key in ("loadings", "variance", "loop_test")}
+    return _measure(
+        coordinates(block, kept["loadings"]), {**kept, "vertices": model["vertices"][_averaged(model)]}, groups
+    )
+
+
+def _hole(block: np.ndarray, points: np.ndarray, vertices: np.ndarray, settings: Settings) -> Hole:
+    """The loop test needs curves that ignore labels and order, so a fit that has none gets them for the test alone."""
+    tested = subsample(block, points)
+    unlabelled = _VARIANTS[settings.fit].unlabelled
+    return find_hole(tested, vertices if unlabelled else consensus_curves(tested, settings.degrees_of_freedom))
 
 
 def _measure(points: np.ndarray, curves: Model, groups: Groups) -> Fit:
@@ -99,27 +117,54 @@ def _measure(points: np.ndarray, curves: Model, groups: Groups) -> Fit:
     distances = pts.straight_distances(placement.projections, reference_points)
     mean, largest = pts.consensus(distances)
     model = {**curves, "vertices": placement.vertices, "reference_points": reference_points, "marks": marks}
-    model |= {"largest": largest, "largest_mean": mean.max(keepdims=True)}
+    model |= {"largest": largest, "largest_mean": mean.max(keepdims=True), "n_loop_curves": np.array([0])}
     layers = _layers(placement, distances, model)
 
     auc, ties = auc_and_ties(layers["scores"], groups.references, groups.tested)
     paired = paired_share(mean, groups.references, groups.pairs) if len(groups.pairs) else 0.0
     seed = pathway_seed(groups, len(curves["loadings"]), curves["variance"])
-    n_draws = min(max(12_000 // len(mean), 10), 100)  # cheap draws are taken freely
+    n_draws = min(max(12_000 // len(mean), 10), 100)  # more where they are cheap
     draws = pts.draw_nulls(*on_curves, orient, points[0], groups.references, groups.tested, groups.pairs, n_draws, seed)
-    r_pts_pds, loop_index = pts.loop_measures(layers["pts_lead"], placement.arcs[0], marks[0])
-    columns = {"auc": auc, "r_pts_pds": r_pts_pds, "loop_index": loop_index, "shape": shape_of(loop_index, r_pts_pds)}
+    columns = {"auc": auc, **lead_columns(placement, layers, marks[0], groups.references)}
     return Fit(layers, columns, model, {"observed": np.array([auc, ties, paired]), "draws": draws})
 
 
-def shape_of(loop_index: float, r_pts_pds: float) -> str:
-    return "loop" if loop_index > LOOP_INDEX else "two-sided" if r_pts_pds < TWO_SIDED_R else "open"
+def _averaged(model: Model) -> slice:
+    """The curves that PTS is the mean of. A loop's own curve comes before them, and only leads."""
+    return slice(int(model["n_loop_curves"][0]), None)
 
 
 def _layers(placement: Placement, distances: np.ndarray, model: Model) -> dict[str, np.ndarray]:
-    scores, lead, low, high = pts.score_layers(distances, plain(model["largest"]), float(model["largest_mean"][0]))
+    averaged, largest = _averaged(model), plain(model["largest"])
+    scores, low, high = pts.score_layers(distances[averaged], largest[averaged], float(model["largest_mean"][0]))
     pds = share_along(placement.arcs[0], model["marks"][0])
-    return {"scores": scores, "pds": pds, "pts_lead": lead, "pts_low": low, "pts_high": high}
+    return {"scores": scores, "pds": pds, "pts_lead": distances[0] / largest[0], "pts_low": low, "pts_high": high}
+
+
+def revise(fits: Mapping[str, Fit], block_of: Callable[[str], np.ndarray], groups: Groups) -> dict[str, Fit]:
+    """Calls the loops, which takes every pathway's p, and gives them their lead curves."""
+    hollowness, p = np.array([fit.model["loop_test"] for fit in fits.values()]).T
+    fdr, revised = adjust(p), {}
+    for i, (name, fit) in enumerate(fits.items()):
+        test: dict[str, float | str] = {"hollowness": hollowness[i], "p_loop": p[i], "fdr_loop": fdr[i]}
+        if fdr[i] < LOOP_FDR:
+            test["shape"] = "loop"
+            if _VARIANTS[groups.settings.fit].unlabelled:  # the published fit keeps R's curve and PDS
+                fit = _led_by_loop(block_of(name), fit, groups)
+        revised[name] = replace(fit, columns={**fit.columns, **test})
+    return revised
+
+
+def _led_by_loop(block: np.ndarray, fit: Fit, groups: Groups) -> Fit:
+    points = coordinates(block, fit.model["loadings"])
+    bend = _hole(block, points, fit.model["vertices"], groups.settings).bend
+    curve = loop_curve(points, bend, groups)
+    model = {**fit.model, **{key: np.concatenate([curve[key], fit.model[key]]) for key in curve}}
+    model["n_loop_curves"] = np.array([1])
+    _, placement, distances = _placed(block, model)
+    layers = _layers(placement, distances, model)
+    columns = {**fit.columns, **lead_columns(placement, layers, model["marks"][0], groups.references)}
+    return Fit({name: values.astype(np.float32) for name, values in layers.items()}, columns, model, fit.evidence)
 
 
 def finish(fits: Sequence[Fit], groups: Groups) -> dict[str, np.ndarray]:
@@ -162,8 +207,9 @@ def trace(block: np.ndarray, model: Model) -> Trace:
 
 
 def describe(settings: Settings) -> str:
+    genes = "standardised genes" if settings.gene_scaling == "sd" else "genes, centred but not scaled,"
     return (
-        f"Each pathway's standardised genes were reduced to {settings.components or COMPONENTS} principal components, "
+        f"Each pathway's {genes} were reduced to {settings.components or COMPONENTS} principal components, "
         f"and a principal curve with {settings.degrees_of_freedom:g} degrees of freedom was fitted through the "
         "samples. The PathTracer score (PTS) is the straight-line distance from a sample's projection on the curve to "
         f"that of the median reference sample, divided by the largest. {_VARIANTS[settings.fit].wording}"
@@ -183,7 +229,7 @@ METHOD = Method(
         "pts_low": "PTS, low",
         "pts_high": "PTS, high",
     },
-    options=("fit", "components", "degrees_of_freedom"),
+    options=("fit", "gene_scaling", "components", "degrees_of_freedom"),
     min_genes=10,
     components=COMPONENTS,
     needs_reference=True,
@@ -191,8 +237,10 @@ METHOD = Method(
     finds_loops=True,
     companion_layers=("pds",),
     range_layers=("pts_low", "pts_high"),
+    scale=scale,
     prepare=prepare,
     fit=fit,
+    revise=revise,
     finish=finish,
     transform=transform,
     trace=trace,

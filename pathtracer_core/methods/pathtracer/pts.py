@@ -80,15 +80,15 @@ def consensus(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def score_layers(distances: np.ndarray, largest: np.ndarray, largest_mean: float) -> np.ndarray:
-    """Rows: PTS, the first curve's own PTS, and the least and the greatest over the curves on PTS's scale."""
-    layers = np.empty((4, distances.shape[1]))
+    """Rows: PTS, and the least and the greatest over the curves on PTS's scale."""
+    layers = np.empty((3, distances.shape[1]))
     for i in range(distances.shape[1]):
-        total = low = high = layers[1, i] = distances[0, i] / largest[0]
+        total = low = high = distances[0, i] / largest[0]
         for curve in range(1, len(distances)):
             own = distances[curve, i] / largest[curve]
             total, low, high = total + own, min(low, own), max(high, own)
         layers[0, i] = min(max(total / len(distances), low), high) / largest_mean
-        layers[2, i], layers[3, i] = low / largest_mean, high / largest_mean
+        layers[1, i], layers[2, i] = low / largest_mean, high / largest_mean
     return layers
 
 

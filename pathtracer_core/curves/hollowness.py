@@ -1,0 +1,126 @@
+"""Hollowness: how much emptier the middle of a bend is than the way round it.
+
+Points are components by samples, and curves are curves by components by vertices. A place's *gap* is the root mean
+square distance to its nearest samples (the distance to measure of Chazal, Cohen-Steiner and Mérigot 2011).
+"""
+
+import numpy as np
+
+from pathtracer_core.compiled import kernel, summing_kernel
+from pathtracer_core.curves.projection import arc_lengths
+
+#: A bend is a stretch of this many segments or more, whose ends are nearer than this share of its length.
+#: The share is a half circle's.
+_FEWEST_SEGMENTS, _WIDEST_OPENING = 12, 0.64
+#: A gap is measured to one sample in this many, and to no fewer than four.
+_SAMPLES_PER_NEIGHBOUR, _FEWEST_NEIGHBOURS = 20, 4
+
+
+@kernel
+def hollowest_bend(points: np.ndarray, curves: np.ndarray) -> tuple[float, int, int, int]:
+    """The largest ratio of the gap at a bend's centroid to the widest gap at its vertices, or 0 without a bend.
+
+    After it come that bend's curve, first vertex and last vertex. Bounds rule out most bends unmeasured.
+    """
+    (dimension, n), n_vertices = points.shape, curves.shape[2]
+    samples, squares = np.empty((dimension, n), np.float32), np.empty(n, np.float32)
+    for c in range(dimension):
+        for i in range(n):
+            samples[c, i] = points[c, i]
+    place, neighbours, neighbours_variance = np.empty(dimension), np.zeros(dimension), 1e30
+    best = (0.0, 0, 0, 0)
+    for curve in range(len(curves)):
+        vertices, gaps = curves[curve], np.zeros(n_vertices)
+        arcs, sums = arc_lengths(vertices), _running_sums(vertices)
+        for first in range(n_vertices - _FEWEST_SEGMENTS):
+            widest = 0.0
+            for last in range(first, n_vertices):
+                widest = max(widest, gaps[last])
+                if last - first < _FEWEST_SEGMENTS:
+                    continue
+                chord, bound = 0.0, neighbours_variance
+                for c in range(dimension):
+                    chord += (vertices[c, last] - vertices[c, first]) ** 2
+                    place[c] = (sums[c, last + 1] - sums[c, first]) / (last - first + 1)
+                    bound += (place[c] - neighbours[c]) ** 2
+                # The last centroid's neighbours are no nearer to this one than its own, which bounds its gap.
+                if chord >= (_WIDEST_OPENING * (arcs[last] - arcs[first])) ** 2 or bound <= (best[0] * widest) ** 2:
+                    continue
+                for end in (first, last):
+                    widest = max(widest, _vertex_gap(samples, vertices, end, gaps, squares))
+                if bound <= (best[0] * widest) ** 2:
+                    continue
+                hole, limit = _gap(samples, place, squares)
+                neighbours_variance = _moments(samples, squares, limit, neighbours)
+                for vertex in range(first + 1, last):
+                    if hole <= best[0] * widest:
+                        break
+                    widest = max(widest, _vertex_gap(samples, vertices, vertex, gaps, squares))
+                if hole > best[0] * widest:
+                    best = (hole / widest, curve, first, last)
+    return best
+
+
+@kernel
+def _running_sums(vertices: np.ndarray) -> np.ndarray:
+    sums = np.zeros((len(vertices), vertices.shape[1] + 1))
+    for c in range(len(vertices)):
+        for vertex in range(vertices.shape[1]):
+            sums[c, vertex + 1] = sums[c, vertex] + vertices[c, vertex]
+    return sums
+
+
+@kernel
+def _vertex_gap(samples: np.ndarray, vertices: np.ndarray, vertex: int, gaps: np.ndarray, squares: np.ndarray) -> float:
+    """Measured once and kept in `gaps`, where 0 means not yet."""
+    if not gaps[vertex]:
+        gaps[vertex] = max(_gap(samples, vertices[:, vertex], squares)[0], 1e-9)
+    return gaps[vertex]
+
+
+@summing_kernel
+def _gap(samples: np.ndarray, place: np.ndarray, squares: np.ndarray) -> tuple[float, float]:
+    """The gap, and the squared distance that holds the neighbours. Fills `squares` with every sample's.
+
+    The neighbours are found by bisection, because counting uses vector instructions and selecting does not.
+    """
+    n = len(squares)
+    k = min(max(n // _SAMPLES_PER_NEIGHBOUR, _FEWEST_NEIGHBOURS), n)
+    for i in range(n):
+        squares[i] = 0
+    for c in range(len(samples)):
+        centre = np.float32(place[c])
+        for i in range(n):
+            squares[i] += (samples[c, i] - centre) * (samples[c, i] - centre)
+    total = np.float32(0)
+    for i in range(n):
+        total += squares[i]
+    low, high = np.float32(0), np.float32(1.001 * total / (n - k + 1))  # Markov's inequality
+    limit = np.float32(high / 4)
+    for _ in range(40):
+        count = np.int32(0)
+        for i in range(n):
+            count = np.int32(count + (squares[i] <= limit))
+        low, high = (limit, high) if count < k else (low, limit)
+        if count == k or high - low < 1e-3 * high:
+            break
+        limit = np.float32((low + high) / 2)
+    shortfall = np.float32(0)
+    for i in range(n):
+        shortfall += max(high - squares[i], np.float32(0))
+    return np.sqrt(max(float(high - shortfall / k), 0.0)), float(high)
+
+
+@summing_kernel
+def _moments(samples: np.ndarray, squares: np.ndarray, limit: float, mean: np.ndarray) -> float:
+    """Of the samples within this squared distance: fills in their mean, and returns their total variance."""
+    variance = 0.0
+    for c in range(len(samples)):
+        count = total = total_squared = np.float32(0)
+        for i in range(len(squares)):
+            near = np.float32(1) if squares[i] <= limit else np.float32(0)
+            value = near * samples[c, i]
+            count, total, total_squared = count + near, total + value, total_squared + value * value
+        mean[c] = total / count
+        variance += total_squared / count - mean[c] ** 2
+    return variance

@@ -1,0 +1,111 @@
+"""Do the samples go round a hole? Their hollowness, against that of filled clouds of the same size and flatness.
+
+The null is uniform in an ellipsoid, the filled cloud that most resembles a ring. A Gaussian is too easy to beat.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from pathtracer_core.curves.components import coordinates
+from pathtracer_core.curves.consensus import consensus_curves
+from pathtracer_core.curves.fitting import take
+from pathtracer_core.curves.hollowness import hollowest_bend
+from pathtracer_core.curves.ordering import ascending
+from pathtracer_core.settings import Settings
+
+#: A larger cohort is tested on this many samples, which bounds the cost of the test and of its null.
+MOST_SAMPLES = 300
+#: Pathways share their draws within a cell of this grid. Width is the second component's SD over the first's, and
+#: depth is the further components' root mean square SD over the second's. A narrower cloud is hollow by chance less
+#: often, so the narrowest cell errs against calling it a loop.
+_WIDTHS, _DEPTHS = np.array([0.45, 0.65, 0.85]), np.array([0.1, 0.3, 0.5, 0.75])
+_DRAWS_PER_BATCH = 32
+#: (batches, low, high): more draws are made only while p lies between these bounds, where its precision matters.
+_STAGES = ((1, 0.0, 0.4), (8, 1e-9, 0.15), (32, 0.0, 0.0))
+#: p is counted where at least this many draws are as large. The tail beyond is fitted to this share of the draws.
+_FEWEST_BEYOND, _TAIL_SHARE = 10, 0.1
+
+
+@dataclass(frozen=True)
+class Hole:
+    hollowness: float
+    #: Components by vertices: the stretch of curve that goes round it.
+    bend: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Null:
+    """All that the null's draws depend on."""
+
+    n_samples: int
+    #: Of each component, relative to the first.
+    sds: tuple[float, ...]
+    df: float
+    seed: int
+
+
+def subsample(block: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The points to test, at evenly spaced ranks of the genes' sum, which no order of the samples can change."""
+    n = points.shape[1]
+    if n <= MOST_SAMPLES:
+        return points
+    order = ascending(coordinates(block, np.ones((len(block), 1)))[0])
+    return take(points, order[(2 * np.arange(MOST_SAMPLES) + 1) * n // (2 * MOST_SAMPLES)])
+
+
+def find_hole(points: np.ndarray, curves: np.ndarray) -> Hole:
+    hollowness, curve, first, last = hollowest_bend(points, curves)
+    return Hole(hollowness, curves[curve, :, first : last + 1])
+
+
+def p_loop(hollowness: float, n_samples: int, variance: np.ndarray, settings: Settings) -> float:
+    """The chance that a filled cloud with these components' variances is as hollow."""
+    if not hollowness:
+        return 1.0
+    null = _Null(min(n_samples, MOST_SAMPLES), _grid_sds(variance), settings.degrees_of_freedom, settings.seed)
+    for n_batches, low, high in _STAGES:
+        p = _upper_tail(hollowness, _pool(null, n_batches))
+        if not low < p < high:
+            break
+    return p
+
+
+def uniform_cloud(sds: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
+    """Principal components by samples, drawn uniformly in an ellipsoid and scaled to just these SDs."""
+    on_sphere = rng.standard_normal((len(sds) + 2, n))
+    ball = on_sphere[2:] / np.linalg.norm(on_sphere, axis=0)  # dropping two coordinates fills the ball evenly
+    ball -= ball.mean(axis=1, keepdims=True)
+    left, _, right = np.linalg.svd(ball, full_matrices=False)
+    return np.sqrt(n) * sds[:, None] * (left @ right)
+
+
+def _grid_sds(variance: np.ndarray) -> tuple[float, ...]:
+    first, second, further = variance[0], max(variance[1], _WIDTHS[0] ** 2 * variance[0]), variance[2:]
+    width = _WIDTHS[abs(_WIDTHS - (second / first) ** 0.5).argmin()]
+    depth = _DEPTHS[abs(_DEPTHS - (further.sum() / max(len(further), 1) / second) ** 0.5).argmin()]
+    return (1.0, width, *[width * depth] * len(further))
+
+
+def _upper_tail(hollowness: float, pool: np.ndarray) -> float:
+    """Counted, or else continued by an exponential tail. The true one falls a little faster, so this errs upwards."""
+    beyond = len(pool) - int(pool.searchsorted(hollowness))
+    if beyond >= _FEWEST_BEYOND:
+        return (beyond + 1) / (len(pool) + 1)
+    tail = pool[-max(int(_TAIL_SHARE * len(pool)), _FEWEST_BEYOND) - 1 :]
+    scale = max((tail[1:] - tail[0]).mean(), 0.01)
+    return max(_FEWEST_BEYOND / len(pool) * np.exp((pool[-_FEWEST_BEYOND] - hollowness) / scale), 1e-300)
+
+
+@lru_cache(maxsize=512)
+def _pool(null: _Null, n_batches: int) -> np.ndarray:
+    return np.sort(np.concatenate([_draws(null, batch) for batch in range(n_batches)]))
+
+
+@lru_cache(maxsize=4096)
+def _draws(null: _Null, batch: int) -> np.ndarray:
+    """Seeded by the null itself, so that a pathway's p depends neither on the other pathways nor on the threads."""
+    rng = np.random.default_rng([null.seed, batch, *(round(1000 * sd) for sd in null.sds)])
+    clouds = (uniform_cloud(np.array(null.sds), null.n_samples, rng) for _ in range(_DRAWS_PER_BATCH))
+    return np.array([hollowest_bend(cloud, consensus_curves(cloud, null.df))[0] for cloud in clouds])
