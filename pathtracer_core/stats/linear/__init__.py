@@ -1,0 +1,1 @@
+"""Groups compared by linear models, for all pathways or genes at once."""
