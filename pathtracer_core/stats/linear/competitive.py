@@ -35,15 +35,12 @@ class Members:
         return np.add.reduceat(of_members, np.cumsum(self.sizes) - self.sizes)
 
 
-def camera(genes: GroupFit, contrasts: np.ndarray, members: Members) -> tuple[np.ndarray, np.ndarray]:
-    """Sets by contrasts: how far the set's mean z lies above the other genes', and the two-sided p of that.
-
-    A set that leaves no gene to compare with gets NaN.
-    """
+def camera(genes: GroupFit, contrasts: np.ndarray, members: Members) -> np.ndarray:
+    """Sets by contrasts: the two-sided p. A set that leaves no gene to compare with gets NaN."""
     z = normal_scores(genes.t(contrasts), genes.df)
     count, inside = len(z), members.sizes[:, None]
     outside, df = np.where(inside < count, count - inside, np.nan), max(count - 2, 1)
     excess = members.totals(members.signed(z - z.mean(axis=0))) / inside * count / outside
     pooled = np.maximum(count * z.var(axis=0) - excess**2 * inside * outside / count, 1e-30) / df
     t = excess / np.sqrt(pooled * ((1 + (inside - 1) * CORRELATION) / inside + 1 / outside))
-    return excess, 2 * normal_tail(np.abs(normal_scores(t, df)).ravel()).reshape(t.shape)
+    return 2 * normal_tail(np.abs(normal_scores(t, df)).ravel()).reshape(t.shape)

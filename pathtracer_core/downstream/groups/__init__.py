@@ -1,0 +1,1 @@
+"""Which pathways differ between any groups of a run's samples."""

@@ -1,0 +1,129 @@
+"""Every pathway's score between groups by a moderated linear model, and its genes against the other genes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.downstream.groups.shuffles import SHUFFLES, shuffled_p
+from pathtracer_core.findings import Finding
+from pathtracer_core.parallel import Progress
+from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.direction import all_members, directions, in_scaled_units, shares_up
+from pathtracer_core.runs.provenance import Verdict, judge
+from pathtracer_core.runs.ranking import best_first, stands_out
+from pathtracer_core.runs.run import Run
+from pathtracer_core.stats.adjust import adjust
+from pathtracer_core.stats.linear.competitive import camera
+from pathtracer_core.stats.linear.design import REST, GroupDesign, GroupSpec, build_group_design
+from pathtracer_core.stats.linear.moderated import GroupFit, fit_groups
+from pathtracer_core.stats.models.design import Design
+
+
+@dataclass(frozen=True, eq=False)
+class GroupComparison:
+    """What `groups` returns."""
+
+    #: A row for each contrast and pathway, indexed by pathway; within a contrast, best first.
+    contrasts: pd.DataFrame
+    #: A row for each pathway, smallest p first: the test of any difference, and each group's mean score.
+    pathways: pd.DataFrame
+    #: The name of the test behind each contrast's `p`, by its group; empty where there is no valid one.
+    tests: dict[str, str]
+    #: Which samples were left out of the model, and what replaced a test that would not be valid.
+    findings: tuple[Finding, ...]
+    design: GroupDesign
+
+    def __repr__(self) -> str:
+        return f"<{len(self.pathways):,} pathways between the groups {', '.join(self.design.levels)}>"
+
+    def contrast(self, group: str) -> pd.DataFrame:
+        return self.contrasts[self.contrasts["group"] == group]
+
+
+@dataclass(frozen=True)
+class _Tests:
+    #: Pathways by contrasts, with each contrast's test by name; and per pathway, for any difference.
+    p: np.ndarray
+    names: list[str]
+    overall: np.ndarray
+    remark: str = ""
+
+
+@per_run(8)
+def group_design(run: Run, spec: GroupSpec) -> GroupDesign:
+    return build_group_design(run.phenotype, spec)
+
+
+def compare_groups(
+    run: Run, spec: GroupSpec, *, workers: int | None = None, progress: Progress | None = None
+) -> GroupComparison:
+    design = group_design(run, spec)
+    verdicts = _verdicts(run, design)
+    scores = verdicts[0].scores.to_numpy()
+    fit, genes = fit_groups(scores, design.model), fit_groups(run.cohort.expression.to_numpy(), design.model)
+    tests, weights = _tests(run, design, fit, verdicts, workers, progress), design.contrasts
+    cells = {
+        "effect": fit.effects(weights),
+        "t": fit.t(weights),
+        "p": tests.p,
+        "direction": directions(shares_up(all_members(run), in_scaled_units(run, genes.effects(weights)))),
+        # Groups that were made from the genes are no more fit to test the genes than to test the scores.
+        "p_specific": np.where(verdicts[0].circular == "derived", np.nan, camera(genes, weights, all_members(run))),
+    }
+    contrasts = [
+        _contrast(run, group, design.against or REST, {name: values[:, at] for name, values in cells.items()})
+        for at, group in enumerate(design.compared)
+    ]
+    means = {f"mean_{level}": scores[:, design.labels == level].mean(axis=1, dtype=float) for level in design.levels}
+    overall = pd.DataFrame({"f": fit.f, "p": tests.overall, "fdr": adjust(tests.overall), **means}, run.pathways.index)
+    remarks = [Finding("file", tests.remark, left_out=False)] if tests.remark else []
+    return GroupComparison(
+        pd.concat(contrasts),
+        overall.sort_values(["p", "f"], ascending=[True, False]),
+        dict(zip(design.compared, tests.names, strict=True)),
+        (*design.findings, *remarks),
+        design,
+    )
+
+
+def _contrast(run: Run, group: str, against: str, cells: dict[str, np.ndarray]) -> pd.DataFrame:
+    table = pd.DataFrame({"group": group, "against": against, **cells}, run.pathways.index)
+    table.insert(table.columns.get_loc("p") + 1, "fdr", adjust(table["p"]))
+    table["fdr_specific"] = adjust(table["p_specific"])
+    table["stands_out"] = stands_out(table["fdr"], table["fdr_specific"])
+    return best_first(run, table, table["t"])
+
+
+def _verdicts(run: Run, design: GroupDesign) -> list[Verdict]:
+    """For each contrast. Two tumour subtypes can be compared as they are, even if a third group is the references."""
+    model, name = design.model, str(design.labels.name)
+    if len(design.levels) == 2 and not design.paired:  # as an outcome model, for which the run may have its own test
+        terms = tuple(name for term in design.covariates for name in term.coefficient_names)
+        outcome = Design("binary", (name,), model.rows, model.groups, np.empty(0), model.covariates, terms)
+        return [judge(run, outcome)] * len(design.compared)
+    if design.against is None:
+        return [judge(run, design.labels)] * len(design.compared)
+    return [judge(run, design.labels.where(design.labels.isin([group, design.against]))) for group in design.compared]
+
+
+def _tests(
+    run: Run, design: GroupDesign, fit: GroupFit, verdicts: list[Verdict], workers: int | None, progress: Progress | None
+) -> _Tests:
+    p, count = fit.t_p(design.contrasts), len(verdicts)
+    moderated = "paired moderated t-test" if design.paired else "moderated t-test"
+    guard = next((verdict for verdict in verdicts if verdict.circular), None)
+    if guard is None:
+        return _Tests(p, [moderated] * count, fit.f_p)
+    why = f"A linear model's p for '{design.labels.name}' would be too small, as {guard.reason}"
+    if guard.circular == "derived":
+        return _Tests(p * np.nan, [""] * count, fit.f * np.nan, f"{why}, so none is given")
+    if guard.own_p is not None and len(design.levels) == 2 and not design.paired:
+        own = guard.own_p.to_numpy()
+        return _Tests(np.column_stack([own] * count), [guard.own_test] * count, own, f"{why}; p is {guard.own_test}")
+    within = " within patients" if design.paired else " within strata of the covariates" if design.covariates else ""
+    name = f"{SHUFFLES} shuffles{within}, each scored afresh"
+    shuffled, overall = shuffled_p(run, design, fit, workers=workers, progress=progress)
+    circular = [bool(verdict.circular) for verdict in verdicts]
+    names = [name if each else moderated for each in circular]
+    return _Tests(np.where(circular, shuffled, p), names, overall, f"{why}; p comes from {name}")

@@ -1,0 +1,38 @@
+"""Which way a pathway's genes go. A distance from the references cannot say: it rises whether they go up or down."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.run import Run, member_rows
+from pathtracer_core.stats.linear.competitive import Members
+
+#: The share of a pathway's total shift that must go one way for it to be called up or down.
+_MOSTLY = 2 / 3
+
+
+def members_of(run: Run, pathways: Iterable[str]) -> Members:
+    return Members.of(list(member_rows(run.cohort, run.scaling, pathways).values()))
+
+
+@per_run(1)
+def all_members(run: Run) -> Members:
+    return members_of(run, run.pathways.index)
+
+
+def in_scaled_units(run: Run, shifts: np.ndarray) -> np.ndarray:
+    """Shifts in expression, genes by columns, as the method scales each gene."""
+    return shifts / np.where(run.scaling.spread > 0, run.scaling.spread, np.inf)[:, None]
+
+
+def shares_up(members: Members, shifts: np.ndarray) -> np.ndarray:
+    """Sets by columns: the upward share of the total shift. Weighted by size, so genes that barely move do not vote."""
+    signed = members.signed(shifts)
+    total = members.totals(np.abs(signed))
+    return np.divide(members.totals(np.maximum(signed, 0)), total, out=np.full(total.shape, 0.5), where=total > 0)
+
+
+def directions(share_up: np.ndarray) -> np.ndarray:
+    """Up, down or mixed, by the share of each pathway's total shift that is upward."""
+    return np.select([share_up >= _MOSTLY, share_up <= 1 - _MOSTLY], ["up", "down"], "mixed").astype(object)

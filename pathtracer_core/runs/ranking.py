@@ -1,0 +1,41 @@
+"""Which pathways stand out, and the order in which every list shows them."""
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.contrast import gene_tests
+from pathtracer_core.runs.run import Run
+
+#: The FDR below which a test is passed.
+LEVEL = 0.05
+
+
+def stands_out(fdr: pd.Series, fdr_specific: pd.Series) -> pd.Series:
+    """The score differs, and its genes move more than the others. Either test alone passes far too much."""
+    return (fdr < LEVEL) & (fdr_specific < LEVEL)
+
+
+def best_first(run: Run, table: pd.DataFrame, effect: pd.Series) -> pd.DataFrame:
+    """Rows that stand out, then by the size of the effect. Names settle only ties in everything.
+
+    A distance from the references is large for any genes, and larger for many, so there the size that counts is that
+    of the genes' shift against the other genes'. Otherwise it is the score's own `effect`.
+    """
+    by_score, by_genes = -effect.abs().to_numpy(), table["p_specific"].to_numpy()
+    sizes = (by_score, by_genes) if run.method.needs_reference else (by_genes, by_score)
+    return table.iloc[np.lexsort((table.index.to_numpy(str), *sizes, ~table["stands_out"].to_numpy()))]
+
+
+@per_run(1)
+def ranked(run: Run) -> pd.DataFrame:
+    """The pathway table, best first: against the references, or else against the outcome. It is shared."""
+    table = run.pathways
+    if run.settings.reference:
+        if "p_specific" not in table:  # A run of format 1 was stored without it.
+            table = table.join(gene_tests(run)[["p_specific", "fdr_specific"]])
+        table = table.assign(stands_out=stands_out(table["fdr_reference"], table["fdr_specific"]))
+        table = best_first(run, table, table["auc"] - 0.5)
+    if run.method.supervised or (not run.settings.reference and (run.settings.survival or run.settings.outcome)):
+        table = table.iloc[np.lexsort((-(table["coef"] / table["se"]).abs(), table["p"]))]
+    return table

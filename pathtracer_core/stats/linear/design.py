@@ -1,0 +1,180 @@
+"""From a phenotype table to the model `score ~ group + covariates [+ patient]` and its contrasts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.errors import InputError, examples
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs import columns
+from pathtracer_core.inputs.patients import one_per_patient, patient_ids
+from pathtracer_core.settings import Settings
+from pathtracer_core.stats.linear.moderated import GroupModel
+from pathtracer_core.stats.models.covariates import Term, make_term, refuse_collinear, side_by_side
+from pathtracer_core.stats.models.endpoints import known_values
+from pathtracer_core.stats.models.outcomes import _Selection as Selection
+
+REST = "rest"
+
+
+@dataclass(frozen=True)
+class GroupSpec:
+    """A comparison of groups, as a hashable key. `settings` give the covariates, the samples and their patients."""
+
+    settings: Settings
+    group: str
+    #: The group that the others are compared with. By default each is compared with the rest.
+    against: str | None = None
+    paired: bool = False
+
+
+@dataclass(frozen=True)
+class GroupDesign:
+    model: GroupModel
+    #: Each of the cohort's samples' group, under the column's name; NaN for those outside the model.
+    labels: pd.Series
+    #: The groups, in the order that the model numbers them.
+    levels: tuple[str, ...]
+    against: str | None
+    covariates: tuple[Term, ...]
+    findings: tuple[Finding, ...]
+
+    @property
+    def paired(self) -> bool:
+        return bool(self.model.blocks.any())
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.model.groups)
+
+    @property
+    def compared(self) -> list[str]:
+        """The group of each contrast."""
+        return [level for level in self.levels if level != self.against]
+
+    @property
+    def contrasts(self) -> np.ndarray:
+        """Contrasts by groups. Within the rest, groups weigh by their size, so that every sample counts alike."""
+        own = np.eye(len(self.levels))[[self.levels.index(level) for level in self.compared]]
+        if self.against is not None:
+            return own - (np.array(self.levels, object) == self.against)
+        rest = (1 - own) * self.sizes
+        return own - rest / rest.sum(axis=1, keepdims=True)
+
+
+def build_group_design(phenotype: pd.DataFrame, spec: GroupSpec) -> GroupDesign:
+    settings, values = spec.settings, _grouping(phenotype, spec.group)
+    labels, patients = columns.labels(values), patient_ids(phenotype, settings)
+    against = None if spec.against is None else columns.level(values, spec.against, setting="against")
+    keep = columns.matching(phenotype, settings.subset, setting="subset") & ~phenotype.index.isin(settings.exclude)
+    selection = Selection(phenotype.index, keep)
+    table = _covariate_table(phenotype, settings, values)
+    for column in (values, *table):
+        selection.drop(column.isna().to_numpy(), f"with no value in '{column.name}'")
+    chosen = one_per_patient(phenotype, settings, selection.kept, within=labels.to_numpy())
+    selection.drop(~chosen, "as another sample stands for the same patient")
+    selection.drop(_alone(labels, selection.kept), f"being alone in a group of '{values.name}'")
+    if spec.paired:
+        _keep_pairs(patients, labels, selection)
+    else:
+        shared = ~_alone(patients, selection.kept)
+        selection.note(shared, "from patients who are in several groups, but not paired")
+
+    rows = np.flatnonzero(selection.kept)
+    blocks = pd.factorize(patients.iloc[rows], sort=True)[0] * spec.paired
+    rows, blocks = rows[np.argsort(blocks, kind="stable")], np.sort(blocks)
+    levels = _levels(values.iloc[rows], against, selection)
+    terms = _terms([column.iloc[rows] for column in table], blocks, selection)
+    groups = pd.Index(levels).get_indexer(labels.iloc[rows])
+    model = GroupModel(rows, groups, side_by_side(terms, len(rows)), blocks)
+    _refuse_unfit(model, terms, str(values.name))
+    return GroupDesign(model, labels.where(selection.kept), levels, against, terms, tuple(selection.findings))
+
+
+def _grouping(phenotype: pd.DataFrame, name: str) -> pd.Series:
+    values = known_values(columns.column(phenotype, name, setting="group"))
+    if values.nunique() > columns.MOST_LEVELS:
+        raise InputError(
+            f"The column '{values.name}' has {values.nunique():,} different values, and at most {columns.MOST_LEVELS} "
+            "groups can be compared. Choose another column, or test a number as an outcome.",
+            source="phenotype",
+            setting="group",
+        )
+    return values
+
+
+def _covariate_table(phenotype: pd.DataFrame, settings: Settings, grouping: pd.Series) -> list[pd.Series]:
+    named = (columns.column(phenotype, name, setting="covariates") for name in settings.covariates)
+    table = {values.name: known_values(values) for values in named}
+    if grouping.name in table:
+        raise InputError(f"The column '{grouping.name}' gives the groups, so it is no covariate.", setting="covariates")
+    return list(table.values())
+
+
+def _alone(values: pd.Series, among: np.ndarray) -> np.ndarray:
+    """Which samples share their value with no other of those in the mask."""
+    return ~values.where(among).duplicated(keep=False).to_numpy()
+
+
+def _keep_pairs(patients: pd.Series, labels: pd.Series, selection: Selection) -> None:
+    single = _alone(patients, selection.kept)
+    if selection.kept.any() and single[selection.kept].all():
+        raise InputError(
+            f"No patient has samples in two groups of '{labels.name}', so there is nothing to pair. Compare the groups "
+            "unpaired, or name the column that says whose each sample is.",
+            source="phenotype",
+            setting="patient",
+        )
+    selection.drop(single, "as their patient is in no other group")
+
+
+def _levels(values: pd.Series, against: str | None, selection: Selection) -> tuple[str, ...]:
+    levels = tuple(columns.levels(values))
+    causes = f" ({'; '.join(map(str, selection.findings))})" if selection.findings else ""
+    if len(levels) < 2:
+        left = f"only {examples(levels)}" if levels else "no group"
+        raise InputError(
+            f"Two groups of at least two patients are needed, and '{values.name}' has {left}{causes}. "
+            "Choose another column, or keep more samples.",
+            source="phenotype",
+            setting="group",
+        )
+    if against is not None and against not in levels:
+        raise InputError(
+            f"No sample of '{against}' is left to compare with{causes}. Choose another group, or keep more samples.",
+            source="phenotype",
+            setting="against",
+        )
+    return levels
+
+
+def _terms(table: list[pd.Series], blocks: np.ndarray, selection: Selection) -> tuple[Term, ...]:
+    terms = []
+    for values in table:
+        if blocks.any() and values.groupby(blocks).nunique().max() == 1:
+            reason = f"'{values.name}' is the same in all of a patient's samples, so pairing already adjusts for it"
+            selection.findings.append(Finding("file", reason, left_out=False))
+        else:
+            terms.append(make_term(values))
+    return tuple(terms)
+
+
+def _refuse_unfit(model: GroupModel, terms: tuple[Term, ...], name: str) -> None:
+    if model.residual_df < 1:
+        raise InputError(
+            f"The model of '{name}' has {len(model.rows):,} samples and needs at least "
+            f"{len(model.rows) + 1 - model.residual_df}. Keep more samples, or use fewer covariates.",
+            source="phenotype",
+            setting="covariates",
+        )
+    first, within = model.covariates.shape[1], model.centred(model.terms.T).T
+    if np.linalg.matrix_rank(within[:, first:]) < model.groups.max():
+        raise InputError(
+            f"Some groups of '{name}' share no patient with the others, so they cannot be compared within patients. "
+            "Compare them unpaired, or use only the groups that are paired.",
+            source="phenotype",
+            setting="paired",
+        )
+    owners = [term.name for term in terms for _ in term.coefficient_names] + [name] * int(model.groups.max())
+    refuse_collinear([Term(owner, column[:, None]) for owner, column in zip(owners, within.T, strict=True)])
