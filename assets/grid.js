@@ -18,6 +18,7 @@
 
     formatNumber(value, kind) {
       if (value == null) return "–";
+      if (kind === "mark") return value ? "yes" : "";
       if (kind === "count") return value.toLocaleString("en");
       if (kind === "p") return value === 0 ? "< 1e-300" : value < 0.001 ? value.toExponential(1) : value.toFixed(3);
       return Math.abs(value) >= 1e5 ? value.toExponential(1) : value.toFixed(Math.abs(value) >= 100 ? 1 : 3);

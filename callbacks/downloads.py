@@ -9,6 +9,7 @@ from callbacks.components.panels import PANELS, Chart, Table, file_stem
 from pages.components.view import View
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs.tables import spreadsheet_tsv, spreadsheet_xlsx
+from pathtracer_core.workspace.deferred import when_ready
 
 blueprint = Blueprint("downloads", __name__)
 
@@ -21,7 +22,7 @@ def download(name: str, file_format: str, run_id: str | None = None) -> Response
     if name not in PANELS:
         abort(404)
     view = View(run_id, request.query_string.decode(errors="replace"))
-    content = PANELS[name](view)
+    content = when_ready(lambda: PANELS[name](view))
     file_name = f"{file_stem(name, content, view)}.{file_format}"
     saved = "inline" not in request.args  # a sheet to print opens in the browser instead
     return send_file(io.BytesIO(_exported(content, file_format)), as_attachment=saved, download_name=file_name)

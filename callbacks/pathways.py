@@ -6,20 +6,32 @@ import pandas as pd
 from dash import html
 
 from callbacks.components.panels import Click, Table, panel
-from pages.components.choices import PATHWAY, ranked
+from pages.components.choices import BY_AUC, PATHWAY, orders_by_auc
 from pages.components.view import View
 from pages.pathways import COLUMNS, DIRECTION, HAS_GENE, LEAST_AUC, MOST_FDR, SEARCH, SHAPE, Panel
 from pathtracer_core.downstream.filters import passing
+from pathtracer_core.downstream.random_sets import random_aucs
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.inputs.genes import resolve_genes
+from pathtracer_core.runs.ranking import by_auc, ranked
 from pathtracer_core.runs.run import Run, findings_table
+from pathtracer_core.workspace.deferred import Deferred
+
+_RANDOM_SETS = Deferred("Scoring random gene sets", kept=4)
 
 
 @panel(Panel.TABLE)
 def pathway_table(view: View) -> Table:
-    table = _filtered(view)
-    count = html.P(f"{len(table):,} of {len(view.run.pathways):,} pathways", className="hint")
-    return Table(table, COLUMNS, count, Click(PATHWAY.key, view.href("pathway")), "max(300px, 100vh - 290px)")
+    run, table, order = view.run, _filtered(view), {}
+    note = f"{len(table):,} of {len(run.pathways):,} pathways"
+    if orders_by_auc(view):
+        table = table.assign(auc_random=_RANDOM_SETS.get(run, lambda: random_aucs(run, workers=1)))
+        note += ". Where random sets reach a like AUC, it says that the groups differ, not that this pathway is why."
+        order = {BY_AUC.key: "true"}
+    elif run.settings.reference:
+        note += f"; {table['stands_out'].sum():,} stand out: the score differs, and the genes move more than others do."
+    click = Click(PATHWAY.key, view.href("pathway"), order)
+    return Table(table, COLUMNS, html.P(note, className="hint"), click, "max(300px, 100vh - 290px)")
 
 
 @panel(Panel.SCORES)
@@ -40,7 +52,7 @@ def findings_list(view: View) -> Table:
 
 
 def _filtered(view: View) -> pd.DataFrame:
-    run, table = view.run, ranked(view.run)
+    run, table = view.run, (by_auc if orders_by_auc(view) else ranked)(view.run)
     keep = passing(run, SEARCH.value(view), LEAST_AUC.value(view), MOST_FDR.value(view))[table.index]
     if typed := HAS_GENE.value(view):
         keep &= _holding(run, table.index, typed)

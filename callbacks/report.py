@@ -7,7 +7,7 @@ import pandas as pd
 
 from callbacks.components.panels import PANELS, panel
 from callbacks.pathway.page import headline
-from pages.components.choices import COLOUR, PATHWAY, ranked
+from pages.components.choices import COLOUR, PATHWAY
 from pages.components.view import View
 from pages.details import MOST_REPORTED, REPORTED
 from pages.pathway import curve, loadings
@@ -16,6 +16,7 @@ from pages.shell import REPORT
 from pathtracer_core.downstream.screens import titles
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.report import Section, render_report
+from pathtracer_core.runs.ranking import ranked
 from pathtracer_core.workspace.current import workspace
 
 _LISTED = 25
@@ -46,4 +47,4 @@ def _section(view: View, name: str) -> Section:
     for drawn, caption in (_WITHOUT_CURVE if view.run.method.trace is None else _WITH_CURVE).items():
         with suppress(InputError):  # as for a pathway with no selected gene
             figures[caption] = PANELS[drawn](one).figure
-    return Section(titles(view.run)[name], figures, headline(view.run.pathways.loc[name]))
+    return Section(titles(view.run)[name], figures, headline(ranked(view.run).loc[name]))

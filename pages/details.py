@@ -6,7 +6,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import dcc, html
 
-from pages.components.choices import PATHWAY, groups_of, ranked
+from pages.components.choices import PATHWAY, groups_of
 from pages.components.controls import Choice, MultiChoice
 from pages.components.dropzone import drop_zone
 from pages.components.panels import card, columns, download_button, download_menu, facts, slot, stack, toolbar
@@ -14,6 +14,7 @@ from pages.components.view import View
 from pages.registry import Page
 from pages.shell import REPORT
 from pathtracer_core.downstream.wording import methods_paragraph, stated_settings
+from pathtracer_core.runs.ranking import ranked
 
 #: Keeps the file small enough to send by mail.
 MOST_REPORTED = 30

@@ -5,6 +5,7 @@ from typing import Any
 
 from dash import html
 
+from pages.components.choices import BY_AUC
 from pages.components.controls import Choice, Number, Text
 from pages.components.grid import Column
 from pages.components.panels import card, download_menu, slot, table_card
@@ -32,12 +33,14 @@ COLUMNS = (
     Column("pathway", "Pathway", "name"),
     Column("n_genes", "Genes", "count", "Measured genes in the pathway", 66),
     Column("n_selected", "Selected", "count", "Genes with a loading other than zero", 78),
+    Column("stands_out", "Stands out", "mark", "Both the FDR and the specific FDR are below 0.05", 62),
+    Column("direction", "Genes go", "direction", "Which way most of the genes' shift from the references goes", 76),
     Column("auc", "AUC", help="The chance that a sample scores higher than a reference sample", width=60),
+    Column("auc_random", "Random sets", help="The median AUC of random gene sets of this size", width=72),
     Column("auc_chance", "Chance AUC", help="The AUC expected if the groups did not differ", width=72),
-    Column("p_reference", "p", "p", "For the difference from the references", 70),
-    Column("fdr_reference", "FDR", "p", "That p, adjusted for testing all pathways", 70),
+    Column("fdr_reference", "FDR", "p", "That the score differs from the references'", 70),
+    Column("fdr_specific", "Specific FDR", "p", "That its genes move more than the other genes do (camera)", 72),
     Column("fdr_paired", "Paired FDR", "p", "Within patients who have a sample in both groups", 70),
-    Column("direction", "Genes go", "text", "Which way most of the genes' shift from the references goes", 62),
     Column("shape", "Shape", "text", "loop: bends back. two-sided: references in the middle. open: neither", 78),
     Column("r_pts_pds", "r PTS, PDS", help="Correlation of the two scores on the lead curve", width=64),
     Column("loop_index", "Loop index", help="Above 0.25, the curve is called a loop", width=60),
@@ -55,6 +58,7 @@ def layout(view: View) -> list[Any]:
         MOST_FDR.render(view) if fdr_column(run) else None,
         DIRECTION.render(view, w=110) if run.settings.reference else None,
         SHAPE.render(view, w=120) if run.method.finds_loops else None,
+        BY_AUC.render(view) if run.settings.reference else None,
         html.Div(className="spacer"),
         download_menu(Panel.SCORES, label="Scores of these pathways"),
     ]

@@ -9,14 +9,16 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "api": ("pathtracer", "pathifier", "aespca", "superpca", "score", "associate"),
+    "api": ("pathtracer", "pathifier", "aespca", "superpca", "score", "associate", "groups"),
     "data.simulated": ("simulate_cohort",),
+    "downstream.groups.comparison": ("GroupComparison",),
     "errors": ("InputError",),
     "estimators": ("PathTracer", "Pathifier", "AESPCA", "SuperPCA"),
     "inputs.cohort": ("GeneSet",),
     "inputs.loading": ("read_expression", "read_phenotype", "read_gene_sets"),
     "runs.analysis": ("change_reference",),
     "runs.projection": ("project", "Projection"),
+    "runs.ranking": ("ranked",),
     "runs.run": ("Run",),
     "runs.storage": ("save_run", "load_run"),
     "settings": ("Settings",),

@@ -2,11 +2,13 @@
 
 from pathtracer_core.api import aespca as aespca
 from pathtracer_core.api import associate as associate
+from pathtracer_core.api import groups as groups
 from pathtracer_core.api import pathifier as pathifier
 from pathtracer_core.api import pathtracer as pathtracer
 from pathtracer_core.api import score as score
 from pathtracer_core.api import superpca as superpca
 from pathtracer_core.data.simulated import simulate_cohort as simulate_cohort
+from pathtracer_core.downstream.groups.comparison import GroupComparison as GroupComparison
 from pathtracer_core.errors import InputError as InputError
 from pathtracer_core.estimators import AESPCA as AESPCA
 from pathtracer_core.estimators import Pathifier as Pathifier
@@ -19,6 +21,7 @@ from pathtracer_core.inputs.loading import read_phenotype as read_phenotype
 from pathtracer_core.runs.analysis import change_reference as change_reference
 from pathtracer_core.runs.projection import Projection as Projection
 from pathtracer_core.runs.projection import project as project
+from pathtracer_core.runs.ranking import ranked as ranked
 from pathtracer_core.runs.run import Run as Run
 from pathtracer_core.runs.storage import load_run as load_run
 from pathtracer_core.runs.storage import save_run as save_run

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.downstream.groups.comparison import GroupComparison, compare_groups
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import GeneSet
@@ -22,6 +23,7 @@ from pathtracer_core.runs.associations import associate_run, required_design
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import MANIFEST, STORE, load_run
 from pathtracer_core.settings import Settings
+from pathtracer_core.stats.linear.design import GroupSpec
 from pathtracer_core.stats.models import association
 
 Table: TypeAlias = pd.DataFrame | str | Path
@@ -102,6 +104,31 @@ def associate(
     settings = _with_samples_of(run, traits, settings)
     design = required_design(traits, settings)
     return _noted(associate_run(run, settings, layer=layer, design=design, **execution), *findings, *design.findings)
+
+
+def groups(
+    run: Run | str | Path,
+    group: str,
+    *,
+    against: str | None = None,
+    covariates: Sequence[str] = (),
+    paired: bool = False,
+    subset: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    patient: str | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> GroupComparison:
+    """The pathways that differ between the groups of the phenotype column `group`, in a run or a run's folder.
+
+    Each group is compared with the group `against`, or else with the rest, by `score ~ group + covariates`; `paired`
+    adds the patient. `subset`, `exclude` and `patient` are as for a run, whose own `patient` is the default.
+    """
+    run = run if isinstance(run, Run) else load_run(run)
+    chosen: dict[str, Any] = {"covariates": covariates, "subset": subset, "exclude": exclude}
+    settings = replace(run.settings, patient=patient or run.settings.patient, **chosen)
+    spec = GroupSpec(settings, group, None if against is None else str(against), paired)
+    return compare_groups(run, spec, workers=workers, progress=progress)
 
 
 def _with_samples_of(run: Run, traits: pd.DataFrame, settings: Settings) -> Settings:

@@ -83,6 +83,14 @@ def _parser() -> argparse.ArgumentParser:
     _add_output(associate)
     _add_settings(associate, [*_named("reading", "samples", "outcome", but=_NOT_FOR_SCORES), "seed"])
 
+    groups = command("groups", "find the pathways that differ between groups of a stored run")
+    groups.add_argument("run_dir", type=Path, metavar="RUN_DIR", help="The folder that `pathtracer run` wrote.")
+    groups.add_argument("--group", required=True, metavar="COLUMN", help="The phenotype column that holds the groups.")
+    groups.add_argument("--against", metavar="VALUE", help="The group to compare with (default: each with the rest).")
+    groups.add_argument("--paired", action="store_true", help="Compare each patient's samples with one another.")
+    _add_output(groups, scheduler=False)
+    _add_settings(groups, ["subset", "exclude", "patient", "covariates"])
+
     project = command("project", "score new samples on a stored run")
     project.add_argument("run_dir", type=Path, metavar="RUN_DIR", help="The folder that `pathtracer run` wrote.")
     project.add_argument("--expression", required=True, metavar="FILE", help="The new samples' matrix.")

@@ -51,6 +51,20 @@ def associate(arguments: Namespace, options: dict[str, Any]) -> None:
     _report([*findings, *_noted(table)], f"Tested {len(table):,} pathways", arguments.out)
 
 
+def groups(arguments: Namespace, options: dict[str, Any]) -> None:
+    from pathtracer_core.runs.tables import write_findings, write_tsv
+
+    check_free(arguments.out, overwrite=arguments.overwrite)
+    asked = {name: getattr(arguments, name) for name in ("group", "against", "paired", "workers")}
+    with _progress_bar() as progress:
+        result = core.groups(arguments.run_dir, progress=progress, **asked, **options)
+    with new_folder(arguments.out, overwrite=arguments.overwrite) as staging:
+        write_tsv(result.contrasts, staging / "contrasts.tsv")
+        write_tsv(result.pathways, staging / "pathways.tsv")
+        write_findings(result.findings, staging)
+    _report(result.findings, f"Tested {len(result.pathways):,} pathways in {result.design.summary}", arguments.out)
+
+
 def project(arguments: Namespace, options: dict[str, Any]) -> None:
     from pathtracer_core.runs.tables import listed_layers, write_findings, write_layers
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
-from dash import MATCH, ClientsideFunction, Input, Output, callback, clientside_callback, ctx, no_update
+from dash import MATCH, ClientsideFunction, Input, Output, callback, clientside_callback, ctx, html, no_update
 from werkzeug.utils import secure_filename
 
 from pages.components.grid import Column, grid
@@ -15,6 +15,7 @@ from pages.components.panels import notice, part
 from pages.components.view import View
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.theme import CONFIG, SELECTING_CONFIG, wrapped
+from pathtracer_core.workspace.deferred import NotReady
 
 Draw = TypeVar("Draw", bound=Callable[[View], Any])
 
@@ -88,6 +89,8 @@ def fill(request: dict[str, Any]) -> tuple[dict[str, Any], Any]:
     name, view = ctx.outputs_list[0]["id"]["panel"], View(request["run"], request["query"])
     try:
         drawing, body = _shown(name, PANELS[name](view), view)
+    except NotReady as work:
+        drawing, body = {"pending": str(work)}, html.P(f"{work}…", className="hint working")
     except InputError as error:
         drawing, body = {}, notice(str(error))
     except Exception:

@@ -16,6 +16,7 @@ from pathtracer_core.downstream.drivers import gene_drivers, pathway_data
 from pathtracer_core.figures.summaries import scores_by_group, signed_bars
 from pathtracer_core.figures.theme import format_p
 from pathtracer_core.inputs.columns import is_grouping
+from pathtracer_core.runs.ranking import ranked
 
 _MOST_BARS = 14
 BY_GENE = Click(GENE.key, also=COLOUR_BY_GENE)
@@ -25,6 +26,8 @@ _FACTS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "auc": ("AUC", "{:.3f}".format),
     "auc_chance": ("By chance", "{:.2f}".format),
     "fdr_reference": ("FDR", format_p),
+    "fdr_specific": ("Specific FDR", format_p),
+    "stands_out": ("Stands out", lambda passed: "yes" if passed else "no"),
     "direction": ("Genes go", str),
     "shape": ("Shape", str),
     "p": ("Outcome p", format_p),
@@ -33,7 +36,7 @@ _FACTS: dict[str, tuple[str, Callable[[Any], str]]] = {
 
 @panel(Panel.FACTS)
 def pathway_facts(view: View) -> Any:
-    return facts(headline(view.run.pathways.loc[PATHWAY.value(view)]))
+    return facts(headline(ranked(view.run).loc[PATHWAY.value(view)]))
 
 
 def headline(row: pd.Series) -> dict[str, str]:

@@ -3,24 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from pages.components.controls import Choice, MultiChoice
+from pages.components.controls import Choice, MultiChoice, Switch
 from pages.components.view import View
 from pathtracer_core.downstream.drivers import gene_drivers
 from pathtracer_core.downstream.screens import titles
 from pathtracer_core.inputs.columns import condition, grouping_columns, levels
 from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.ranking import by_auc, ranked
 from pathtracer_core.runs.run import Run
 
 _SCORE, _GENE, _COLUMN = "score", "gene", "column:"
-
-
-def ranked(run: Run) -> pd.DataFrame:
-    """The pathway table, best first: by separation from the references, or else by the outcome's p."""
-    table = run.pathways
-    if run.method.needs_reference:
-        return table.sort_values("auc", ascending=False, kind="stable")
-    key = "p" if run.settings.survival or run.settings.outcome else run.settings.reference and "p_reference"
-    return table.sort_values(key, kind="stable") if key else table
 
 
 def reference_column(run: Run) -> str | None:
@@ -62,16 +54,21 @@ def _colours(run: Run) -> dict[str, str]:
     return {_SCORE: score_label(run), _GENE: "One gene", **{_COLUMN + name: name for name in varied}}
 
 
-@per_run(1)
-def _pathway_options(run: Run) -> dict[str, str]:
-    return titles(run)[ranked(run).index].to_dict()
+@per_run(2)
+def _pathway_options(run: Run, auc_first: bool) -> dict[str, str]:
+    return titles(run)[(by_auc if auc_first else ranked)(run).index].to_dict()
+
+
+def orders_by_auc(view: View) -> bool:
+    return bool(view.run.settings.reference) and BY_AUC.value(view)
 
 
 def _top_gene(view: View) -> str:
     return str(gene_drivers(view.run, PATHWAY.value(view)).index[0])
 
 
-PATHWAY = Choice("name", "Pathway", lambda view: _pathway_options(view.run))
+BY_AUC = Switch("by_auc", "Order by AUC")
+PATHWAY = Choice("name", "Pathway", lambda view: _pathway_options(view.run, orders_by_auc(view)))
 SAMPLE = Choice("sample", "Sample", lambda view: view.run.samples, blank="None")
 LAYER = Choice(
     "layer",

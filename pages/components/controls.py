@@ -152,11 +152,11 @@ class Text(_Control):
 
 @dataclass(frozen=True)
 class Switch(_Control):
-    default: bool = False
+    default: bool | Callable[[View], bool] = False
 
     def value(self, view: View) -> bool:
         given = view.get(self.key)
-        return self.default if given is None else given == "true"
+        return _resolved(self.default, view) if given is None else given == "true"
 
     def render(self, view: View, **props: Any) -> Component:
         return dmc.Switch(id={"switch": self.key}, label=self.label, checked=self._initial(view), **props)

@@ -17,7 +17,7 @@ class Column:
     field: str
     label: str
     #: "name" is the wide first column, which wraps and carries the link.
-    kind: Literal["name", "text", "count", "number", "p"] = "number"
+    kind: Literal["name", "text", "count", "number", "p", "mark", "direction"] = "number"
     help: str = ""
     width: int | None = None
 
@@ -69,6 +69,9 @@ def _definition(column: Column, linked: bool, sort: str) -> dict[str, Any]:
         return {**definition, **wrapping, "flex": 1, "minWidth": column.width or 220, "cellDataType": "text"}
     if column.kind == "text":
         return {**definition, "width": column.width or 110, "tooltipField": column.field, "cellDataType": "text"}
+    if column.kind == "direction":
+        arrows = {f"goes-{way}": f"params.value == '{way}'" for way in ("up", "down", "mixed", "unclear")}
+        return {**definition, "width": column.width or 80, "cellClassRules": arrows, "cellDataType": "text"}
     return {
         **definition,
         "width": column.width or 88,

@@ -9,7 +9,7 @@ import pandas as pd
 from pathtracer_core.inputs.formats.matrix import row_slices
 from pathtracer_core.inputs.patients import patient_ids
 from pathtracer_core.runs.caching import per_run
-from pathtracer_core.runs.contrast import directions
+from pathtracer_core.runs.direction import directions
 from pathtracer_core.runs.projection import Projection
 from pathtracer_core.runs.run import Run, member_rows
 

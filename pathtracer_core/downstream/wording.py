@@ -2,8 +2,10 @@
 
 from pathtracer_core import __version__
 from pathtracer_core.data import GENE_SET_RELEASES
+from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import ADJUSTMENTS, OPTIONS, Settings
+from pathtracer_core.stats.linear.competitive import CORRELATION
 from pathtracer_core.stats.models.outcomes import build_design
 
 _TRANSFORMS = {
@@ -63,7 +65,9 @@ def _references(run: Run) -> str:
         return ""
     return (
         f"The references were the {run.references.sum():,} samples with {run.settings.reference}. Separation from "
-        "them was measured by the area under the ROC curve, with Benjamini-Hochberg adjustment of its p-values."
+        "them was measured by the area under the ROC curve. Each pathway's genes were also tested against all other "
+        f"genes by camera (Wu and Smyth 2012; inter-gene correlation {CORRELATION}). A pathway was said to stand out "
+        f"if both tests had a Benjamini-Hochberg FDR below {LEVEL}."
     )
 
 

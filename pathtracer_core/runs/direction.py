@@ -21,11 +21,6 @@ def all_members(run: Run) -> Members:
     return members_of(run, run.pathways.index)
 
 
-def in_scaled_units(run: Run, shifts: np.ndarray) -> np.ndarray:
-    """Shifts in expression, genes by columns, as the method scales each gene."""
-    return shifts / np.where(run.scaling.spread > 0, run.scaling.spread, np.inf)[:, None]
-
-
 def shares_up(members: Members, shifts: np.ndarray) -> np.ndarray:
     """Sets by columns: the upward share of the total shift. Weighted by size, so genes that barely move do not vote."""
     signed = members.signed(shifts)

@@ -16,7 +16,7 @@ STAGING_SUFFIX = ".draft"
 #: The names in the result of any command, and the litter of file browsers.
 _RESULT_NAME = re.compile(
     r"run\.json|store|tests|\.DS_Store|Thumbs\.db"
-    r"|(scores(_cv|_pc[0-9]+)?|pds|pathways|loadings|skipped|changed|distance|measured)\.tsv"
+    r"|(scores(_cv|_pc[0-9]+)?|pds|pathways|contrasts|loadings|skipped|changed|distance|measured)\.tsv"
 )
 
 

@@ -39,3 +39,10 @@ def ranked(run: Run) -> pd.DataFrame:
     if run.method.supervised or (not run.settings.reference and (run.settings.survival or run.settings.outcome)):
         table = table.iloc[np.lexsort((-(table["coef"] / table["se"]).abs(), table["p"]))]
     return table
+
+
+def by_auc(run: Run) -> pd.DataFrame:
+    """The PathTracer paper's order, for a run with references. A signed score counts on either side of 0.5."""
+    table = ranked(run)
+    separation = table["auc"] if run.method.needs_reference else (table["auc"] - 0.5).abs()
+    return table.iloc[np.argsort(-separation.to_numpy(), kind="stable")]

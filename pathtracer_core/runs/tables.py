@@ -14,6 +14,7 @@ import polars as pl
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.methods.base import Method
+from pathtracer_core.runs.ranking import ranked
 from pathtracer_core.runs.run import Run, findings_table
 
 #: What a spreadsheet would evaluate, unless it is a plain number.
@@ -24,7 +25,7 @@ _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 
 def write_run_tables(run: Run, folder: Path) -> None:
     write_layers(listed_layers(run.layers, run.method), folder)
-    write_tsv(run.pathways, folder / "pathways.tsv")
+    write_tsv(ranked(run), folder / "pathways.tsv")
     if run.method.has_loadings and run.method.trace is None:
         write_tsv(run.loadings, folder / "loadings.tsv")
     write_findings(run.findings, folder)

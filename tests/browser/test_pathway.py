@@ -28,7 +28,7 @@ def points(trace):
 
 def test_the_table_ranks_filters_sorts_and_opens_pathways(dashboard, runs):
     run = runs["pathtracer"]
-    best = run.pathways.sort_values("auc", ascending=False, kind="stable")
+    best = core.ranked(run)
     first = dashboard.open("/runs/pathtracer").rows("pathways")[0]
     assert (first["pathway"], first["auc"]) == (best.index[0], f"{best['auc'].iloc[0]:.3f}")
 
@@ -65,7 +65,7 @@ def test_a_curve_rotates_keeps_its_camera_and_shows_a_clicked_sample(dashboard, 
 
     dashboard.choose("Colour by", "subtype").press("Next")
     np.testing.assert_allclose(dashboard.camera(), turned, atol=1e-3)  # the camera eases to rest
-    pathway = run.pathways.sort_values("auc", ascending=False, kind="stable").index[1]
+    pathway = core.ranked(run).index[1]
     assert dashboard.query["name"] == [pathway]
     trace, members = run.trace(pathway), (run.phenotype["subtype"] == "B").to_numpy()
     np.testing.assert_allclose(points(named(dashboard)["B"]), trace.points[members, :3], atol=1e-5)

@@ -9,12 +9,12 @@ from pathtracer_core.downstream.groups.shuffles import SHUFFLES, shuffled_p
 from pathtracer_core.findings import Finding
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.caching import per_run
-from pathtracer_core.runs.direction import all_members, directions, in_scaled_units, shares_up
+from pathtracer_core.runs.contrast import gene_evidence
+from pathtracer_core.runs.direction import directions
 from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.ranking import best_first, stands_out
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.adjust import adjust
-from pathtracer_core.stats.linear.competitive import camera
 from pathtracer_core.stats.linear.design import REST, GroupDesign, GroupSpec, build_group_design
 from pathtracer_core.stats.linear.moderated import GroupFit, fit_groups
 from pathtracer_core.stats.models.design import Design
@@ -55,6 +55,16 @@ def group_design(run: Run, spec: GroupSpec) -> GroupDesign:
     return build_group_design(run.phenotype, spec)
 
 
+@per_run(8)
+def needs_shuffles(run: Run, spec: GroupSpec) -> bool:
+    """Whether the comparison has to score pathways again, which takes seconds."""
+    design = group_design(run, spec)
+    return any(
+        verdict.circular in ("references", "outcome") and _own_p(design, verdict) is None
+        for verdict in _verdicts(run, design)
+    )
+
+
 def compare_groups(
     run: Run, spec: GroupSpec, *, workers: int | None = None, progress: Progress | None = None
 ) -> GroupComparison:
@@ -63,13 +73,13 @@ def compare_groups(
     scores = verdicts[0].scores.to_numpy()
     fit, genes = fit_groups(scores, design.model), fit_groups(run.cohort.expression.to_numpy(), design.model)
     tests, weights = _tests(run, design, fit, verdicts, workers, progress), design.contrasts
+    p_specific, share_up = gene_evidence(run, genes, weights, verdicts[0])
     cells = {
         "effect": fit.effects(weights),
         "t": fit.t(weights),
         "p": tests.p,
-        "direction": directions(shares_up(all_members(run), in_scaled_units(run, genes.effects(weights)))),
-        # Groups that were made from the genes are no more fit to test the genes than to test the scores.
-        "p_specific": np.where(verdicts[0].circular == "derived", np.nan, camera(genes, weights, all_members(run))),
+        "direction": directions(share_up),
+        "p_specific": p_specific,
     }
     contrasts = [
         _contrast(run, group, design.against or REST, {name: values[:, at] for name, values in cells.items()})
@@ -107,8 +117,17 @@ def _verdicts(run: Run, design: GroupDesign) -> list[Verdict]:
     return [judge(run, design.labels.where(design.labels.isin([group, design.against]))) for group in design.compared]
 
 
+def _own_p(design: GroupDesign, verdict: Verdict) -> np.ndarray | None:
+    return None if verdict.own_p is None or len(design.levels) > 2 or design.paired else verdict.own_p.to_numpy()
+
+
 def _tests(
-    run: Run, design: GroupDesign, fit: GroupFit, verdicts: list[Verdict], workers: int | None, progress: Progress | None
+    run: Run,
+    design: GroupDesign,
+    fit: GroupFit,
+    verdicts: list[Verdict],
+    workers: int | None,
+    progress: Progress | None,
 ) -> _Tests:
     p, count = fit.t_p(design.contrasts), len(verdicts)
     moderated = "paired moderated t-test" if design.paired else "moderated t-test"
@@ -118,8 +137,7 @@ def _tests(
     why = f"A linear model's p for '{design.labels.name}' would be too small, as {guard.reason}"
     if guard.circular == "derived":
         return _Tests(p * np.nan, [""] * count, fit.f * np.nan, f"{why}, so none is given")
-    if guard.own_p is not None and len(design.levels) == 2 and not design.paired:
-        own = guard.own_p.to_numpy()
+    if (own := _own_p(design, guard)) is not None:
         return _Tests(np.column_stack([own] * count), [guard.own_test] * count, own, f"{why}; p is {guard.own_test}")
     within = " within patients" if design.paired else " within strata of the covariates" if design.covariates else ""
     name = f"{SHUFFLES} shuffles{within}, each scored afresh"

@@ -42,7 +42,9 @@ def shuffled_p(
         return pooled_p(observed - trend, drawn - trend[chosen[scored]], 0)
 
     z, null_z = (normal_scores(each.t(design.contrasts), fit.df).T for each in (fit, null))
-    two_sided = np.transpose([tail(abs(own), drawn) + tail(abs(own), -drawn) for own, drawn in zip(z, null_z, strict=True)])
+    two_sided = np.transpose(
+        [tail(abs(own), drawn) + tail(abs(own), -drawn) for own, drawn in zip(z, null_z, strict=True)]
+    )
     overall = two_sided[:, 0] if len(design.levels) == 2 else tail(_as_z(fit), _as_z(null))
     least = _least_p(strata, design.model.groups)
     return np.clip(two_sided, least, 1), np.clip(overall, least, 1)

@@ -49,6 +49,11 @@ class GroupDesign:
         return np.bincount(self.model.groups)
 
     @property
+    def summary(self) -> str:
+        counts = ", ".join(f"{level} ({size:,})" for level, size in zip(self.levels, self.sizes, strict=True))
+        return counts + f", paired within {self.model.blocks[-1] + 1:,} patients" * self.paired
+
+    @property
     def compared(self) -> list[str]:
         """The group of each contrast."""
         return [level for level in self.levels if level != self.against]
