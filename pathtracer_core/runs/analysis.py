@@ -186,7 +186,7 @@ def _tested(run: Run, study: Study, members: Mapping[str, np.ndarray], execution
     if study.references is not None:
         repeats = repeats_within_groups(run.phenotype, run.settings)
         run = _with_patients_once(run, repeats, members, execution) if repeats.any() else run
-        tests.append(against_references(run, study, members, repeats))
+        tests.append(against_references(run, study, repeats))
     if study.design is not None:
         tests.append(associate_run(run, run.settings, design=study.design, **execution))
     own = run.pathways.drop(columns=[name for test in tests for name in test.columns], errors="ignore")

@@ -15,7 +15,7 @@ from pathtracer_core.stats.linear.moderated import GroupFit, GroupModel, fit_gro
 from pathtracer_core.stats.reference import auc, rank_sum_p, signed_rank_p
 
 
-def against_references(run: Run, study: Study, members: object, repeats: np.ndarray) -> pd.DataFrame:
+def against_references(run: Run, study: Study, repeats: np.ndarray) -> pd.DataFrame:
     """Tests of scores and genes. A method's own AUC and p, which allow for how it used the labels, come first.
 
     `repeats` masks the samples that add no evidence, as their patient has another in the same group.
