@@ -19,7 +19,7 @@ import polars as pl
 from benchmarks.common import GENE_SETS, cohort_files, timed
 from pathtracer_core.inputs.identifiers import human_symbols
 from pathtracer_core.inputs.loading import load_cohort, read_expression
-from pathtracer_core.inputs.preview import peek
+from pathtracer_core.inputs.preview import preview_head
 from pathtracer_core.settings import Settings
 
 
@@ -71,7 +71,7 @@ def large(folder: Path) -> None:
     for orientation in ("rows", "columns"):
         write_matrix(path, 20_000, 2_000, transposed=orientation == "columns")
         print(f"20,000 x 2,000 with genes in {orientation}, {path.stat().st_size / 1e6:.0f} MB")
-        report("  peek", partial(peek, path, Settings()), values)
+        report("  peek", partial(preview_head, path, Settings()), values)
         ours, _ = report("  read_expression", partial(read_expression, path), values)
         report("  load_cohort, with imputation", partial(load_cohort, path, "reactome", None, Settings()), values)
         theirs, _ = report("  pandas.read_csv", partial(pd.read_csv, path, sep="\t", index_col=0), values)

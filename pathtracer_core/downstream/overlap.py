@@ -1,6 +1,5 @@
 """What two runs share: two omics layers of the same patients, or two methods on one cohort."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +8,7 @@ import pandas as pd
 
 from pathtracer_core.downstream.drivers import gene_drivers
 from pathtracer_core.errors import InputError, examples
+from pathtracer_core.inputs.patients import is_normal
 from pathtracer_core.inputs.samples import pair_samples
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.comparison import correlate_tables
@@ -31,14 +31,9 @@ def shared_samples(first: pd.Index, second: pd.Index) -> pd.Series:
     """The second's name for each sample of the first that it has, one to one, matched as in a phenotype table."""
     # Of a patient's several barcodes, the lowest is the primary tumour's.
     pairing = pair_samples(sorted(first), second, agree=lambda barcodes: True)
-    alike = {ours: theirs for ours, theirs in pairing.by_barcode.items() if _is_normal(ours) == _is_normal(theirs)}
+    alike = {ours: theirs for ours, theirs in pairing.by_barcode.items() if is_normal(ours) == is_normal(theirs)}
     matches = pd.Series(pairing.exact | pairing.respelled | alike, dtype=object).drop_duplicates()
     return matches[first[first.isin(matches.index)]]
-
-
-def _is_normal(barcode: str) -> bool:
-    """A bare patient barcode stands for the tumour, so it must not meet that patient's normal tissue."""
-    return bool(re.match(r"(?i)tcga.\w\w.\w{4}.1\d", barcode))
 
 
 @dataclass(frozen=True, eq=False)

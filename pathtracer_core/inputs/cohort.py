@@ -23,7 +23,7 @@ class Cohort:
 
     #: Genes by samples, in the matrix's column order. float32, C-ordered, finite; no gene is constant.
     expression: pd.DataFrame
-    #: One row per column of `expression`. A column is float64, or text (object) with NaN for missing.
+    #: One row per column of `expression`. A column is float64, text (object) or ordered categories; NaN is missing.
     phenotype: pd.DataFrame
     #: Every set of the file, in its order, cut to the rows of `expression`; genes sorted by name.
     gene_sets: Mapping[str, GeneSet]

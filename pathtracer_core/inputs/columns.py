@@ -35,7 +35,7 @@ def is_numeric(values: pd.Series) -> bool:
 
 def labels(values: pd.Series) -> pd.Series:
     """The column as text, with 1 rather than 1.0, and NaN where missing."""
-    return values.map("{:.15g}".format, na_action="ignore").astype(object) if is_numeric(values) else values
+    return (values.map("{:.15g}".format, na_action="ignore") if is_numeric(values) else values).astype(object)
 
 
 def natural_key(text: str) -> list[str | float]:
@@ -45,7 +45,7 @@ def natural_key(text: str) -> list[str | float]:
 
 def levels(values: pd.Series) -> list[str]:
     """The column's distinct values, in the one order that every page uses."""
-    if is_numeric(values):
+    if is_numeric(values) or isinstance(values.dtype, pd.CategoricalDtype):
         return labels(values.dropna().drop_duplicates().sort_values()).tolist()
     return sorted(values.dropna().unique(), key=natural_key)
 

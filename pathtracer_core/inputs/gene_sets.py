@@ -3,9 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 
 from pathtracer_core import limits
@@ -13,21 +12,12 @@ from pathtracer_core.data import GENE_SET_FILES
 from pathtracer_core.errors import InputError, suggestion
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import GeneSet
-from pathtracer_core.inputs.formats.binary_tables import cell_text
 from pathtracer_core.inputs.formats.files import InputFile, input_file
-from pathtracer_core.inputs.formats.headers import (
-    GENE_HEADING,
-    PATIENT_HEADING,
-    SAMPLE_HEADING,
-    find_header,
-    heading,
-    looks_like_matrix,
-    used_width,
-)
-from pathtracer_core.inputs.formats.lines import read_lines
+from pathtracer_core.inputs.formats.headers import GENE_HEADING, find_header, heading, looks_like_matrix, used_width
 from pathtracer_core.inputs.formats.numbers import MISSING
-from pathtracer_core.inputs.formats.tables import Row, cells_of, numbered, read_head, read_rows
+from pathtracer_core.inputs.formats.tables import Row, cell_text, numbered, open_table
 from pathtracer_core.inputs.identifiers import human_symbols, recognised_share
+from pathtracer_core.inputs.samples import id_rank
 from pathtracer_core.settings import Settings
 
 #: A set's name, its description and its genes as listed.
@@ -71,21 +61,15 @@ def parse_gene_sets(source: object, settings: Settings) -> SetCollection:
     if isinstance(source, Mapping):
         return _collect("gene sets", [_given(name, genes) for name, genes in source.items()])
     file = input_file(_path(source), "gene_sets", settings)
-    head = read_head(file)
-    separator = _separator(head)
-    if looks_like_matrix([cells_of(line, separator) for line in head]):
-        raise file.error("holds measurements, not gene sets. If it is the expression matrix, the files are swapped.")
-    if re.search(r"\.gmt\b", file.name, re.IGNORECASE):
-        _count_sets(file, separator)
-    rows = [row[: used_width(row)] for row in read_rows(file, separator) if any(row) and not _is_comment(row)]
+    with open_table(file) as table:
+        if looks_like_matrix(table.head()):
+            raise file.error(
+                "holds measurements, not gene sets. If it is the expression matrix, the files are swapped."
+            )
+        rows = table.rows(limits.GENE_SETS if re.search(r"\.gmt\b", file.name, re.IGNORECASE) else limits.ROWS)
+    rows = [row[: used_width(row)] for row in rows if any(row) and not _is_comment(row)]
     collection = _collect(file.name, _listed(rows, file) if rows else [])
     return SetCollection(file.name, collection.sets, file.source(), (*file.findings, *collection.findings))
-
-
-def _count_sets(file: InputFile, separator: str) -> None:
-    with closing(read_lines(file)) as lines:
-        sets = (line for line in lines if line.strip(separator).count(separator) > 1)
-        file.check(limits.GENE_SETS, sum(1 for _ in islice(sets, limits.GENE_SETS.most + 1)))
 
 
 def _path(source: object) -> Path:
@@ -105,18 +89,7 @@ def _given(name: object, genes: object) -> Listed:
     if not isinstance(genes, Iterable):
         raise InputError(f"The gene set '{name}' must be a list of genes, not {genes!r}.", source="gene_sets")
     listed = split_gene_list(genes) if isinstance(genes, str) else genes
-    return str(name), "", [cell_text(gene).strip() for gene in listed if gene is not None]
-
-
-def _separator(head: Sequence[str]) -> str:
-    """Rows of gene sets differ in length, so the usual test of equal widths cannot serve."""
-    lines = [line for line in head if line.strip() and not line.startswith("#")]
-    if any("\t" in line.strip() for line in lines):
-        return "\t"
-    bare = re.sub(r'"[^"\n]*"', "", "\n".join(lines))
-    # On a tie, a space after the commas shows that they are the ones inside names.
-    best = max(";,|", key=lambda mark: (bare.count(mark), mark + " " not in bare))
-    return best if bare.count(best) * 2 >= len(lines) else " "
+    return str(name), "", [cell_text(gene).strip() for gene in listed]
 
 
 def _is_comment(row: Row) -> bool:
@@ -199,11 +172,7 @@ def _from_pairs(table: Sequence[Row], file: InputFile) -> list[Listed] | None:
     sets = [at for at, name in enumerate(names) if _SET_HEADING.fullmatch(name)]
     genes = [at for at, name in enumerate(names) if _GENE_COLUMN.fullmatch(name)]
     if not (sets and genes):
-        if (
-            names[0]
-            and (SAMPLE_HEADING.fullmatch(names[0]) or PATIENT_HEADING.fullmatch(names[0]))
-            and names[0] != "id"
-        ):
+        if id_rank(names[0]) and names[0] != "id":
             raise file.error("lists samples, not gene sets. If it is the phenotype table, the files are swapped.")
         return None
     if max(map(len, table)) > len(names) + 1:

@@ -13,32 +13,32 @@ from pathtracer_core.inputs.formats.files import input_file
 from pathtracer_core.inputs.formats.headers import counts_rows, heading, names_ids
 from pathtracer_core.inputs.formats.matrix import is_annotation
 from pathtracer_core.inputs.formats.numbers import MISSING
-from pathtracer_core.inputs.formats.tables import find_separator, read_head
+from pathtracer_core.inputs.formats.tables import open_table
 from pathtracer_core.inputs.gene_sets import SetCollection, split_gene_list
 from pathtracer_core.inputs.identifiers import as_date, id_type, is_mouse, is_stable, recognised_share, to_symbols
 from pathtracer_core.inputs.orientation import Oriented
 from pathtracer_core.inputs.phenotype import read_columns
 from pathtracer_core.settings import Settings
 
-#: The tallies that HTSeq, STAR and spreadsheets add. They would distort a library's size.
-_TALLY = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?|sum|mean|average)")
+#: The rows of totals that HTSeq, STAR and spreadsheets add. They would distort a library's size.
+_TOTALS = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?|sum|mean|average)")
 
 
 @dataclass(frozen=True)
-class Naming:
+class GeneNames:
     #: For each row of the matrix: its ID in the file, and its gene, or "" if it has none.
     ids: list[str]
     genes: list[str]
-    #: The rows that are tallies and not measurements.
-    tallies: list[int]
+    #: The rows that are totals and not measurements.
+    total_rows: list[int]
     column: str
     id_type: str
-    #: Whose symbols the genes are named by.
+    #: The species whose symbols name the genes.
     species: str = "human"
     findings: tuple[Finding, ...] = ()
 
 
-def name_genes(matrix: Oriented, known: Collection[str], settings: Settings, species: str | None = None) -> Naming:
+def name_genes(matrix: Oriented, known: Collection[str], settings: Settings, species: str | None = None) -> GeneNames:
     """Each row's gene. The `known` names, those of the gene sets, are never merged into another gene."""
     column, ids = choose_ids(matrix, known, settings)
     distinct = set(ids) - {""}
@@ -46,23 +46,25 @@ def name_genes(matrix: Oriented, known: Collection[str], settings: Settings, spe
     species = species or ("mouse" if is_mouse(kind) and known and is_mouse(id_type(known)) else "human")
     named = _probe_genes(distinct, settings) if settings.probe_table else {name: name for name in distinct}
     if settings.gene_ids == "auto":
-        symbols = _unshared(to_symbols(set(named.values()), species=species), known)
+        symbols = _without_collisions(to_symbols(set(named.values()), species=species), known)
         named = {name: symbols.get(gene) or _without_version(gene, known) for name, gene in named.items()}
-    tallies = {name for name in distinct if not name.isupper() or name in ("TOTAL", "SUM") if _TALLY.fullmatch(name)}
+    total_rows = {
+        name for name in distinct if not name.isupper() or name in ("TOTAL", "SUM") if _TOTALS.fullmatch(name)
+    }
     dates = {name for name, gene in named.items() if name == gene and not name.isalnum() and as_date(name)}
-    genes = ["" if name in tallies or name in dates else named.get(name, "") for name in ids]
+    genes = ["" if name in total_rows or name in dates else named.get(name, "") for name in ids]
     renamed = [f"{name} → {gene}" for name, gene in sorted(named.items()) if gene != name]
     others = tuple(title for title in matrix.feature_labels if title != column and title.strip())
     findings = [
         Finding("file", f"'{matrix.name}' has annotations that are not samples", others, left_out=False),
         Finding("gene", "with no ID", tuple(f"number {at + 1}" for at, name in enumerate(ids) if not name)),
-        Finding("gene", "being totals and not genes", tuple(sorted(tallies))),
+        Finding("gene", "being totals and not genes", tuple(sorted(total_rows))),
         Finding("gene", "with names that a spreadsheet turned into dates, beyond repair", tuple(sorted(dates))),
         Finding("gene", "with no single gene in the probe table", tuple(sorted(distinct - named.keys()))),
         Finding("gene", "of the matrix renamed to current symbols", tuple(renamed), left_out=False),
     ]
-    rows = [at for at, name in enumerate(ids) if name in tallies]
-    return Naming(ids, genes, rows, column, kind, species, tuple(found for found in findings if found.names))
+    rows = [at for at, name in enumerate(ids) if name in total_rows]
+    return GeneNames(ids, genes, rows, column, kind, species, tuple(found for found in findings if found.names))
 
 
 def _without_version(name: str, known: Collection[str]) -> str:
@@ -70,7 +72,7 @@ def _without_version(name: str, known: Collection[str]) -> str:
 
 
 def choose_ids(matrix: Oriented, known: Collection[str], settings: Settings) -> tuple[str, list[str]]:
-    """The first column that is about as good as the best. Where it has a gap or a date, the next one helps out."""
+    """The first column with nearly as many known genes as any other. A second one fills its gaps and dates."""
     labels = {title: list(map(_as_id, cells)) for title, cells in matrix.feature_labels.items()}
     if typed := settings.gene_column:
         alike = [title for title in labels if heading(title) == heading(typed)]
@@ -101,7 +103,7 @@ def _gene_share(title: str, ids: Sequence[str], known: Collection[str], settings
     return recognised_share(ids, known, numbers=names_ids(title) or not is_annotation(title))
 
 
-def _unshared(symbols: dict[str, str], known: Collection[str]) -> dict[str, str]:
+def _without_collisions(symbols: dict[str, str], known: Collection[str]) -> dict[str, str]:
     """An exact match wins: an old name keeps its own row if the new one has a row too, or if a set asks for it."""
     claims = defaultdict(list)
     for name, symbol in symbols.items():
@@ -119,7 +121,8 @@ def _unshared(symbols: dict[str, str], known: Collection[str]) -> dict[str, str]
 def _probe_genes(probes: set[str], settings: Settings) -> dict[str, str]:
     """The gene of each probe that has exactly one."""
     file = input_file(settings.probe_table, "probe_table", settings)
-    columns = read_columns(file, find_separator(read_head(file)))
+    with open_table(file) as table:
+        columns = read_columns(table).columns
     title = max(columns, key=lambda name: len(probes.intersection(columns[name])))
     others = [name for name in columns if name != title]
     if not others or probes.isdisjoint(columns[title]):
@@ -135,7 +138,7 @@ def _probe_genes(probes: set[str], settings: Settings) -> dict[str, str]:
 
 
 def cut_sets(
-    collection: SetCollection, naming: Naming, kept: Collection[str], settings: Settings
+    collection: SetCollection, naming: GeneNames, kept: Collection[str], settings: Settings
 ) -> tuple[dict[str, GeneSet], list[Finding]]:
     """Every set cut to the `kept` genes, under their names in the matrix."""
     asked = collection.genes
@@ -159,16 +162,16 @@ def cut_sets(
 
 
 def _translate(
-    collection: SetCollection, names: set[str], naming: Naming
+    collection: SetCollection, names: set[str], naming: GeneNames
 ) -> tuple[dict[str, str], dict[str, set[str]]]:
     """The matrix's genes for names that it lacks; and, by set, the names that are too doubtful to use there.
 
     In a set with several unknown names, an alias is likely another of them: UL11 is a herpes protein, not RPL12.
     """
     kind, measured = id_type(collection.genes), set(naming.genes)
-    leniency = identifiers.TYPED if len(collection.sets) == 1 else identifiers.IN_FILES
-    symbols = to_symbols(names, leniency, kind=kind, species=naming.species)
-    guessed = symbols.keys() - to_symbols(symbols, identifiers.SURE, kind=kind, species=naming.species).keys()
+    policy = identifiers.TYPED if len(collection.sets) == 1 else identifiers.IN_FILES
+    symbols = to_symbols(names, policy, kind=kind, species=naming.species)
+    guessed = symbols.keys() - to_symbols(symbols, identifiers.STRICT, kind=kind, species=naming.species).keys()
     unknown = names - symbols.keys()
     holding = {name: found.genes for name, found in collection.sets.items() if not guessed.isdisjoint(found.genes)}
     foreign = [name for name, genes in holding.items() if len(unknown.intersection(genes)) >= 2 + len(genes) // 30]

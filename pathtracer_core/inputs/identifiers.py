@@ -144,7 +144,7 @@ def as_date(name: str) -> re.Match[str] | None:
 
 
 @dataclass(frozen=True)
-class Leniency:
+class AliasPolicy:
     """How freely a name that is not a current symbol may be read. Short names collide most, with viral proteins."""
 
     shortest_former: int
@@ -152,11 +152,11 @@ class Leniency:
     shortest_in_lower_case: float
 
 
-SURE, IN_FILES, TYPED = Leniency(5, math.inf, math.inf), Leniency(3, 4, 4), Leniency(1, 1, 1)
+STRICT, IN_FILES, TYPED = AliasPolicy(5, math.inf, math.inf), AliasPolicy(3, 4, 4), AliasPolicy(1, 1, 1)
 
 
 def to_symbols(
-    names: Collection[str], leniency: Leniency = IN_FILES, *, kind: str | None = None, species: str = "human"
+    names: Collection[str], policy: AliasPolicy = IN_FILES, *, kind: str | None = None, species: str = "human"
 ) -> dict[str, str]:
     """The current symbol of each name that plainly has one. `kind` is that of the list the names come from.
 
@@ -167,19 +167,19 @@ def to_symbols(
         found = {name: _mouse_gene(name, species) for name in names}
     else:
         if kind == UNKNOWN:
-            leniency = SURE
+            policy = STRICT
         elif kind == LOWER_CASE:
-            leniency = replace(leniency, shortest_in_lower_case=1)
-        found = {name: name if name in approved else _human_gene(name, leniency) for name in names}
+            policy = replace(policy, shortest_in_lower_case=1)
+        found = {name: name if name in approved else _human_gene(name, policy) for name in names}
     return {name: symbol for name, symbol in found.items() if symbol}
 
 
-def _human_gene(name: str, leniency: Leniency) -> str | None:
+def _human_gene(name: str, policy: AliasPolicy) -> str | None:
     if name in human_symbols():
         return name
     if parts := _parts(name):
         # The accession is surer than the name beside it, which may be out of date.
-        found = (_human_gene(part, leniency) for part in sorted(parts, key=is_stable, reverse=True))
+        found = (_human_gene(part, policy) for part in sorted(parts, key=is_stable, reverse=True))
         return next(filter(None, found), None)
     if stable := _STABLE.fullmatch(name.upper()):
         column = str(stable.lastgroup)
@@ -190,19 +190,19 @@ def _human_gene(name: str, leniency: Leniency) -> str | None:
             return symbol
     elif date := as_date(name):
         return _date_gene(date)
-    return _by_name(name, leniency)
+    return _by_name(name, policy)
 
 
-def _by_name(name: str, leniency: Leniency) -> str | None:
+def _by_name(name: str, policy: AliasPolicy) -> str | None:
     """By spelling, then as a former symbol, and last as an alias."""
-    any_case = leniency.shortest_in_lower_case == 1
-    lower = (name.islower() or name == name.capitalize()) and len(name) >= leniency.shortest_in_lower_case
+    any_case = policy.shortest_in_lower_case == 1
+    lower = (name.islower() or name == name.capitalize()) and len(name) >= policy.shortest_in_lower_case
     if any_case or lower or name.isupper() or "orf" in name:
         if (current := _respelled(name.upper())) is not None:
             return current
         if name.upper() in (former := _lookup("previous_symbols", upper=True)):
-            return former[name.upper()] if len(name) >= leniency.shortest_former else None
-    if len(name) < leniency.shortest_alias:
+            return former[name.upper()] if len(name) >= policy.shortest_former else None
+    if len(name) < policy.shortest_alias:
         return None
     return _lookup("alias_symbols", upper=any_case).get(name.upper() if any_case else name)
 
@@ -246,6 +246,6 @@ def recognised_share(names: Iterable[str], known: Collection[str] = (), *, numbe
             return False
         if name in known or name.upper() in human_symbols():
             return True
-        return is_stable(name) and bool(_human_gene(name, SURE) or name.startswith("ENS"))
+        return is_stable(name) and bool(_human_gene(name, STRICT) or name.startswith("ENS"))
 
     return sum(map(is_gene, sample)) / (len(sample) or 1)

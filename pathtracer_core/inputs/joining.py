@@ -1,19 +1,18 @@
-"""A phenotype table joined to samples by ID, with its columns typed and tidied."""
+"""A phenotype table joined to samples by ID."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import examples, suggestion
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs.formats.headers import PATIENT_HEADING, SAMPLE_HEADING, counts_rows, heading
-from pathtracer_core.inputs.formats.numbers import MISSING, find_notation, is_number, is_word, parse_numbers
-from pathtracer_core.inputs.phenotype import Traits
-from pathtracer_core.inputs.samples import Pairing, pair_samples
+from pathtracer_core.inputs.column_types import typed_columns
+from pathtracer_core.inputs.formats.headers import counts_rows, heading
+from pathtracer_core.inputs.formats.numbers import is_number, is_word
+from pathtracer_core.inputs.phenotype import RawPhenotype
+from pathtracer_core.inputs.samples import Pairing, id_rank, pair_samples
 from pathtracer_core.settings import Settings
 
 
@@ -28,7 +27,7 @@ class Joined:
     findings: tuple[Finding, ...]
 
 
-def join(traits: Traits, samples: Sequence[str] | None, settings: Settings) -> Joined:
+def join(traits: RawPhenotype, samples: Sequence[str] | None, settings: Settings) -> Joined:
     """The table's rows for these samples; for None, all its rows under their own IDs."""
     if traits.in_order:
         return _join_in_order(traits, samples, settings)
@@ -36,14 +35,9 @@ def join(traits: Traits, samples: Sequence[str] | None, settings: Settings) -> J
     ids = pairing.ids
     rows = _rows_by_id(traits, title, set(ids.values()))
     samples = list(ids) if samples is None else samples
-    matched = [name for name in samples if name in ids]
-    keep_ids = bool(pairing.by_barcode and PATIENT_HEADING.fullmatch(heading(title)))
-    columns = {
-        name: [cells[rows[ids[sample]]] for sample in matched]
-        for name, cells in traits.columns.items()
-        if (name != title or keep_ids) and not re.fullmatch(r"( \(\d+\))?", name)
-    }
-    table, tidied = _typed(columns, matched, traits, settings)
+    keep_ids = bool(pairing.by_barcode) and id_rank(title) == 1
+    names = [name for name in traits.columns if (name != title or keep_ids) and not re.fullmatch(r"( \(\d+\))?", name)]
+    table, tidied = typed_columns(traits, names, {name: rows[ids[name]] for name in samples if name in ids}, settings)
     used = {"", *ids.values()}
     unused = tuple(name for name in rows if name not in used)
     findings = [
@@ -59,7 +53,7 @@ def _arrows(pairs: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(f"{name} → {other}" for name, other in pairs.items())
 
 
-def _join_in_order(traits: Traits, samples: Sequence[str] | None, settings: Settings) -> Joined:
+def _join_in_order(traits: RawPhenotype, samples: Sequence[str] | None, settings: Settings) -> Joined:
     count = len(next(iter(traits.columns.values()), samples or ()))
     samples = [str(number + 1) for number in range(count)] if samples is None else samples
     if count != len(samples):
@@ -67,16 +61,11 @@ def _join_in_order(traits: Traits, samples: Sequence[str] | None, settings: Sett
             f"has {count:,} labels and the matrix has {len(samples):,} samples. A CLS file has no IDs, so it "
             "needs one label for each column, in the matrix's order."
         )
-    table, tidied = _typed(traits.columns, samples, traits, settings)
+    table, tidied = typed_columns(traits, traits.columns, {name: at for at, name in enumerate(samples)}, settings)
     return Joined(table, "", (), (*traits.findings, *tidied))
 
 
-def _id_rank(title: str) -> int:
-    name = heading(title)
-    return 2 if SAMPLE_HEADING.fullmatch(name) else 1 if PATIENT_HEADING.fullmatch(name) else 0
-
-
-def _candidates(traits: Traits, settings: Settings) -> list[str]:
+def _candidates(traits: RawPhenotype, settings: Settings) -> list[str]:
     """The columns that could hold the IDs. An age may equal a sample's number by chance, and so is not one."""
     if typed := settings.sample_column:
         alike = [title for title in traits.columns if title == typed]
@@ -85,14 +74,14 @@ def _candidates(traits: Traits, settings: Settings) -> list[str]:
         title
         for at, (title, cells) in enumerate(traits.columns.items())
         if at == 0
-        or _id_rank(title)
+        or id_rank(title)
         or (len(set(cells)) * 2 > len(cells) and (heading(title).endswith("id") or any(map(is_word, cells[:20]))))
     ]
-    counting = [title for title in titles if not _id_rank(title) and counts_rows(traits.columns[title])]
+    counting = [title for title in titles if not id_rank(title) and counts_rows(traits.columns[title])]
     return [title for title in titles if title not in counting] + counting
 
 
-def _pair(traits: Traits, title: str, samples: Sequence[str]) -> Pairing:
+def _pair(traits: RawPhenotype, title: str, samples: Sequence[str]) -> Pairing:
     ids = traits.columns[title]
     positions = {name: at for at, name in enumerate(ids)}
     others = [cells for name, cells in traits.columns.items() if name != title]
@@ -100,16 +89,18 @@ def _pair(traits: Traits, title: str, samples: Sequence[str]) -> Pairing:
     def agree(names: list[str]) -> bool:
         return all(len({cells[positions[name]] for name in names}) == 1 for cells in others)
 
-    return pair_samples(samples, ids, patients=_id_rank(title) == 1, agree=agree)
+    return pair_samples(samples, ids, patients=id_rank(title) == 1, agree=agree)
 
 
-def _find_ids(traits: Traits, samples: Sequence[str] | None, settings: Settings) -> tuple[Traits, str, Pairing]:
+def _find_ids(
+    traits: RawPhenotype, samples: Sequence[str] | None, settings: Settings
+) -> tuple[RawPhenotype, str, Pairing]:
     """The table the right way round, its column of IDs, and how those pair with the samples."""
     if samples is None:
         return _own_ids(traits.transposed() if _samples_across(traits, settings) else traits, settings)
     titles = _candidates(traits, settings)
     # No other column could do better than one of sample IDs that has every name.
-    complete = [title for title in titles if _id_rank(title) == 2 and set(traits.columns[title]).issuperset(samples)]
+    complete = [title for title in titles if id_rank(title) == 2 and set(traits.columns[title]).issuperset(samples)]
     pairings = {title: _pair(traits, title, samples) for title in complete[:1] or titles}
     used = {title: len(set(pairing.ids.values())) for title, pairing in pairings.items()}
     most = max(used.values(), default=0)
@@ -121,8 +112,8 @@ def _find_ids(traits: Traits, samples: Sequence[str] | None, settings: Settings)
         raise _no_such_column(traits, settings)
     good = [title for title in pairings if used[title] * 2 >= most]
     # Under an unknown heading, numbers may match by chance; words do not.
-    trusted = {name for name in good if _id_rank(name) or any(map(is_word, traits.columns[name][:20]))}
-    title = max(good, key=lambda name: (name in trusted, used[name], _id_rank(name), len(pairings[name].exact)))
+    trusted = {name for name in good if id_rank(name) or any(map(is_word, traits.columns[name][:20]))}
+    title = max(good, key=lambda name: (name in trusted, used[name], id_rank(name), len(pairings[name].exact)))
     if not most:
         raise traits.error(
             f"has none of the matrix's samples. The matrix has {examples(samples, 3)}; the table has "
@@ -132,13 +123,13 @@ def _find_ids(traits: Traits, samples: Sequence[str] | None, settings: Settings)
     return traits, title, pairings[title]
 
 
-def _no_such_column(traits: Traits, settings: Settings) -> Exception:
+def _no_such_column(traits: RawPhenotype, settings: Settings) -> Exception:
     typed = settings.sample_column or ""
     return traits.error(f"has no column '{typed}'. {suggestion(typed, traits.columns)}", "sample_column")
 
 
-def _samples_across(traits: Traits, settings: Settings) -> bool:
-    """With no samples to go by: a variable is all numbers or all words, and here the rows are, not the columns."""
+def _samples_across(traits: RawPhenotype, settings: Settings) -> bool:
+    """Whether the samples are columns. If so, a column mixes numbers and words, and a row does not."""
 
     def mixed(lines: Sequence[Sequence[str]]) -> float:
         both = [any(map(is_number, line[:50])) and any(map(is_word, line[:50])) for line in lines[:50]]
@@ -151,19 +142,19 @@ def _samples_across(traits: Traits, settings: Settings) -> bool:
     return heading(next(iter(traits.columns))) == "attribname" or mixed(columns) > mixed(rows) + 0.5
 
 
-def _own_ids(traits: Traits, settings: Settings) -> tuple[Traits, str, Pairing]:
+def _own_ids(traits: RawPhenotype, settings: Settings) -> tuple[RawPhenotype, str, Pairing]:
     titles = _candidates(traits, settings)
     if not titles:
         raise _no_such_column(traits, settings)
 
     def fitness(title: str) -> tuple[bool, int]:
-        return len(set(traits.columns[title])) * 2 > len(traits.columns[title]), _id_rank(title)
+        return len(set(traits.columns[title])) * 2 > len(traits.columns[title]), id_rank(title)
 
     title = max(titles, key=fitness)
     return traits, title, Pairing({name: name for name in traits.columns[title] if name}, {}, {})
 
 
-def _rows_by_id(traits: Traits, title: str, wanted: set[str]) -> dict[str, int]:
+def _rows_by_id(traits: RawPhenotype, title: str, wanted: set[str]) -> dict[str, int]:
     """Each ID's row. A row may be repeated, but not contradicted."""
     rows: dict[str, int] = {}
     for at, name in enumerate(traits.columns[title]):
@@ -176,49 +167,3 @@ def _rows_by_id(traits: Traits, title: str, wanted: set[str]) -> dict[str, int]:
                 "sample_column",
             )
     return rows
-
-
-def _typed(
-    columns: Mapping[str, Sequence[str]], samples: Sequence[str], traits: Traits, settings: Settings
-) -> tuple[pd.DataFrame, list[Finding]]:
-    numeric = [name for name, cells in columns.items() if _holds_numbers(name, set(cells))]
-    whole = find_notation({cell for name in numeric for cell in columns[name]}, traits.separator, settings.decimal)
-    typed, notes = {}, defaultdict[str, list[str]](list)
-    for name, cells in columns.items():
-        if name in numeric:
-            notation = find_notation(cells, traits.separator, whole.word if whole.shown else settings.decimal)
-            values, bad = parse_numbers(cells, notation)
-            if not (len(bad) or notation.doubtful):
-                typed[name] = np.where(np.isinf(values), np.nan, values)
-                continue
-            reason = "has columns kept as text, as their decimal mark is unclear. Set it, or correct the cell"
-            notes[reason].append(f"{name}: {notation.doubtful or cells[bad[0]]}")
-        elif 0 < len(words := list(filter(is_word, cells))) * 4 <= sum(map(is_number, cells)):
-            notes["has columns of numbers kept as text, for a cell that is not one"].append(f"{name}: {words[0]}")
-        typed[name], merged = _text_column(name, cells)
-        notes["has values that differ only in case or spaces, which were merged"] += merged
-    findings = [Finding("file", f"'{traits.name}' {why}", tuple(names), False) for why, names in notes.items() if names]
-    return pd.DataFrame(typed, pd.Index(samples, object, name="sample")), findings
-
-
-def _holds_numbers(name: str, distinct: set[str]) -> bool:
-    """IDs stay text, even where they are all digits. So do codes such as 01."""
-    if _id_rank(name) and not all(re.fullmatch("[012]|", cell) for cell in distinct):
-        return False
-    numbers = [cell for cell in distinct if is_number(cell)]
-    if any(re.fullmatch(r"0\d+", cell) for cell in numbers) or any(map(is_word, distinct)):
-        return False
-    return bool(numbers) or all(cell.lower() in MISSING for cell in distinct)
-
-
-def _text_column(name: str, cells: Sequence[str]) -> tuple[np.ndarray, list[str]]:
-    """The column with each value in its commonest spelling, and the spellings that gave way."""
-    counts = Counter(cells)
-    missing = MISSING if any("+" in cell for cell in counts) else MISSING | {"-", "–", "—"}
-    usual: dict[str, str] = {}
-    spelled: dict[str, str | float] = {}
-    for cell in sorted(counts, key=lambda cell: (counts[cell], cell), reverse=True):
-        spaced = " ".join(cell.split())
-        spelled[cell] = np.nan if cell.lower() in missing else usual.setdefault(spaced.casefold(), spaced)
-    merged = [f"{name}: {cell} → {new}" for cell, new in spelled.items() if isinstance(new, str) and new != cell]
-    return np.array([spelled[cell] for cell in cells], object), merged

@@ -1,6 +1,6 @@
 """From a user's three inputs to one Cohort: the one way in, for the dashboard, the command line and Python.
 
-The stages are parse (`parse_matrix`, `parse_gene_sets`, `parse_phenotype`), `understand`, `match` and complete.
+The stages are parse (`parse_matrix`, `parse_gene_sets`, `parse_phenotype`), `inspect_matrix`, `match` and complete.
 What a parser returns serves in the place of its file, so that a file need be parsed only once.
 """
 
@@ -20,16 +20,16 @@ from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.gene_sets import SetCollection, parse_gene_sets
 from pathtracer_core.inputs.genes import choose_ids
 from pathtracer_core.inputs.joining import join
-from pathtracer_core.inputs.matching import match, understand
+from pathtracer_core.inputs.matching import inspect_matrix, match
 from pathtracer_core.inputs.orientation import orient
-from pathtracer_core.inputs.phenotype import Traits, parse_phenotype
+from pathtracer_core.inputs.phenotype import RawPhenotype, parse_phenotype
 from pathtracer_core.inputs.preprocessing.imputation import impute
 from pathtracer_core.inputs.preprocessing.quality import BATCH_REASON, batch_findings
 from pathtracer_core.inputs.preprocessing.scale import Transform
-from pathtracer_core.inputs.preprocessing.selection import chosen_samples, reported, row_health, samples_first
+from pathtracer_core.inputs.preprocessing.selection import chosen_samples, filter_genes, reported, samples_first
 from pathtracer_core.settings import Settings
 
-Source: TypeAlias = str | Path | pd.DataFrame | Matrix | Traits
+Source: TypeAlias = str | Path | pd.DataFrame | Matrix | RawPhenotype
 GeneSetSource = str | Path | Mapping[str, GeneSet | Iterable[str]] | SetCollection
 
 _IMPUTED = "with gaps filled from the nearest samples"
@@ -42,8 +42,8 @@ def load_cohort(expression: Source, gene_sets: GeneSetSource, phenotype: Source 
     matrix = parse_matrix(expression, settings)
     if not matrix.whole:
         raise ValueError("Only the head of this matrix was parsed.")
-    matched = match(understand(matrix, sets, traits, settings), sets, traits, settings)
-    ids = matched.understood.naming.ids
+    matched = match(inspect_matrix(matrix, sets, traits, settings), sets, traits, settings)
+    ids = matched.info.naming.ids
     sources = {"expression": matrix.source, "gene_sets": sets.source, "phenotype": traits.source if traits else {}}
     cohort = Cohort(
         _frame(matched.values(), list(matched.rows), matched.phenotype.index),
@@ -84,16 +84,18 @@ def select_samples(cohort: Cohort, settings: Settings) -> Cohort:
     values = np.ascontiguousarray(cohort.expression.to_numpy().compress(keep, axis=1))
     rows, columns = np.divmod(cohort.imputed, len(keep))
     values[rows[keep[columns]], (np.cumsum(keep) - 1)[columns[keep[columns]]]] = np.nan
-    health = row_health(values, np.arange(values.shape[1]), Transform("none", np.empty(0)), settings)
-    if not health.usable.any():
+    filtered = filter_genes(values, np.arange(values.shape[1]), Transform("none", np.empty(0)), settings)
+    if not filtered.usable.any():
         raise InputError("No gene varies among the chosen samples. Keep more of them.", setting="subset")
     genes = cohort.expression.index
-    findings += health.findings(genes.to_numpy(), ~health.usable, settings)
-    kept = set(genes[health.usable])
+    findings += filtered.findings(genes.to_numpy(), ~filtered.usable, settings)
+    kept = set(genes[filtered.usable])
     narrowed = replace(
         cohort,
         expression=_frame(
-            values if health.usable.all() else values[health.usable], genes[health.usable], phenotype.index
+            values if filtered.usable.all() else values[filtered.usable],
+            genes[filtered.usable],
+            phenotype.index,
         ),
         phenotype=phenotype,
         gene_sets={

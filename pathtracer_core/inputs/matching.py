@@ -12,18 +12,18 @@ from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import GeneSet
 from pathtracer_core.inputs.formats.matrix import Matrix
 from pathtracer_core.inputs.gene_sets import SetCollection
-from pathtracer_core.inputs.genes import Naming, cut_sets, name_genes, no_genes_match
+from pathtracer_core.inputs.genes import GeneNames, cut_sets, name_genes, no_genes_match
 from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.orientation import Oriented, orient
-from pathtracer_core.inputs.phenotype import Traits
+from pathtracer_core.inputs.phenotype import RawPhenotype
 from pathtracer_core.inputs.preprocessing.quality import batch_findings, far_samples
 from pathtracer_core.inputs.preprocessing.scale import (
     HIGHEST_LOG,
-    Survey,
     Transform,
+    ValueSummary,
     choose_transform,
     refuse_mixed_scales,
-    survey,
+    summarise,
 )
 from pathtracer_core.inputs.preprocessing.selection import (
     choose_rows,
@@ -34,17 +34,17 @@ from pathtracer_core.inputs.preprocessing.selection import (
 )
 from pathtracer_core.settings import Settings
 
-#: Enough to tell a sample that is far from all the others.
+#: Genes enough to spot an outlying sample.
 _GENES_TO_COMPARE = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Understanding:
-    """What a matrix is, whichever of its samples are used."""
+class MatrixInfo:
+    """A matrix's orientation, gene IDs and scale, which do not depend on the samples chosen."""
 
     matrix: Oriented
-    naming: Naming
-    survey: Survey
+    naming: GeneNames
+    summary: ValueSummary
     transform: Transform
     #: What was decided, by name. It becomes Cohort.reading.
     reading: Mapping[str, str]
@@ -55,7 +55,7 @@ class Understanding:
 class Match:
     """The samples and genes that a run would use."""
 
-    understood: Understanding
+    info: MatrixInfo
     #: Every sample that has a phenotype and values; and those of them that `subset` and `exclude` leave.
     available: pd.DataFrame
     phenotype: pd.DataFrame
@@ -69,17 +69,19 @@ class Match:
 
     def values(self, most_genes: int | None = None) -> np.ndarray:
         """A transformed copy of the values, gaps included; with `most_genes`, of an even spread of the genes."""
-        matrix = self.understood.matrix
+        matrix = self.info.matrix
         rows = np.fromiter(self.rows.values(), np.intp)
         rows = rows[:: -(-len(rows) // most_genes)] if most_genes else rows
-        return self.understood.transform.read_all(matrix.values, rows, columns_of(matrix, self.phenotype.index))
+        return self.info.transform.read_all(matrix.values, rows, columns_of(matrix, self.phenotype.index))
 
 
-def understand(matrix: Matrix, sets: SetCollection | None, traits: Traits | None, settings: Settings) -> Understanding:
+def inspect_matrix(
+    matrix: Matrix, sets: SetCollection | None, traits: RawPhenotype | None, settings: Settings
+) -> MatrixInfo:
     known = sets.genes if sets else set()
     oriented = orient(matrix, settings, traits, known)
     naming = name_genes(oriented, known, settings)
-    found = _survey_measurements(oriented, naming, known, traits, settings)
+    found = _summarise_samples(oriented, naming, known, traits, settings)
     transform, notes = choose_transform(oriented, found, settings.transform)
     reading = {
         "format": matrix.form,
@@ -92,14 +94,14 @@ def understand(matrix: Matrix, sets: SetCollection | None, traits: Traits | None
         "scale": found.scale,
         "transform": transform.name,
     }
-    return Understanding(oriented, naming, found, transform, reading, (*oriented.findings, *notes, *naming.findings))
+    return MatrixInfo(oriented, naming, found, transform, reading, (*oriented.findings, *notes, *naming.findings))
 
 
-def _survey_measurements(
-    matrix: Oriented, naming: Naming, known: Collection[str], traits: Traits | None, settings: Settings
-) -> Survey:
+def _summarise_samples(
+    matrix: Oriented, naming: GeneNames, known: Collection[str], traits: RawPhenotype | None, settings: Settings
+) -> ValueSummary:
     """Molecular weights beside the samples, or follow-up times beside the genes, must not decide the scale."""
-    found, columns = survey(matrix.values, naming.tallies), matrix.columns
+    found, columns = summarise(matrix.values, naming.total_rows), matrix.columns
     if traits and found.highest > HIGHEST_LOG:
         with suppress(InputError):  # Matching reports it.
             columns = columns_of(matrix, join(traits, matrix.samples, settings).table.index)
@@ -108,26 +110,26 @@ def _survey_measurements(
         ]
         clinical = clinical if len(clinical) < len(naming.ids) else []
         if clinical or len(columns) < len(matrix.columns):
-            measured = survey(matrix.values, [*naming.tallies, *clinical], columns)
+            measured = summarise(matrix.values, [*naming.total_rows, *clinical], columns)
             found = replace(measured, observed=found.observed, totals=found.totals)
     if settings.transform == "auto":
         refuse_mixed_scales(matrix, found, columns)
     return found
 
 
-def match(understood: Understanding, sets: SetCollection | None, traits: Traits | None, settings: Settings) -> Match:
-    matrix, naming = understood.matrix, understood.naming
-    samples = find_samples(matrix, empty_samples(matrix, understood.survey, understood.transform), traits, settings)
+def match(info: MatrixInfo, sets: SetCollection | None, traits: RawPhenotype | None, settings: Settings) -> Match:
+    matrix, naming = info.matrix, info.naming
+    samples = find_samples(matrix, empty_samples(matrix, info.summary, info.transform), traits, settings)
     phenotype = samples.phenotype
-    rows, gaps, dropped = choose_rows(matrix, naming, phenotype.index.tolist(), understood.transform, settings)
-    findings = [*samples.findings, *batch_findings(phenotype, settings), *understood.findings, *dropped]
+    rows, gaps, dropped = choose_rows(matrix, naming, phenotype.index.tolist(), info.transform, settings)
+    findings = [*samples.findings, *batch_findings(phenotype, settings), *info.findings, *dropped]
     gene_sets: dict[str, GeneSet] = {}
     if sets:
         gene_sets, unmatched = cut_sets(sets, naming, rows, settings)
         findings += [*sets.findings, *unmatched]
         if not any(gene_set.genes for gene_set in gene_sets.values()):
             raise no_genes_match(matrix.name, naming.ids, f"'{sets.name}'", sets.genes, settings)
-    reading = {**understood.reading, "sample_column": samples.sample_column}
-    matched = Match(understood, samples.available, phenotype, rows, gaps, gene_sets, reading, ())
+    reading = {**info.reading, "sample_column": samples.sample_column}
+    matched = Match(info, samples.available, phenotype, rows, gaps, gene_sets, reading, ())
     findings += far_samples(matched.values(_GENES_TO_COMPARE), phenotype.index)
     return replace(matched, findings=samples_first(findings))

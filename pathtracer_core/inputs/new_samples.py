@@ -13,17 +13,17 @@ from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.formats.matrix import row_slices
 from pathtracer_core.inputs.formats.parsing import parse_matrix
-from pathtracer_core.inputs.genes import Naming, name_genes, no_genes_match
+from pathtracer_core.inputs.genes import GeneNames, name_genes, no_genes_match
 from pathtracer_core.inputs.orientation import Oriented, orient
 from pathtracer_core.inputs.preprocessing.imputation import find_donors, neighbour_means
 from pathtracer_core.inputs.preprocessing.scale import (
     COUNTS,
     HIGHEST_LOG,
     UNLOGGED,
-    Survey,
     Transform,
+    ValueSummary,
     choose_transform,
-    survey,
+    summarise,
 )
 from pathtracer_core.inputs.preprocessing.selection import columns_of, reported, samples_first
 from pathtracer_core.settings import Settings
@@ -58,20 +58,20 @@ def load_new_samples(expression: object, cohort: Cohort, settings: Settings) -> 
     if not candidates:
         raise no_genes_match(matrix.name, naming.ids, "the run", genes, settings)
     present = np.isin(np.arange(len(genes)), list(candidates))
-    found = survey(matrix.values, naming.tallies)
+    found = summarise(matrix.values, naming.total_rows)
     transform, findings = _stored_transform(matrix, found, cohort, present)
     samples, empty = _with_values(matrix, found, transform)
     columns = columns_of(matrix, samples)
     values = np.full((len(genes), len(samples)), np.nan, np.float32)
     single = {gene: rows[0] for gene, rows in candidates.items() if len(rows) == 1}
     values[list(single)] = transform.read_all(matrix.values, np.fromiter(single.values(), np.intp), columns)
-    twins = _twins(values, cohort)
-    findings += _check_scale(values, stored, twins >= 0, samples, matrix, found, cohort)
+    copies = _find_copies(values, cohort)
+    findings += _check_scale(values, stored, copies >= 0, samples, matrix, found, cohort)
     missing = np.isnan(values)
-    _fill(values, stored, present, twins)
+    _fill(values, stored, present, copies)
     for gene in candidates.keys() - single.keys():
         rows = transform.read(matrix.values, np.array(candidates[gene]), columns)
-        values[gene], missing[gene] = _nearest_row(rows, values[gene], twins >= 0)
+        values[gene], missing[gene] = _nearest_row(rows, values[gene], copies >= 0)
     absent, gapped = tuple(genes[~present]), tuple(genes[present & missing.any(axis=1)])
     findings += reported(
         empty,
@@ -84,7 +84,7 @@ def load_new_samples(expression: object, cohort: Cohort, settings: Settings) -> 
     return NewSamples(frame, absent, missing, samples_first(findings), {**reading, "transform": transform.name})
 
 
-def _candidate_rows(naming: Naming, cohort: Cohort) -> Mapping[int, list[int]]:
+def _candidate_rows(naming: GeneNames, cohort: Cohort) -> Mapping[int, list[int]]:
     """For each of the cohort's genes that the file has, its rows: those with the very ID the cohort used, if any."""
     by_id, by_gene = defaultdict(list), defaultdict(list)
     for row, (name, gene) in enumerate(zip(naming.ids, naming.genes, strict=True)):
@@ -95,7 +95,7 @@ def _candidate_rows(naming: Naming, cohort: Cohort) -> Mapping[int, list[int]]:
 
 
 def _stored_transform(
-    matrix: Oriented, found: Survey, cohort: Cohort, present: np.ndarray
+    matrix: Oriented, found: ValueSummary, cohort: Cohort, present: np.ndarray
 ) -> tuple[Transform, list[Finding]]:
     transform, findings = choose_transform(matrix, found, cohort.reading.get("transform", "none"))
     if transform.name != "log-cpm" or present.all():
@@ -105,7 +105,7 @@ def _stored_transform(
     return replace(transform, totals=transform.totals / max(1 - per_million.sum() / 1e6, 1e-6)), findings
 
 
-def _with_values(matrix: Oriented, found: Survey, transform: Transform) -> tuple[list[str], Finding]:
+def _with_values(matrix: Oriented, found: ValueSummary, transform: Transform) -> tuple[list[str], Finding]:
     has_values = (found.totals if transform.name == "log-cpm" else found.observed)[matrix.columns] > 0
     if not has_values.any():
         raise matrix.error("has no sample with any values. Check that it is the right file.")
@@ -113,31 +113,31 @@ def _with_values(matrix: Oriented, found: Survey, transform: Transform) -> tuple
     return names[has_values].tolist(), Finding("sample", "with no values", tuple(names[~has_values]))
 
 
-def _twins(values: np.ndarray, cohort: Cohort) -> np.ndarray:
+def _find_copies(values: np.ndarray, cohort: Cohort) -> np.ndarray:
     """For each new sample, the cohort's sample at distance zero from it, or -1.
 
-    Such a neighbour takes all the weight, so a sample of the cohort comes back as it was stored.
+    Its values are copied, so that a sample of the cohort comes back as it was stored.
     """
     stored = cohort.expression.to_numpy()
     gap_rows, gap_columns = np.divmod(cohort.imputed, stored.shape[1])
     gap_counts = np.bincount(gap_columns, minlength=stored.shape[1])
-    twins = np.full(values.shape[1], -1)
+    copies = np.full(values.shape[1], -1)
     for at, sample in enumerate(values.T):
         observed = np.flatnonzero(~np.isnan(sample))
         probes = observed[:: 1 + len(observed) // 16]
         alike = np.flatnonzero(_agree(stored[probes], sample[probes, None]).all(axis=0))
-        # Of two that agree with it, the one that had the same gaps has more of them than the other.
+        # If two stored samples match, prefer the one with more imputed values: it had this sample's gaps.
         for column in alike[np.argsort(-gap_counts[alike], kind="stable")] if len(observed) else ():
             same = _agree(stored[observed, column], sample[observed]).all()
             if same and (len(alike) == 1 or np.isnan(sample[gap_rows[gap_columns == column]]).all()):
-                twins[at] = column
+                copies[at] = column
                 break
-    return twins
+    return copies
 
 
-def _fill(values: np.ndarray, stored: np.ndarray, present: np.ndarray, twins: np.ndarray) -> None:
-    known = twins >= 0
-    values[:, known] = stored[:, twins[known]]
+def _fill(values: np.ndarray, stored: np.ndarray, present: np.ndarray, copies: np.ndarray) -> None:
+    known = copies >= 0
+    values[:, known] = stored[:, copies[known]]
     if not np.isnan(values).any():
         return
     donors = find_donors(stored, among=present)
@@ -164,18 +164,20 @@ def _check_scale(
     known: np.ndarray,
     samples: list[str],
     matrix: Oriented,
-    found: Survey,
+    found: ValueSummary,
     cohort: Cohort,
 ) -> list[Finding]:
     """Refuse a file whose samples mostly have a level or a spread unlike any in the cohort."""
     rows = np.flatnonzero(~np.isnan(values).all(axis=1))
     rows = rows[:: 1 + len(rows) // 2000]
     ours, theirs = values[rows].astype(np.float64), stored[rows].astype(np.float64)
-    strange = np.array([not twin and _is_strange(sample, theirs) for sample, twin in zip(ours.T, known, strict=True)])
+    off_scale = np.array(
+        [not twin and _is_off_scale(sample, theirs) for sample, twin in zip(ours.T, known, strict=True)]
+    )
     logged_twice = cohort.reading.get("scale") in (COUNTS, UNLOGGED) and found.highest <= HIGHEST_LOG
     if logged_twice and cohort.reading.get("transform") != "none" and len(rows) >= 100:
-        strange |= ~known
-    names = tuple(name for name, odd in zip(samples, strange, strict=True) if odd)
+        off_scale |= ~known
+    names = tuple(name for name, odd in zip(samples, off_scale, strict=True) if odd)
     if len(names) * 2 > len(samples):
         raise matrix.error(
             f"is not on the run's scale. It holds {found.scale} from {found.lowest:,.3g} to {found.highest:,.6g}, and "
@@ -185,7 +187,7 @@ def _check_scale(
     return reported(Finding("sample", "on another scale than the run's samples, so read with care", names, False))
 
 
-def _is_strange(sample: np.ndarray, cohort: np.ndarray) -> bool:
+def _is_off_scale(sample: np.ndarray, cohort: np.ndarray) -> bool:
     observed = ~np.isnan(sample)
     if observed.sum() < _FEWEST_TO_JUDGE:
         return False

@@ -9,12 +9,12 @@ import numpy as np
 from pathtracer_core import limits
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs.formats.headers import PATIENT_HEADING, SAMPLE_HEADING, counts_rows, heading
+from pathtracer_core.inputs.formats.headers import counts_rows
 from pathtracer_core.inputs.formats.matrix import Matrix
 from pathtracer_core.inputs.formats.tables import numbered
 from pathtracer_core.inputs.identifiers import recognised_share
-from pathtracer_core.inputs.phenotype import Traits
-from pathtracer_core.inputs.samples import pair_samples
+from pathtracer_core.inputs.phenotype import RawPhenotype
+from pathtracer_core.inputs.samples import id_rank, pair_samples
 from pathtracer_core.settings import Settings
 
 IN_ROWS, IN_COLUMNS = "genes-in-rows", "genes-in-columns"
@@ -39,7 +39,9 @@ class Oriented:
         return InputError(f"'{self.name}' {predicate}", source="expression", setting=setting)
 
 
-def orient(matrix: Matrix, settings: Settings, traits: Traits | None = None, known: Collection[str] = ()) -> Oriented:
+def orient(
+    matrix: Matrix, settings: Settings, traits: RawPhenotype | None = None, known: Collection[str] = ()
+) -> Oriented:
     """`traits` and the `known` features help to tell which way round the matrix is."""
     orientation = settings.orientation
     if orientation == "auto":
@@ -64,7 +66,7 @@ def orient(matrix: Matrix, settings: Settings, traits: Traits | None = None, kno
     )
 
 
-def _described_share(names: Sequence[str], traits: Traits | None) -> float:
+def _described_share(names: Sequence[str], traits: RawPhenotype | None) -> float:
     """The share of these names that the phenotype table has as IDs."""
     if traits is None or traits.in_order:
         return 0
@@ -74,7 +76,7 @@ def _described_share(names: Sequence[str], traits: Traits | None) -> float:
     return max(map(len, found)) / (len(some) or 1)
 
 
-def _genes_across(matrix: Matrix, traits: Traits | None, known: Collection[str]) -> bool:
+def _genes_across(matrix: Matrix, traits: RawPhenotype | None, known: Collection[str]) -> bool:
     n_rows, n_columns = matrix.values.shape
     labels = [cells for cells in matrix.row_labels.values() if not counts_rows(cells)]
     # Numbered samples look like Entrez IDs, so numbers are evidence only along the longer side.
@@ -84,19 +86,15 @@ def _genes_across(matrix: Matrix, traits: Traits | None, known: Collection[str])
         return across > down
     down += _described_share(matrix.columns, traits)
     across += max((_described_share(cells, traits) for cells in matrix.row_labels.values()), default=0)
-    headed = any(_heads_samples(title) for title in matrix.row_labels) and n_columns > n_rows
+    headed = any(map(id_rank, matrix.row_labels)) and n_columns > n_rows
     return across + 0.25 * headed > down + 0.2
 
 
-def _heads_samples(title: str) -> bool:
-    return bool(SAMPLE_HEADING.fullmatch(heading(title)) or PATIENT_HEADING.fullmatch(heading(title)))
-
-
-def _sample_labels(matrix: Matrix, traits: Traits | None) -> str:
+def _sample_labels(matrix: Matrix, traits: RawPhenotype | None) -> str:
     def fitness(title: str) -> tuple[bool, bool, bool, bool]:
         cells = matrix.row_labels[title]
         described, distinct = _described_share(cells, traits) > 0, len(set(cells)) == len(cells)
-        named = _heads_samples(title)
+        named = id_rank(title) > 0
         return described, named or not counts_rows(cells), named and distinct, len(set(cells)) * 2 > len(cells)
 
     return max(matrix.row_labels, key=fitness)

@@ -1,4 +1,4 @@
-"""Which samples come from one patient, and which of them stands for the patient."""
+"""Patients and TCGA barcodes: which samples come from one patient, and which of them stands for the patient."""
 
 import re
 
@@ -6,12 +6,9 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.inputs import columns
+from pathtracer_core.inputs.formats.headers import PATIENT_HEADING, heading
 from pathtracer_core.settings import Settings
 
-_PATIENT_COLUMN = re.compile(
-    r"(bcr|tcga)?(patient|participant|subject|individual|donor)(id|identifier|barcode|code|name|number|no)?"
-    r"|case(submitter)?id"
-)
 _TISSUE_COLUMN = re.compile(
     r".*(tissue|(sample|specimen)(type|class)|tumou?r(or|vs)?normal|sourcename).*|type|group|condition|class|definition"
 )
@@ -20,16 +17,32 @@ _NORMAL = r"normal(?!.?like)|non.?tumou?r|adjacent|healthy|benign|^(?:nat|n|cont
 _SECONDARY = r"metasta|recurr|relapse|additional"
 #: Even as exact copies, this share of a group raises a test's level only from 5% to about 6%.
 _FEW_REPEATS = 0.05
-_BARCODE = r"(?i)^(TCGA[-._][0-9A-Z]{2}[-._][0-9A-Z]{4})(?:[-._]([0-9]{2})|$)"
+_BARCODE = re.compile(r"((tcga[-._]\w\w[-._][a-z0-9]{4})(?:[-._](\d\d))?)[a-z]?(?:[-._].*)?", re.IGNORECASE)
 
 
-def _columns_like(phenotype: pd.DataFrame, pattern: re.Pattern[str]) -> list[pd.Series]:
-    return [values for name, values in phenotype.items() if pattern.fullmatch(re.sub("[^a-z]", "", str(name).lower()))]
+def barcode_starts(name: str) -> list[str]:
+    """The parts of a TCGA barcode that name the patient and, if it goes on, the sample. Empty for any other name."""
+    match = _BARCODE.fullmatch(name)
+    return list(dict.fromkeys([match[2], match[1]])) if match else []
 
 
-def _barcodes(phenotype: pd.DataFrame) -> pd.DataFrame:
-    """Per sample, the patient (0) and the sample type (1) of its TCGA barcode, or NaN."""
-    return pd.Series(phenotype.index.astype(str), phenotype.index).str.extract(_BARCODE)
+def sample_type(name: str) -> int:
+    """TCGA's code, in which 1 is the primary tumour. A name without a code stands for that tumour."""
+    return int(match[3]) if (match := _BARCODE.fullmatch(name)) and match[3] else 1
+
+
+def is_normal(name: str) -> bool:
+    return sample_type(name) >= 10
+
+
+def names_patients(title: str) -> bool:
+    return bool(PATIENT_HEADING.fullmatch(heading(title)))
+
+
+def _holds_patients(values: pd.Series) -> bool:
+    """Two values, or a few under the heading 'case', tell cases from controls and name nobody."""
+    fewest = max(3, values.count() / 4) if heading(str(values.name)) == "case" else 3
+    return names_patients(str(values.name)) and values.nunique() >= fewest
 
 
 def patient_ids(phenotype: pd.DataFrame, settings: Settings) -> pd.Series:
@@ -37,27 +50,25 @@ def patient_ids(phenotype: pd.DataFrame, settings: Settings) -> pd.Series:
     patients = pd.Series(phenotype.index.astype(str), phenotype.index, name="patient")
     if settings.patient and settings.patient.casefold() == "none":
         return patients
+    patients[:] = [re.sub("[._]", "-", ids[0].upper()) if (ids := barcode_starts(name)) else name for name in patients]
     if settings.patient:
-        named = [columns.column(phenotype, settings.patient, setting="patient")]
-    else:  # A column with two values tells patients from controls; it does not name them.
-        named = [values for values in _columns_like(phenotype, _PATIENT_COLUMN) if values.nunique() > 2]
-    from_barcode = _barcodes(phenotype)[0].str.upper().str.replace("[._]", "-", regex=True)
-    for known in [from_barcode, *map(columns.labels, named[:1])]:
-        patients = patients.mask(known.notna(), known)
-    return patients
+        named = columns.column(phenotype, settings.patient, setting="patient")
+    else:
+        named = next((values for _, values in phenotype.items() if _holds_patients(values)), patients)
+    return patients.mask(named.notna(), columns.labels(named))
 
 
 def _preference(phenotype: pd.DataFrame, settings: Settings) -> np.ndarray:
     """Sample positions, best first. Names break ties, so that the order of rows does not matter."""
-    sample_type = _barcodes(phenotype)[1].astype(float).fillna(1).to_numpy()
-    normal, secondary = sample_type >= 10, np.zeros(len(phenotype), bool)
-    for values in _columns_like(phenotype, _TISSUE_COLUMN):
+    names = phenotype.index.to_numpy(str)
+    normal, secondary = np.array([is_normal(name) for name in names], bool), np.zeros(len(phenotype), bool)
+    for values in (values for name, values in phenotype.items() if _TISSUE_COLUMN.fullmatch(heading(str(name)))):
         text = values.astype(str).str.casefold()
         normal |= text.str.contains(_NORMAL).to_numpy()
         secondary |= text.str.contains(_SECONDARY).to_numpy()
     references = columns.matching(phenotype, [settings.reference] if settings.reference else [], setting="reference")
     # Normal comes before reference: with wild-type tumours as references, a patient's normal must still lose.
-    return np.lexsort((phenotype.index.to_numpy(str), sample_type, secondary, references, normal))
+    return np.lexsort((names, np.array([sample_type(name) for name in names]), secondary, references, normal))
 
 
 def one_per_patient(

@@ -12,7 +12,7 @@ from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.gene_sets import parse_gene_sets
 from pathtracer_core.inputs.loading import GeneSetSource, Source
-from pathtracer_core.inputs.matching import Match, Understanding, match, understand
+from pathtracer_core.inputs.matching import Match, MatrixInfo, inspect_matrix, match
 from pathtracer_core.inputs.phenotype import parse_phenotype
 from pathtracer_core.inputs.preprocessing.quality import SamplePca, sample_pca, sample_quantiles
 from pathtracer_core.settings import Settings
@@ -49,10 +49,10 @@ class Preview:
         return pd.Series({name: len(found.genes) for name, found in sets.items()}, dtype=np.int64)
 
 
-def peek(path: str | Path, settings: Settings) -> Preview:
+def preview_head(path: str | Path, settings: Settings) -> Preview:
     """A matrix judged by its first rows. A text file of any size takes the same short time."""
     matrix = parse_matrix(path, settings, whole=False)
-    return _describe(understand(matrix, None, None, settings), matrix.whole)
+    return _describe(inspect_matrix(matrix, None, None, settings), matrix.whole)
 
 
 def preview(
@@ -65,10 +65,10 @@ def preview(
     sets = None if gene_sets is None else parse_gene_sets(gene_sets, settings)
     traits = None if phenotype is None else parse_phenotype(phenotype, settings)
     matrix = parse_matrix(expression, settings)
-    understood = understand(matrix, sets, traits, settings)
-    described = _describe(understood, matrix.whole)
+    info = inspect_matrix(matrix, sets, traits, settings)
+    described = _describe(info, matrix.whole)
     try:
-        matched = match(understood, sets, traits, settings)
+        matched = match(info, sets, traits, settings)
     except InputError as error:
         return replace(described, problem=error)
     return replace(described, reading=matched.reading, findings=matched.findings, match=matched)
@@ -80,19 +80,19 @@ def sample_quality(matched: Match) -> tuple[pd.DataFrame, SamplePca]:
     return sample_quantiles(values, samples), sample_pca(values, samples)
 
 
-def _describe(understood: Understanding, whole: bool) -> Preview:
-    matrix, found = understood.matrix, understood.survey
+def _describe(info: MatrixInfo, whole: bool) -> Preview:
+    matrix, found = info.matrix, info.summary
     rows, columns = _CORNER
-    n_features = len(matrix.values) - len(understood.naming.tallies)
+    n_features = len(matrix.values) - len(info.naming.total_rows)
     corner = matrix.values[:rows, matrix.columns[:columns]]
     return Preview(
-        pd.DataFrame(corner, understood.naming.ids[:rows], matrix.samples[:columns]),
-        understood.reading,
+        pd.DataFrame(corner, info.naming.ids[:rows], matrix.samples[:columns]),
+        info.reading,
         tuple(title for title in matrix.feature_labels if title.strip()),
         whole,
         n_features,
         len(matrix.samples),
         1 - float(found.observed[matrix.columns].mean()) / (n_features or 1),
         (found.lowest, found.highest),
-        understood.findings,
+        info.findings,
     )

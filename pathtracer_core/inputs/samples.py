@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-_BARCODE = re.compile(r"(tcga\.\w\w\.\w{4})(\.\d\d)?[a-z]?(\..*)?")
+from pathtracer_core.inputs.formats.headers import SAMPLE_HEADING, heading
+from pathtracer_core.inputs.patients import barcode_starts, names_patients
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,11 @@ class Pairing:
     @property
     def ids(self) -> dict[str, str]:
         return self.exact | self.respelled | self.by_barcode
+
+
+def id_rank(title: str) -> int:
+    """2 for the heading of sample IDs, 1 for that of patient IDs, and 0 for any other."""
+    return 2 if SAMPLE_HEADING.fullmatch(heading(title)) else int(names_patients(title))
 
 
 def _spelling(name: str) -> str:
@@ -48,8 +54,8 @@ def pair_samples(
 ) -> Pairing:
     """Match names to IDs: exactly, then by spelling, then by barcode.
 
-    With `patients`, any ID may be the start of a sample's name. `agree` says whether the rows of several IDs
-    tell the same story, as those of one sample's vials do.
+    With `patients`, any ID may be the start of a sample's name. `agree` says whether several IDs have equal
+    rows, as a sample's vials do.
     """
     known = set(ids) - {""}
     exact = {name: name for name in samples if name in known}
@@ -63,13 +69,13 @@ def pair_samples(
         if len(names) == 1 and len(free := [name for name in theirs.get(spelling, ()) if name not in exact]) == 1
         if not _opposite(names[0], free[0])
     }
-    longer = _longer_barcodes(theirs)
-    by_barcode = {}
+    longer, by_barcode = defaultdict[str, list[str]](list), {}
+    for spelling, names in theirs.items():
+        for start in barcode_starts(spelling):
+            longer[start] += names
     for name in (name for name in left if name not in respelled):
-        spelling = _spelling(name)
-        found = (
-            _shorter(spelling, theirs, patients) or longer.get(spelling) or longer.get(_sample_barcode(spelling), [])
-        )
+        starts = barcode_starts(spelling := _spelling(name))
+        found = _shorter(spelling, theirs, patients) or longer.get(starts[-1] if starts else "", [])
         if len(found) == 1 or (found and agree and agree(found)):
             by_barcode[name] = min(found)
     return Pairing(exact, respelled, by_barcode)
@@ -80,26 +86,12 @@ def _opposite(first: str, second: str) -> bool:
     return any({one, other} == {"+", "-"} for one, other in zip(first, second, strict=False))
 
 
-def _sample_barcode(spelling: str) -> str:
-    barcode = _BARCODE.fullmatch(spelling)
-    return barcode[1] + barcode[2] if barcode and barcode[2] else ""
-
-
 def _shorter(spelling: str, theirs: dict[str, list[str]], patients: bool) -> list[str]:
-    """The IDs that the longest possible start of this name spells."""
-    barcode = _BARCODE.fullmatch(spelling)
-    if not (barcode or patients):
-        return []
-    starts = {spelling[: dot.start()] for dot in re.finditer(r"\.", spelling)} | {_sample_barcode(spelling)}
-    usable = [start for start in starts if start in theirs and len(start) >= (len(barcode[1]) if barcode else 1)]
-    return theirs[max(usable, key=len)] if usable else []
-
-
-def _longer_barcodes(theirs: dict[str, list[str]]) -> dict[str, list[str]]:
-    """The table's TCGA barcodes, by the patient and by the sample that they start with."""
-    groups = defaultdict[str, list[str]](list)
-    for spelling, names in theirs.items():
-        if (barcode := _BARCODE.fullmatch(spelling)) and barcode[2]:
-            groups[barcode[1]] += names
-            groups[_sample_barcode(spelling)] += names
-    return groups
+    """The IDs that match the longest possible start of this name. No start of a barcode is shorter than its patient."""
+    starts = barcode_starts(spelling)
+    if starts or patients:
+        shortest = len(starts[0]) if starts else 1
+        starts += [spelling[: dot.start()] for dot in re.finditer(r"\.", spelling) if dot.start() >= shortest]
+    return theirs.get(
+        max((start for start in starts if start in theirs and start != spelling), key=len, default=""), []
+    )

@@ -13,7 +13,7 @@ from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.formats.tables import numbered
 from pathtracer_core.inputs.orientation import orient
 from pathtracer_core.inputs.phenotype import parse_phenotype
-from pathtracer_core.inputs.preprocessing.scale import Transform, survey
+from pathtracer_core.inputs.preprocessing.scale import Transform, summarise
 from pathtracer_core.inputs.preprocessing.selection import (
     columns_of,
     empty_samples,
@@ -31,7 +31,7 @@ def load_scores(
     traits = None if phenotype is None else parse_phenotype(phenotype, settings)
     matrix = orient(_unguarded(parse_matrix(source, settings)), settings, traits)
     untouched = Transform("none", np.empty(0))
-    samples = find_samples(matrix, empty_samples(matrix, survey(matrix.values), untouched), traits, settings)
+    samples = find_samples(matrix, empty_samples(matrix, summarise(matrix.values), untouched), traits, settings)
     table = samples.phenotype
     written = max(matrix.feature_labels.values(), key=lambda cells: any(cells) and not counts_rows(cells))
     names = pd.Index(numbered(name or "Unnamed pathway" for name in written), name="pathway")

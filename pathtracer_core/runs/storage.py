@@ -134,9 +134,15 @@ def _phenotype(cohort: Cohort) -> bytes:
 def _columns(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """JSON has no NaN or infinity: the first is written as null, the second as text."""
     return [
-        {"name": name, "type": values.dtype.name, "values": [_cell(value) for value in values.tolist()]}
+        {"name": name, **_type(values), "values": [_cell(value) for value in values.tolist()]}
         for name, values in frame.items()
     ]
+
+
+def _type(values: pd.Series) -> dict[str, Any]:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return {"type": "object", "levels": values.cat.categories.tolist()}
+    return {"type": values.dtype.name}
 
 
 def _cell(value: object) -> object:
@@ -148,7 +154,8 @@ def _frame(columns: list[dict[str, Any]], index: pd.Index) -> pd.DataFrame:
         column["name"]: np.array([np.nan if value is None else value for value in column["values"]], column["type"])
         for column in columns
     }
-    return pd.DataFrame(typed, index=index)
+    ordered = {column["name"]: pd.CategoricalDtype(column["levels"], True) for column in columns if "levels" in column}
+    return pd.DataFrame(typed | {name: pd.Categorical(typed[name], dtype=ordered[name]) for name in ordered}, index)
 
 
 def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:

@@ -17,10 +17,10 @@ from pathtracer_core.inputs.columns import matching
 from pathtracer_core.inputs.formats.matrix import PARSING_SETTINGS
 from pathtracer_core.inputs.gene_sets import SetCollection, parse_gene_sets
 from pathtracer_core.inputs.matching import Match, match
-from pathtracer_core.inputs.phenotype import Traits, parse_phenotype
+from pathtracer_core.inputs.phenotype import RawPhenotype, parse_phenotype
 from pathtracer_core.inputs.preprocessing.quality import SamplePca, batch_findings, propose_reference
 from pathtracer_core.inputs.preprocessing.selection import samples_first
-from pathtracer_core.inputs.preview import Preview, peek, preview, sample_quality
+from pathtracer_core.inputs.preview import Preview, preview, preview_head, sample_quality
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Study
 from pathtracer_core.runs.analysis import large_enough, make_study
@@ -93,14 +93,14 @@ class Draft:
         source = file.path if file else self.keys["gene_sets"]
         return _SETS.get((file or source, settings), lambda: parse_gene_sets(source, settings))
 
-    def traits(self) -> Traits | None:
+    def traits(self) -> RawPhenotype | None:
         file, settings = self.file("phenotype"), self._only("phenotype_sheet", "decimal")
         return _TRAITS.get((file, settings), lambda: parse_phenotype(file.path, settings)) if file else None
 
     def head(self) -> Preview:
         """The matrix, judged by its first rows alone."""
         file, settings = self._matrix_file(), self._only(*PARSING_SETTINGS, "orientation", "repeated_samples")
-        return _HEADS.get((file, settings), lambda: peek(file.path, settings))
+        return _HEADS.get((file, settings), lambda: preview_head(file.path, settings))
 
     def overview(self) -> Preview:
         """The whole matrix, with all its samples, matched with those of the other files that can be read."""
@@ -138,7 +138,7 @@ class Draft:
         if not (self.settings.subset or self.settings.exclude):
             return everything
         settings = self._only(*READING, *SELECTING)
-        return _SELECTIONS.get(self._key(*SELECTING), lambda: match(everything.understood, sets, traits, settings))
+        return _SELECTIONS.get(self._key(*SELECTING), lambda: match(everything.info, sets, traits, settings))
 
     def quality(self) -> tuple[pd.DataFrame, SamplePca]:
         chosen = self.selection()

@@ -13,7 +13,7 @@ from pathtracer_core.inputs.preprocessing.quality import (
     propose_reference,
     sample_quantiles,
 )
-from pathtracer_core.inputs.preview import peek, preview, sample_quality
+from pathtracer_core.inputs.preview import preview, preview_head, sample_quality
 from pathtracer_core.settings import Settings
 from tests.inputs.tables import SETS, assert_same, counts, load, matrix, phenotype
 
@@ -42,9 +42,9 @@ def test_preview_says_what_was_understood():
 
 
 def test_peek_reads_only_the_head(write):
-    seen = peek(write(matrix([f"g{at}" for at in range(2000)]).to_csv() + "broken,x\n"), Settings())
+    seen = preview_head(write(matrix([f"g{at}" for at in range(2000)]).to_csv() + "broken,x\n"), Settings())
     assert (seen.whole, seen.n_samples, seen.corner.index[0]) == (False, 10, "g0")
-    assert peek(write(matrix().to_csv()), Settings()).whole
+    assert preview_head(write(matrix().to_csv()), Settings()).whole
 
 
 def test_quality_against_numpy_and_scikit_learn():

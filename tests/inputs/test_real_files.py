@@ -8,7 +8,7 @@ from pathtracer_core.data import GENE_IDS
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.loading import read_expression, read_gene_sets, read_phenotype
 from pathtracer_core.inputs.preprocessing.quality import propose_reference
-from pathtracer_core.inputs.preprocessing.scale import survey
+from pathtracer_core.inputs.preprocessing.scale import summarise
 from tests.inputs.tables import load
 
 GEO = "geo_GSE14520-GPL571_series_matrix.txt"
@@ -108,4 +108,4 @@ def test_herpes_proteins_are_not_taken_for_human_aliases(shared, luad):
     ],
 )
 def test_the_scale_is_recognised(shared, name, scale):
-    assert survey(read_expression(shared / "data" / "formats" / name).to_numpy()).scale == scale
+    assert summarise(read_expression(shared / "data" / "formats" / name).to_numpy()).scale == scale

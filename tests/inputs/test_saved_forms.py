@@ -1,8 +1,10 @@
 """A file as people save it gives the same result as a clean one."""
 
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import zipfile
 
 import numpy as np
@@ -10,9 +12,12 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from pathtracer_core import aespca
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.columns import levels
 from pathtracer_core.inputs.identifiers import human_symbols
 from pathtracer_core.inputs.loading import match_phenotype, read_expression, read_gene_sets, read_phenotype
+from pathtracer_core.runs.storage import load_run, save_run
 from pathtracer_core.settings import Settings
 from tests.inputs.tables import GENES, SAMPLES, SETS, assert_same, counts, load, matrix, named, phenotype
 
@@ -61,6 +66,9 @@ TEXT_FORMS = {
     "spaces": lambda text: text.replace("\t", " \t ").replace("\n", " \n"),
     "trailing tabs": lambda text: text.replace("\n", "\t\t\n"),
     "gzip": lambda text: gzip.compress(text.encode()),
+    "bzip2": lambda text: bz2.compress(text.encode()),
+    "bzip2 in small blocks": lambda text: bz2.compress(text.encode(), 1),
+    "xz": lambda text: lzma.compress(text.encode()),
     "zip": lambda text: zipped({"a/table.txt": text, "__MACOSX/a/._table.txt": "x", "README.txt": "x"}),
 }
 TABLE_FORMS = {
@@ -83,6 +91,7 @@ TABLE_FORMS = {
     "xlsx": lambda frame: workbook({"Sheet1": frame}),
     "xlsx from C4": lambda frame: workbook({"Sheet1": frame}, startrow=3, startcol=2),
     "parquet": parquet,
+    "parquet by pandas": lambda frame: frame.to_parquet(),
 }
 
 
@@ -162,6 +171,52 @@ def test_a_stray_comma_among_log_values_is_not_thousands(write):
 
 def test_utf8_that_would_also_pass_for_windows_text(write):
     assert_same(read_expression(write(tsv(matrix() - 6).replace("-", "−"))), (matrix() - 6))
+
+
+@pytest.mark.parametrize(
+    ("site", "encoding"), [("Łódź", "cp1250"), ("Tromsø", "cp1252"), ("10 µM", "cp1252"), ("Москва", "cp1251")]
+)
+def test_windows_code_pages(write, site, encoding):
+    written = phenotype().assign(site=[site, "Oslo"] * 5)
+    pd.testing.assert_frame_equal(read_phenotype(write(written.to_csv().encode(encoding))), written)
+    assert read_expression(write(matrix(samples=[site, *SAMPLES]).to_csv().encode(encoding))).columns[0] == site
+
+
+def test_ordered_categories_keep_their_order(write):
+    order = ["low", "medium", "high"]
+    written = phenotype().assign(grade=pd.Categorical(["high", "low", None, "medium", "low"] * 2, order, ordered=True))
+    enum = pl.DataFrame({"sample": SAMPLES, "grade": pl.Series((order * 4)[1:11], dtype=pl.Enum(order))})
+    enum.write_parquet(by_polars := write(b"", "polars.parquet"))
+    for source in (written, write(written.to_parquet()), by_polars):
+        assert levels(load(traits=source).phenotype["grade"]) == order
+    pd.testing.assert_frame_equal(load(traits=written).phenotype, written)
+
+
+def test_a_stored_run_keeps_the_order_of_categories(tmp_path):
+    written = phenotype().assign(grade=pd.Categorical(["a", "b", None, "c", "a"] * 2, ["c", "a", "b"], ordered=True))
+    save_run(aespca(matrix(), SETS, written, reference="grade=c"), tmp_path / "run")
+    pd.testing.assert_frame_equal(load_run(tmp_path / "run").phenotype, written)
+
+
+def test_typed_numbers_do_not_depend_on_the_decimal_mark(write):
+    written = phenotype().assign(age=1.234)
+    for source in (written, write(workbook({"a": written}), "a.xlsx"), write(written.to_parquet())):
+        assert load(traits=source, decimal="comma").phenotype["age"].tolist() == [1.234] * 10
+
+
+def test_a_sheet_may_mix_numbers_with_text_and_notes(write):
+    written = matrix().astype(object)
+    written.iloc[0, :2], written.loc["# see the methods"] = ["NA", "6.5"], None
+    expected = matrix()
+    expected.iloc[0, :2] = [np.nan, 6.5]
+    assert_same(read_expression(write(workbook({"a": written}))), expected)
+
+
+def test_quotation_marks(write):
+    text = 'sample,note,age\nS1,"two\nlines, ""quoted""",1\nS2,5" wide,2\nS3,"as said" here,3\n'
+    assert read_phenotype(write(text))["note"].tolist() == ['two lines, "quoted"', '5" wide', "as said here"]
+    with pytest.raises(InputError, match="not closed, in the row 'S0"):
+        read_phenotype(write(text.replace("S1", 'S0,"open,0\nS1')))
 
 
 def test_sheets(write):

@@ -1,10 +1,18 @@
 """An input file, whatever it is packed in."""
 
 import hashlib
+import lzma
 import re
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from isal import isal_zlib
 
 from pathtracer_core import limits
 from pathtracer_core.errors import InputError, examples, suggestion
@@ -18,6 +26,7 @@ _SHEETS = {
     "gene_sets": ("gene_set_sheet", r"sets?\b|pathway|signature|gm[tx]|^data$"),
     "probe_table": (None, r"probe|annot|^data$"),
 }
+_DAMAGE: Any = (OSError, EOFError, NotImplementedError, zlib.error, isal_zlib.error, lzma.LZMAError, BadZipFile)
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,26 @@ class InputFile:
     @property
     def name(self) -> str:
         return self.path.name
+
+    @cached_property
+    def kind(self) -> str:
+        """parquet, workbook or text, by its content. Text may be packed."""
+        with self.reading(), self.path.open("rb") as stream:
+            if (start := stream.read(5)).startswith(b"PK\x03\x04"):
+                return "workbook" if "xl/workbook.xml" in ZipFile(stream).namelist() else "text"
+        return {b"PAR1\x15": "parquet", b"\xd0\xcf\x11\xe0\xa1": "workbook"}.get(start, "text")
+
+    @contextmanager
+    def reading(self, *damage: Any) -> Iterator[None]:
+        """Puts a library's complaints about the file, `damage` among them, in our own words."""
+        try:
+            yield
+        except InputError:
+            raise
+        except PermissionError as error:
+            raise self.error("may not be read. Check its permissions.") from error
+        except _DAMAGE + damage as error:
+            raise self.error("is damaged or was cut short. Download or save it again.") from error
 
     def error(self, predicate: str, setting: str | None = None) -> InputError:
         """The error whose message reads on from the file's name."""
@@ -77,14 +106,10 @@ def input_file(path: object, role: str, settings: Settings) -> InputFile:
         raise InputError(f"Give a path or a pandas DataFrame, not a {type(path).__name__}.", source=role)
     file = InputFile(Path(path), role, settings)
     try:
-        if file.path.is_dir():
-            raise file.error("is a folder. Name a file inside it.")
         size = file.path.stat().st_size
-    except InputError:
-        raise
     except (OSError, ValueError) as error:
         raise file.error("was not found. Check its name and folder.") from error
-    if not size:
-        raise file.error("is empty. Save or download it again.")
+    if file.path.is_dir():
+        raise file.error("is a folder. Name a file inside it.")
     file.check(limits.FILE_SIZE, size)
     return file

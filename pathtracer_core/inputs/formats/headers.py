@@ -11,7 +11,7 @@ SAMPLE_HEADING = re.compile(
     rf"(bcr|tcga|tumou?r)?(samples?|specimen|aliquot|cellline|run|geoaccession){_ID}|id|barcode"
 )
 PATIENT_HEADING = re.compile(
-    rf"(bcr|tcga|clinical)?(patient|participant|subject|individual|donor|case)(submitter)?{_ID}"
+    rf"(bcr|tcga|clinical)?(patient|participant|subject|individual|donor|cases?)(submitter)?{_ID}"
 )
 GENE_HEADING = re.compile(
     r"(?!ids$)"  # IDS is a gene
@@ -19,7 +19,7 @@ GENE_HEADING = re.compile(
     rf"|(probe|probeset|feature|pathway|geneset|term|row|attrib){_ID}|idref|hybridizationref"
 )
 
-#: Enough to tell a header from the rows below it, however wide the table.
+#: Only this many cells of a row are compared with the rows below it.
 _CELLS_JUDGED = 300
 
 
@@ -47,13 +47,13 @@ def find_header(rows: Sequence[Row]) -> int:
     wide = [at for at, count in enumerate(filled) if count and count >= min(usual - 1, 0.75 * usual)]
     header = wide[0]
     for at in wide[1:12]:
-        if not _gives_way(rows, header, at, usual):
+        if not _is_title(rows, header, at, usual):
             break
         header = at
     return header
 
 
-def _gives_way(rows: Sequence[Row], header: int, at: int, usual: int) -> bool:
+def _is_title(rows: Sequence[Row], header: int, at: int, usual: int) -> bool:
     """Whether a possible header is only a title or a comment above the row `at`."""
     upper, lower = ([cell for cell in rows[place] if cell] for place in (header, at))
     comment, named = _is_comment(rows[header]), names_ids(upper[0])
@@ -61,7 +61,7 @@ def _gives_way(rows: Sequence[Row], header: int, at: int, usual: int) -> bool:
         return True
     if _repetitive(lower) and not comment:
         return False
-    # One cell short is how R writes a header.
+    # R writes a header one cell short, so only a row shorter than that is a title.
     narrow = len(upper) < len(lower) - 1 or len(upper) == 1
     if comment or narrow or _repetitive(upper) or not any(rows[header + 1]):
         return names_ids(lower[0]) or _heads_columns(rows[at], rows[at + 1 : at + 30])

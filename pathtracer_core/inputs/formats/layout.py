@@ -1,16 +1,16 @@
 """Where a matrix file keeps what, judged from its first lines."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from pathtracer_core import limits
 from pathtracer_core.inputs.formats.files import InputFile
 from pathtracer_core.inputs.formats.headers import complete_header, find_header, heading, names_ids, used_width
 from pathtracer_core.inputs.formats.matrix import holds_words, is_annotation
 from pathtracer_core.inputs.formats.numbers import MISSING_NUMBER, Notation, find_notation, is_number
-from pathtracer_core.inputs.formats.tables import Row, cells_of
+from pathtracer_core.inputs.formats.tables import Row, Table, numbered
 
 _SWAPPED = "If it is the phenotype table or the gene sets, the files are swapped."
 _MOST_GCT_ANNOTATIONS = 5000
@@ -20,15 +20,14 @@ _CELLS_JUDGED = 5000
 @dataclass(frozen=True)
 class Layout:
     form: str
-    separator: str
     header: Row
     #: The position of the first line of measurements.
     body: int
     #: The positions of the columns that are not measurements, and of the others.
     labelled: list[int]
     measured: list[int]
-    #: The rows that describe columns, each as wide as the header.
-    column_labels: list[tuple[str, Row]]
+    #: The rows that describe the measured columns, by heading.
+    column_labels: dict[str, Row]
     notation: Notation
     #: The spellings of "missing" that the head has.
     markers: list[str]
@@ -36,17 +35,10 @@ class Layout:
     declared: int | None = None
 
 
-def find_layout(head: list[str], rest: Iterator[str], separator: str, file: InputFile) -> Layout:
-    """The layout of a file that starts with `head`, which is extended from `rest` where it is too short."""
-    limits.check_shape(1, max(line.count(separator) for line in head) // 2, file.name, file.role)
-    rows = [cells_of(line, separator) for line in head]
-    if not any(map(any, rows)):
-        raise file.error("is empty. Save or download it again.")
+def find_layout(table: Table) -> Layout:
+    file, rows = table.file, table.head()
     form, at, label_columns, label_rows, declared = _find_form(rows, file)
-    if label_rows:
-        more = list(islice(rest, label_rows))
-        head += more
-        rows += [cells_of(line, separator) for line in more]
+    rows = table.head(label_rows) if label_rows else rows
     header = complete_header(rows[at], rows[at + 1 :])
     body = at + 1 + label_rows
     below = [row for row in rows[body:] if any(row[1:])]
@@ -63,16 +55,17 @@ def find_layout(head: list[str], rest: Iterator[str], separator: str, file: Inpu
     labels = _geo_labels(rows[:at]) if form == "GEO" else [(row[0], row) for row in rows[at + 1 : body] if any(row)]
     spread = measured[:: 1 + len(measured) * len(below) // _CELLS_JUDGED]
     cells = {row[place] for row in rows[body:] for place in spread if place < len(row)}
-    notation = find_notation(cells, separator, file.settings.decimal)
+    notation = find_notation(cells, table.separator, file.settings.decimal)
     if notation.doubtful:
         raise file.error(
             f"has numbers such as '{notation.doubtful}', where the mark could be a decimal mark or could "
             "separate thousands. Set the decimal mark to point or comma.",
             "decimal",
         )
-    markers = sorted(cell for cell in {"NA"}.union(*below) if cell and cell.lower() in MISSING_NUMBER)
-    padded = [(name, row + [""] * (len(header) - len(row))) for name, row in labels]
-    return Layout(form, separator, header, body, labelled, measured, padded, notation, markers, declared)
+    markers = [cell for cell in cells | {"NA"} if cell and cell.lower() in MISSING_NUMBER]
+    described = [[row[place] if place < len(row) else "" for place in measured] for _, row in labels]
+    column_labels = dict(zip(numbered(name for name, _ in labels), described, strict=True))
+    return Layout(form, header, body, labelled, measured, column_labels, notation, markers, declared)
 
 
 def _find_form(rows: Sequence[Row], file: InputFile) -> tuple[str, int, int, int, int | None]:
@@ -98,7 +91,7 @@ def _label_columns(header: Row, below: Sequence[Row], declared: int, file: Input
         return [row[place] for row in below if place < len(row)]
 
     chosen = heading(file.settings.gene_column or "")
-    # The last row clears most columns of a wide matrix, without a look at the others.
+    # For speed in a wide matrix, a column past the 30th is examined only if its last cell is not a number.
     last = below[-1] + [""] * (len(header) - len(below[-1]))
     labelled = {
         place

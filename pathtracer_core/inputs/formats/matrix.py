@@ -1,11 +1,10 @@
 """A table of numbers as its file has it, before anything is known of genes or samples."""
 
 import re
-import secrets
-import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import orjson
@@ -14,10 +13,9 @@ import pandas as pd
 from pathtracer_core import limits
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs.formats.binary_tables import cell_text
 from pathtracer_core.inputs.formats.headers import heading, names_ids
 from pathtracer_core.inputs.formats.numbers import find_notation, is_word, parse_numbers
-from pathtracer_core.inputs.formats.tables import clean, numbered
+from pathtracer_core.inputs.formats.tables import cell_text, clean, numbered
 
 #: The settings that parsing reads. After a change to any other, a saved Matrix is still good.
 PARSING_SETTINGS = ("decimal", "sheet", "gene_column")
@@ -60,7 +58,7 @@ def is_annotation(name: str) -> bool:
 
 
 def holds_words(cells: Sequence[str]) -> bool:
-    """Whether a row or column is text, rather than numbers with a slip in them."""
+    """Whether a row or column is text, rather than numbers with a few typing errors."""
     words = sum(map(is_word, cells))
     return words > 0 and words * 2 > sum(bool(re.search(r"\d", cell)) or is_word(cell) for cell in cells)
 
@@ -76,11 +74,9 @@ def blank_infinities(values: np.ndarray, name: str) -> tuple[Finding, ...]:
     return (Finding("file", reason, left_out=False),) if count else ()
 
 
-def texts(values: pd.Series | pd.Index) -> list[str]:
-    """A column in memory as a file would hold it."""
-    return [
-        "" if gone else clean(cell_text(value)) for value, gone in zip(values.tolist(), pd.isna(values), strict=True)
-    ]
+def texts(values: Iterable[object]) -> list[str]:
+    """Typed cells as a file would hold them."""
+    return [clean(cell_text(value)) for value in values]
 
 
 def index_labels(frame: pd.DataFrame) -> list[tuple[str, list[str]]]:
@@ -94,61 +90,47 @@ def from_frame(frame: pd.DataFrame, name: str, decimal: str) -> Matrix:
     if frame.empty:
         raise InputError(f"'{name}' is empty. Give a table with genes and samples.", source="expression")
     headings = texts(frame.columns.get_level_values(-1))
-    labels, parsed, measured = index_labels(frame), {}, list[int]()
+    labels, measured = index_labels(frame), []
     for place, (title, dtype) in enumerate(zip(headings, frame.dtypes, strict=True)):
-        cells = [] if dtype.kind in "iuf" else texts(frame.iloc[:, place])
-        if (is_annotation(title) and len(headings) > 1) or holds_words(cells):
+        words = dtype.kind not in "iuf" and holds_words(texts(frame.iloc[:300, place]))
+        if words or (is_annotation(title) and len(headings) > 1):
             labels.append((title, texts(frame.iloc[:, place])))
-            continue
-        if cells:
-            parsed[len(measured)] = _parse_column(cells, title, name, decimal)
-        measured.append(place)
+        else:
+            measured.append(place)
     if not measured:
         raise InputError(f"'{name}' has no column of numbers. Is it the phenotype table?", source="expression")
     limits.check_shape(len(frame), len(measured), name, "expression")
-    numbers = frame if len(measured) == frame.shape[1] and not parsed else frame.iloc[:, measured].copy()
-    for place, column in parsed.items():
-        numbers.isetitem(place, column)
-    with np.errstate(over="ignore"):
-        values = np.array(
-            numbers.to_numpy(np.float32, na_value=np.nan) if _is_masked(numbers) else numbers, np.float32, order="C"
-        )
+    values = frame_values(frame if len(measured) == len(headings) else frame.iloc[:, measured], name, decimal)
     row_labels = dict(zip(numbered(title for title, _ in labels), (cells for _, cells in labels), strict=True))
     findings = blank_infinities(values, name)
     return Matrix(name, values, [headings[place] for place in measured], row_labels, findings=findings)
 
 
-def _is_masked(frame: pd.DataFrame) -> bool:
-    return not all(isinstance(dtype, np.dtype) for dtype in frame.dtypes)
+def frame_values(frame: pd.DataFrame, name: str, decimal: str) -> np.ndarray:
+    """A frame's cells as float32. Only those that are not numbers already are parsed."""
+    cells: Any = frame
+    if not all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in frame.dtypes):
+        cells = frame.to_numpy(object, copy=True)
+        written = ~np.vectorize(lambda cell: type(cell) in (int, float))(cells)
+        text = texts(cells[written])
+        notation = find_notation(text, "\t", decimal)
+        cells[written], bad = parse_numbers(text, notation)
+        if len(bad) or notation.doubtful:
+            at = text.index(notation.doubtful) if notation.doubtful else bad[0]
+            raise InputError(
+                f"'{name}' has '{text[at][:60]}' in the column '{frame.columns[written.nonzero()[1][at]]}', which is "
+                "not plainly a number. Convert the column to numbers.",
+                source="expression",
+            )
+    with np.errstate(over="ignore"):
+        return np.array(cells, np.float32, order="C")
 
 
-def _parse_column(cells: list[str], title: str, name: str, decimal: str) -> np.ndarray:
-    notation = find_notation(cells, "\t", decimal)
-    values, bad = parse_numbers(cells, notation)
-    if len(bad) or notation.doubtful:
-        raise InputError(
-            f"'{name}' has '{notation.doubtful or cells[bad[0]][:60]}' in the column '{title}', which is not "
-            "plainly a number. Convert the column to numbers.",
-            source="expression",
-        )
-    return values
-
-
-def save_matrix(matrix: Matrix, folder: str | Path) -> None:
-    """Keep a parsed matrix in a new folder, which appears whole or not at all. An existing one is left alone."""
-    folder = Path(folder)
-    draft = folder.with_name(f".{folder.name}.{secrets.token_hex(4)}.draft")
-    draft.mkdir(parents=True)
-    try:
-        np.save(draft / "values.npy", matrix.values, allow_pickle=False)
-        rest = {part.name: getattr(matrix, part.name) for part in fields(matrix) if part.name != "values"}
-        (draft / "matrix.json").write_bytes(orjson.dumps(rest))
-        draft.rename(folder)
-    except OSError:
-        if not (folder / "matrix.json").is_file():
-            raise
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+def save_matrix(matrix: Matrix, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    np.save(folder / "values.npy", matrix.values, allow_pickle=False)
+    rest = {part.name: getattr(matrix, part.name) for part in fields(matrix) if part.name != "values"}
+    (folder / "matrix.json").write_bytes(orjson.dumps(rest))
 
 
 def load_matrix(folder: str | Path) -> Matrix:

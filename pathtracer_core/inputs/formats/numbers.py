@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -62,7 +63,7 @@ def find_notation(cells: Iterable[str], separator: str, setting: str) -> Notatio
         return Notation("." if setting == "point" else ",")
     commas = [cell for cell in either if "," in cell]
     hundreds = sum(bool(re.fullmatch(r"[1-9][0-9]{2}", cell)) for cell in numbers)
-    # Whole numbers up to 999 and exactly three more digits from there on: no rounding of fractions gives that.
+    # Whole numbers such as 512 beside numbers that all end in three more digits are counts with a thousands mark.
     if hundreds >= 3 and len(either) >= 5 and len(commas) in (0, len(either)):
         return Notation("." if commas else ",")
     if separator == ";" and not (either and hundreds):
@@ -82,19 +83,24 @@ def parse_numbers(cells: Sequence[str], notation: Notation) -> tuple[np.ndarray,
     """The cells as float64 with NaN for missing, and the positions of those that are neither."""
     written = pl.Series(cells, dtype=pl.String).str.strip_chars()
     other = "," if notation.decimal == "." else "."
-    values = (
-        written.cast(pl.Float64, strict=False) if other == "," else pl.Series([None] * len(cells), dtype=pl.Float64)
-    )
-    odd = values.is_null().arg_true()
-    text = written.gather(odd)
-    plain = text.str.replace("−", "-", literal=True)
     between = f"(?:{_SPACE}|[{other}])" if notation.grouped else _SPACE
-    grouped = plain.str.contains(rf"^[-+]?[1-9][0-9]{{0,2}}({between}[0-9]{{3}})+([{notation.decimal}][0-9]*)?$")
-    if grouped.any():
-        plain = plain.str.replace_all(between, "").zip_with(grouped, plain)
-    plain = plain.str.replace(other, "!", literal=True).str.replace(",", ".", literal=True)
-    second = plain.cast(pl.Float64, strict=False)
-    result = values.to_numpy(writable=True)
-    result[odd.to_numpy()] = second.to_numpy()
-    failed = second.is_null()
-    return result, odd.filter(failed).filter(~text.filter(failed).str.to_lowercase().is_in(MISSING_NUMBER)).to_numpy()
+    grouped = written.str.contains(rf"^[-+−]?[1-9][0-9]{{0,2}}({between}[0-9]{{3}})+([{notation.decimal}][0-9]*)?$")
+    plain = written.str.replace_all(between, "").zip_with(grouped, written) if grouped.any() else written
+    values = plain.str.replace_many(["−", other, notation.decimal], ["-", "!", "."]).cast(pl.Float64, strict=False)
+    odd = values.is_null().arg_true()
+    return values.to_numpy(), odd.filter(~written.gather(odd).str.to_lowercase().is_in(MISSING_NUMBER)).to_numpy()
+
+
+def parse_tabbed(parts: list[str], notation: Notation, markers: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The same in float32, for text with tabs between its cells. `markers` are the expected spellings of missing."""
+    # As one long column, polars reads 20,000 columns as fast as 20. The zeros protect empty cells at either end.
+    text = "\t".join(["0", *parts, "0"]).encode()
+    plain = text.translate(bytes.maketrans(b",.", b".!")) if notation.decimal == "," else text
+    column: dict[str, Any] = {"has_header": False, "separator": "\n", "eol_char": "\t", "quote_char": None}
+    try:
+        values = pl.read_csv(plain, schema={"cell": pl.Float32}, null_values=markers, **column).to_series().to_numpy()
+        return values[1:-1], np.empty(0, int)
+    except pl.exceptions.ComputeError:
+        values, bad = parse_numbers(text.decode().split("\t")[1:-1], notation)
+        with np.errstate(over="ignore"):
+            return values.astype(np.float32), bad

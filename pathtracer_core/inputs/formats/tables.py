@@ -1,77 +1,86 @@
-"""From lines to cells: the separator, quotation marks and stray spaces."""
+"""A file as rows of cells, whatever separates and quotes them."""
 
 import csv
+import datetime
 import re
 import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import pandas as pd
 
 from pathtracer_core import limits
 from pathtracer_core.inputs.formats.files import InputFile
 from pathtracer_core.inputs.formats.lines import read_lines
+from pathtracer_core.inputs.formats.typed_tables import read_parquet, read_sheet
 
 Row = list[str]
 
 _HEAD_LINES, _HEAD_SIZE = 300, 400_000
 
 
-def clean(cell: str) -> str:
-    """With accents composed, without stray spaces, and without the ="..." that keeps a spreadsheet from changing it."""
-    cell = unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff\x1a")
-    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
+@dataclass
+class Table:
+    """An open file. Its lines have tabs between their cells and no quoting, and can be read once."""
+
+    file: InputFile
+    lines: Iterator[str]
+    separator: str = "\t"
+    #: A sheet's rows with their own types, one for each line.
+    typed_rows: Sequence[list] = ()
+
+    def head(self, more: int = 0) -> list[Row]:
+        """The first rows, and `more` after them. They stay in `lines`."""
+        start = [*_take_head(self.lines, self.file), *islice(self.lines, more)]
+        self.lines = chain(start, self.lines)
+        limits.check_shape(1, max((line.count("\t") for line in start), default=0) // 2, self.file.name, self.file.role)
+        if not any(map(any, rows := list(map(cells_of, start)))):
+            raise self.file.error("is empty. Save or download it again.")
+        return rows
+
+    def rows(self, limit: limits.Limit = limits.ROWS) -> list[Row]:
+        """A whole small table, of at most `limit` rows with several cells."""
+        lines: list[str] = []
+        size = cells = wide = 0
+        # The lines are measured before they are split, since cells take many times their room.
+        while some := list(islice(self.lines, 16)):
+            lines += some
+            tabs = [line.count("\t") for line in some]
+            size, cells, wide = size + sum(map(len, some)), cells + sum(tabs) + len(some), wide + sum(map(bool, tabs))
+            self.file.check(limit, wide)
+            self.file.check(limits.ROWS, len(lines))
+            self.file.check(limits.TABLE_SIZE, size)
+            self.file.check(limits.CELLS, cells)
+        return list(map(cells_of, lines))
 
 
-def split(line: str, separator: str) -> Row:
-    """One line's cells, not yet cleaned. A quotation mark that does not enclose a cell is part of it."""
-    if '"' not in line:
-        return line.split(None if separator == " " else separator)
-    try:
-        return next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error:
-        return [re.sub(r'^\s*"(.*)"\s*$', r"\1", cell) for cell in re.split(_between_cells(separator), line)]
+@contextmanager
+def open_table(file: InputFile) -> Iterator[Table]:
+    if file.kind == "text":
+        with closing(read_lines(file)) as lines:
+            head = _take_head(lines, file)
+            separator = _find_separator(head)
+            yield Table(file, _unquoted(chain(head, lines), separator, file), separator)
+    elif file.kind == "workbook":
+        rows = read_sheet(file)
+        yield Table(file, map(line_of, rows), typed_rows=rows)
+    else:
+        frame = read_parquet(file).reset_index(allow_duplicates=True)
+        yield Table(file, map(line_of, chain([frame.columns], frame.itertuples(index=False))))
 
 
-def _between_cells(separator: str) -> str:
-    # A tab is never inside a cell. A comma is, if a closing quotation mark comes before an opening one.
-    return "\t" if separator == "\t" else rf'[{separator}](?![^"]{{0,1000}}[^"{separator} ]"\s*(?:[{separator}]|$))'
-
-
-def join_broken_lines(lines: Iterable[str], separator: str) -> Iterator[str]:
-    """Mend the lines that a line break inside a quoted cell has cut. Empty lines keep the count right."""
-    opened = re.compile(rf'(?:^|[{separator}])"(?:[^"]|"")*+$')
-    closed = re.compile(rf'(?:[^"]|"")*+"(?:[{separator}]|$)')
-    held: list[str] = []
-    for line in lines:
-        if held and '"' in line and closed.match(line):
-            line, padding = " ".join([*held, line]), [""] * len(held)
-            held = []
-            yield from padding
-        elif held and '"' not in line.replace('""', "") and len(held) < 20:
-            held.append(line)
-            continue
-        elif held:
-            yield from held
-            held = []
-        if '"' in line and line.count('"') % 2 and opened.search(line):
-            held = [line]
-        else:
-            yield line
-    yield from held
-
-
-def take_head(lines: Iterator[str], file: InputFile) -> list[str]:
+def _take_head(lines: Iterator[str], file: InputFile) -> list[str]:
     """Enough of the first lines to show the file's form: all its preamble, and some rows."""
     head: list[str] = []
     rows = size = everything = 0
-    for line in lines:
+    for line in islice(lines, 20 * _HEAD_LINES):
         head.append(line)
         everything += len(line)
-        if everything > _HEAD_SIZE * 20:
-            file.check(limits.TABLE_SIZE, everything)
-        if len(head) > 20 * _HEAD_LINES:
-            break
+        file.check(limits.TABLE_SIZE, everything)
         if _is_content(line):
             rows, size = rows + 1, size + len(line)
             if rows >= _HEAD_LINES or (size > _HEAD_SIZE and rows >= 12) or size > 40 * _HEAD_SIZE:
@@ -83,60 +92,71 @@ def _is_content(line: str) -> bool:
     return bool(line.strip('\t,;" ')) and not line.lstrip('"').startswith(("#", "!", "^"))
 
 
-def find_separator(head: Sequence[str]) -> str:
-    """The separator that cuts the most lines into the same number of cells."""
-    lines = [line for line in head if _is_content(line)] or head
-    if sum("\t" in line.strip("\t") for line in lines) * 2 >= len(lines):
-        return "\t"
-    bare = [re.sub(r'"[^"]*"', "x", line) for line in lines]
-
-    def agreement(separator: str) -> int:
-        counts = Counter(line.count(separator) for line in bare)
-        # Decimal commas are as regular as semicolons, but a header has none of them.
-        return 0 if counts.pop(0, 0) * 2 > len(bare) else max(counts.values(), default=0)
-
-    best = max(";,|", key=agreement)
-    if best == "," and all(";" in line for line in bare):
-        return ";"
-    if agreement(best) and (best != "," or any("," in line and not re.search(r"\d,\d+ ", line) for line in bare)):
-        return best
-    if any("\t" in line for line in lines):
-        return "\t"
-    widths = Counter(len(line.split()) for line in bare)
-    return " " if max(widths.values(), default=0) >= max(2, 0.6 * len(bare)) else "\t"
+def _find_separator(head: Sequence[str]) -> str:
+    """Of the marks on most lines: a tab, or else the one that most often gives the same number of cells."""
+    # Quoted text and decimal commas between spaces say nothing of the separator.
+    lines = [re.sub(r'"[^"]*"| -?\d+,\d+(?= |$)', " x", line).strip() for line in head if _is_content(line)]
+    counts = {mark: [count for line in lines if (count := line.count(mark))] for mark in "\t;,| "}
+    usual = [mark for mark, found in counts.items() if found and len(found) * 2 >= len(lines)]
+    if "\t" not in usual and (marks := [mark for mark in usual if mark != " "]):
+        return max(marks, key=lambda mark: max(Counter(counts[mark]).values()))
+    return " " if " " in usual and not counts["\t"] else "\t"
 
 
-def read_head(file: InputFile) -> list[str]:
-    with closing(read_lines(file)) as lines:
-        head = take_head(lines, file)
-    if not any(line.strip('\t,;" ') for line in head):
-        raise file.error("is empty. Save or download it again.")
-    return head
+def _unquoted(lines: Iterator[str], separator: str, file: InputFile) -> Iterator[str]:
+    """Where a quoted cell spans several lines, empty ones follow, so that line numbers stay right."""
+
+    def tabbed(text: str) -> str:
+        if separator == " ":
+            return "\t".join(text.split())
+        return text if separator == "\t" else text.replace("\t", " ").replace(separator, "\t")
+
+    for line in lines:
+        if '"' not in line:
+            yield tabbed(line)
+            continue
+        # The csv module is slow, so it is spared the numbers that follow the last quotation mark.
+        is_open = line.count('"') % 2 == 1 and re.search(rf'(^|[{separator}])"(?:[^"]|"")*+$', line) is not None
+        end = len(line) if is_open else (line + separator).find(separator, line.rfind('"'))
+        source = chain([line[:end].lstrip(" ")], (f" {more}" for more in lines) if is_open else ())
+        reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=is_open)
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            raise file.error(f"has a quotation mark that is not closed, in the row '{line[:60]}'.") from error
+        yield "\t".join(
+            [*(cell.replace("\t", " ") for cell in cells), *map(tabbed, line[end:].split(separator, 1)[1:])]
+        )
+        yield from [""] * (reader.line_num - 1)
 
 
-def read_rows(file: InputFile, separator: str) -> list[Row]:
-    """A whole small file, with one row for each line. It is measured first, as cells take many times its size."""
-    size = cells = rows = 0
-    with closing(read_lines(file)) as lines:
-        for line in lines:
-            size, cells, rows = size + len(line), cells + line.count(separator) + 1, rows + 1
-            if len(line) > 10_000 or rows % 256 == 0:
-                _check_table(file, size, cells, rows)
-    _check_table(file, size, cells, rows)
-    with closing(read_lines(file)) as lines:
-        return [cells_of(line, separator) for line in join_broken_lines(lines, separator)]
+def cell_text(value: object) -> str:
+    """A typed cell as a text file would hold it: 7157 rather than 7157.0, and a date without its midnight."""
+    if isinstance(value, str):
+        return re.sub(r"[\t\r\n]+", " ", value)
+    if pd.isna(value) is True:
+        return ""
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value).upper() if isinstance(value, bool) else str(value)
 
 
-def _check_table(file: InputFile, size: int, cells: int, rows: int) -> None:
-    file.check(limits.TABLE_SIZE, size)
-    file.check(limits.CELLS, cells)
-    file.check(limits.ROWS, rows)
+def line_of(cells: Iterable[object]) -> str:
+    return "\t".join(map(cell_text, cells))
 
 
-def cells_of(line: str, separator: str) -> Row:
+def clean(cell: str) -> str:
+    """With accents composed, without stray spaces, and without the ="..." that keeps a spreadsheet from changing it."""
+    cell = unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff\x1a")
+    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
+
+
+def cells_of(line: str) -> Row:
     """One line's cleaned cells. Interned, since a gene or a group is named many thousand times."""
     tidy = str.strip if line.isascii() and '="' not in line and "\x1a" not in line else clean
-    return list(map(sys.intern, map(tidy, split(line, separator)))) or [""]
+    return list(map(sys.intern, map(tidy, line.split("\t"))))
 
 
 def numbered(names: Iterable[str]) -> list[str]:

@@ -23,8 +23,8 @@ _FORMULAS = {"log2": "log2(value + 1)", "log-cpm": "log2(counts per million + 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
-    """One look at every value."""
+class ValueSummary:
+    """The range and the scale of a matrix's values."""
 
     scale: str
     lowest: float
@@ -39,15 +39,15 @@ def _count(mask: np.ndarray | np.bool_) -> int:
     return int(np.count_nonzero(mask))
 
 
-def survey(values: np.ndarray, tallies: Sequence[int] = (), columns: np.ndarray | None = None) -> Survey:
-    """Of every row but the `tallies`, in these columns or in all."""
+def summarise(values: np.ndarray, total_rows: Sequence[int] = (), columns: np.ndarray | None = None) -> ValueSummary:
+    """A summary of every row but the `total_rows`, in these columns or in all."""
     width = values.shape[1] if columns is None else len(columns)
     observed, totals = np.zeros(width, np.int64), np.zeros(width)
     lowest, highest, whole = np.inf, -np.inf, True
     negatives = high = high_rows = small = 0
     below_zero = 0.0
     genes = np.ones(len(values), bool)
-    genes[list(tallies)] = False
+    genes[list(total_rows)] = False
     for rows in row_slices(*values.shape):
         block = values[rows] if genes[rows].all() else values[rows][genes[rows]]
         block = block if columns is None else block.take(columns, axis=1)
@@ -70,8 +70,7 @@ def survey(values: np.ndarray, tallies: Sequence[int] = (), columns: np.ndarray 
     # One row of survival times, or one wild value, does not make a matrix unlogged.
     large = high_rows >= min(4, len(values) / 3) and high > 0.001 * count
     if negatives:
-        # Background-subtracted intensities dip below zero, some of them often, but their weight lies well above it.
-        # A z-score's long tail is thin, and centred values sum to about nothing.
+        # Background-subtracted intensities may be negative, but sum to far above zero. Centred values sum to zero.
         intensities = large and high > 0.02 * count and totals.sum() > 2 * below_zero
         scale = UNLOGGED if intensities else CALLS if whole else CENTRED
     elif whole:
@@ -81,7 +80,7 @@ def survey(values: np.ndarray, tallies: Sequence[int] = (), columns: np.ndarray 
     else:
         scale = LOGGED
     scale = LOGGED if scale == CENTRED and negatives < 0.3 * count else scale
-    return Survey(scale, lowest, highest, negatives, observed, totals)
+    return ValueSummary(scale, lowest, highest, negatives, observed, totals)
 
 
 def _mostly_whole(values: np.ndarray, floor: float) -> bool:
@@ -91,7 +90,7 @@ def _mostly_whole(values: np.ndarray, floor: float) -> bool:
     return len(small) >= 20 and _count(small == np.rint(small)) > 0.4 * len(small)
 
 
-def refuse_mixed_scales(matrix: Oriented, found: Survey, columns: np.ndarray) -> None:
+def refuse_mixed_scales(matrix: Oriented, found: ValueSummary, columns: np.ndarray) -> None:
     """Where logged and unlogged samples were pasted together, any one transform would ruin some of them."""
     if found.scale not in _AUTOMATIC or len(matrix.values) < _FEWEST_TO_COMPARE:
         return
@@ -134,7 +133,7 @@ class Transform:
         return result
 
 
-def choose_transform(matrix: Oriented, found: Survey, wanted: str) -> tuple[Transform, list[Finding]]:
+def choose_transform(matrix: Oriented, found: ValueSummary, wanted: str) -> tuple[Transform, list[Finding]]:
     name = _AUTOMATIC.get(found.scale, "none") if wanted == "auto" else wanted
     if name == "log-cpm" and found.negatives:
         raise matrix.error(

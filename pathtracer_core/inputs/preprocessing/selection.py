@@ -11,20 +11,20 @@ from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.columns import matching
 from pathtracer_core.inputs.formats.matrix import row_slices
-from pathtracer_core.inputs.genes import Naming
+from pathtracer_core.inputs.genes import GeneNames
 from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.orientation import Oriented
-from pathtracer_core.inputs.phenotype import Traits
-from pathtracer_core.inputs.preprocessing.scale import Survey, Transform
+from pathtracer_core.inputs.phenotype import RawPhenotype
+from pathtracer_core.inputs.preprocessing.scale import Transform, ValueSummary
 from pathtracer_core.settings import Settings
 
 FEWEST_SAMPLES = 3
-#: A sample with under this share of a typical sample's values would be mostly made up.
+#: A sample with under this share of a typical sample's values would be mostly imputed.
 _LEAST_OBSERVED = 0.2
 
 
 def reported(*findings: Finding) -> list[Finding]:
-    """Those of the findings that concern anything."""
+    """The findings that name at least one sample, gene or pathway."""
     return [finding for finding in findings if finding.names]
 
 
@@ -43,10 +43,12 @@ class Samples:
     findings: tuple[Finding, ...]
 
 
-def find_samples(matrix: Oriented, empty: Finding, traits: Traits | None, settings: Settings) -> Samples:
+def find_samples(matrix: Oriented, empty: Finding, traits: RawPhenotype | None, settings: Settings) -> Samples:
     """The samples to use. Without a phenotype table, what the matrix itself says of them serves as one."""
     if traits is None:
-        traits = Traits(matrix.name, {name: cells for name, cells in matrix.annotations.items() if name}, in_order=True)
+        traits = RawPhenotype(
+            matrix.name, {name: cells for name, cells in matrix.annotations.items() if name}, in_order=True
+        )
     joined = join(traits, matrix.samples, settings)
     available = joined.table[~joined.table.index.isin(empty.names)]
     _check_enough(matrix, available.index.tolist())
@@ -78,7 +80,7 @@ def chosen_samples(
     return keep, findings
 
 
-def empty_samples(matrix: Oriented, found: Survey, transform: Transform) -> Finding:
+def empty_samples(matrix: Oriented, found: ValueSummary, transform: Transform) -> Finding:
     observed = found.observed[matrix.columns]
     empty = (observed == 0) | (observed < _LEAST_OBSERVED * np.median(observed))
     if transform.name == "log-cpm":
@@ -106,8 +108,8 @@ def columns_of(matrix: Oriented, samples: Iterable[str]) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class RowHealth:
-    """Per row, over the chosen samples."""
+class GeneFilter:
+    """Which rows are too sparse or constant among the chosen samples."""
 
     gaps: np.ndarray
     sparse: np.ndarray
@@ -131,7 +133,7 @@ def _listed(names: np.ndarray, mask: np.ndarray) -> tuple[str, ...]:
     return tuple(sorted(set(names[mask])))
 
 
-def row_health(values: np.ndarray, columns: np.ndarray, transform: Transform, settings: Settings) -> RowHealth:
+def filter_genes(values: np.ndarray, columns: np.ndarray, transform: Transform, settings: Settings) -> GeneFilter:
     gaps, varies = np.empty(len(values), np.int64), np.empty(len(values), bool)
     for rows in row_slices(*values.shape):
         block = transform.read(values, rows, columns)
@@ -139,16 +141,16 @@ def row_health(values: np.ndarray, columns: np.ndarray, transform: Transform, se
         gaps[rows] = missing.sum(axis=1) if missing.any() else 0
         varies[rows] = np.fmax.reduce(block, axis=1) > np.fmin.reduce(block, axis=1)
     sparse = gaps * 100 > settings.max_missing * len(columns)
-    return RowHealth(gaps, sparse, ~varies & ~sparse)
+    return GeneFilter(gaps, sparse, ~varies & ~sparse)
 
 
 def choose_rows(
-    matrix: Oriented, naming: Naming, samples: Sequence[str], transform: Transform, settings: Settings
+    matrix: Oriented, naming: GeneNames, samples: Sequence[str], transform: Transform, settings: Settings
 ) -> tuple[Mapping[str, int], int, list[Finding]]:
     """Each usable gene's row, sorted by gene, and the number of gaps in those rows."""
-    health = row_health(matrix.values, columns_of(matrix, samples), transform, settings)
+    filtered = filter_genes(matrix.values, columns_of(matrix, samples), transform, settings)
     claims = defaultdict[str, list[int]](list)
-    for row in np.flatnonzero(health.usable).tolist():
+    for row in np.flatnonzero(filtered.usable).tolist():
         claims[naming.genes[row]].append(row)
     claims.pop("", None)
 
@@ -163,11 +165,11 @@ def choose_rows(
     genes = np.array(naming.genes, object)
     lost = np.array([bool(gene) and gene not in rows for gene in naming.genes])
     several = tuple(sorted(gene for gene, count in Counter(naming.genes).items() if count > 1 and gene in rows))
-    findings = health.findings(genes, lost, settings)
+    findings = filtered.findings(genes, lost, settings)
     findings += reported(
         Finding("gene", "on several rows, of which the one with the highest mean was kept", several, False)
     )
     if not rows:
         causes = "; ".join(map(str, [*findings, *naming.findings][:3]))
-        raise matrix.error(f"has no gene that can be used: {causes}.", "max_missing" if health.sparse.any() else None)
-    return rows, int(health.gaps[list(rows.values())].sum()), findings
+        raise matrix.error(f"has no gene that can be used: {causes}.", "max_missing" if filtered.sparse.any() else None)
+    return rows, int(filtered.gaps[list(rows.values())].sum()), findings
