@@ -15,6 +15,8 @@ class GeneSet:
 
     genes: tuple[str, ...]
     description: str = ""
+    #: By gene, or empty. A gene with a negative weight falls as the pathway's activity rises. None is 0.
+    weights: Mapping[str, float] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """Gene sets from GMT, GMX, a table of set and gene, a list of genes, or a mapping."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 from pathtracer_core import limits
 from pathtracer_core.data import GENE_SET_FILES
@@ -20,8 +22,8 @@ from pathtracer_core.inputs.identifiers import human_symbols, recognised_share
 from pathtracer_core.inputs.samples import id_rank
 from pathtracer_core.settings import Settings
 
-#: A set's name, its description and its genes as listed.
-Listed = tuple[str, str, Sequence[str]]
+#: A set's name, its description, and its genes as listed or their weights.
+Listed = tuple[str, str, Sequence[str] | Mapping[str, float]]
 
 _SET_HEADING = re.compile(r"(geneset|set|gs|pathway|term|signature|module|source|ont)s?(name|id)?")
 _GENE_COLUMN = re.compile(r"(human|hgnc|hugo|entrez|ensembl|ncbi)?(genes?|symbol|target|member)(symbols?|ids?|name)?")
@@ -62,7 +64,8 @@ def parse_gene_sets(source: object, settings: Settings) -> SetCollection:
         return _collect("gene sets", [_given(name, genes) for name, genes in source.items()])
     file = input_file(_path(source), "gene_sets", settings)
     with open_table(file) as table:
-        if looks_like_matrix(table.head()):
+        head = table.head()
+        if looks_like_matrix(head) and "weight" not in map(heading, head[find_header(head)]):
             raise file.error(
                 "holds measurements, not gene sets. If it is the expression matrix, the files are swapped."
             )
@@ -85,11 +88,28 @@ def _path(source: object) -> Path:
 
 def _given(name: object, genes: object) -> Listed:
     if isinstance(genes, GeneSet):
-        return str(name), genes.description, genes.genes
+        weighted = [(gene, genes.weights.get(gene)) for gene in genes.genes] if genes.weights else []
+        return str(name), genes.description, _weights(name, weighted) or genes.genes
+    if isinstance(genes, Mapping):
+        return str(name), "", _weights(name, [(cell_text(gene).strip(), weight) for gene, weight in genes.items()])
     if not isinstance(genes, Iterable):
         raise InputError(f"The gene set '{name}' must be a list of genes, not {genes!r}.", source="gene_sets")
     listed = split_gene_list(genes) if isinstance(genes, str) else genes
     return str(name), "", [cell_text(gene).strip() for gene in listed]
+
+
+def _weights(name: object, weighted: Iterable[tuple[str, Any]]) -> dict[str, float]:
+    weights: dict[str, float] = {}
+    for gene, written in weighted:
+        try:
+            weight = float(written)
+        except (TypeError, ValueError):
+            weight = math.nan
+        if not math.isfinite(weight):
+            raise InputError(f"In '{name}', the weight of {gene} is {written!r}, not a number.", source="gene_sets")
+        if weights.setdefault(gene, weight) != weight:
+            raise InputError(f"In '{name}', {gene} has two different weights. Keep one.", source="gene_sets")
+    return weights
 
 
 def _is_comment(row: Row) -> bool:
@@ -182,7 +202,14 @@ def _from_pairs(table: Sequence[Row], file: InputFile) -> list[Listed] | None:
     gene_at = min(genes, key=lambda at: "symbol" not in names[at]) + shift
     if not shift and max(map(len, table)) > len(names):
         return None
-    return _grouped((row[name_at], row[gene_at]) for row in table[1:] if len(row) > max(name_at, gene_at))
+    rows = [row for row in table[1:] if len(row) > max(name_at, gene_at)]
+    if "weight" not in names:
+        return _grouped((row[name_at], row[gene_at]) for row in rows)
+    weight_at, sets_rows, name = names.index("weight") + shift, defaultdict[str, list[tuple[str, str]]](list), ""
+    for row in rows:
+        name = row[name_at] or name
+        sets_rows[name].append((row[gene_at], "".join(row[weight_at : weight_at + 1])))
+    return [(name, "", _weights(name, weighted)) for name, weighted in sets_rows.items()]
 
 
 def _from_unnamed_pairs(table: Sequence[Row]) -> list[Listed]:
@@ -207,7 +234,12 @@ def _collect(name: str, listed: Sequence[Listed]) -> SetCollection:
     sets, repeating = {}, []
     for title, (_, description, cells) in zip(numbered(titles), listed, strict=True):
         genes = cells if _NO_GENE.isdisjoint(cells) else [gene for gene in cells if gene not in _NO_GENE]
-        sets[title] = GeneSet(tuple(dict.fromkeys(genes)), "" if description.lower() in MISSING else description)
+        description = "" if description.lower() in MISSING else description
+        if isinstance(cells, Mapping):
+            weights = {gene: cells[gene] for gene in genes if cells[gene]}
+            sets[title] = GeneSet(tuple(weights), description, weights)
+            continue
+        sets[title] = GeneSet(tuple(dict.fromkeys(genes)), description)
         if len(sets[title].genes) < len(genes):
             repeating.append(title)
     if not any(gene_set.genes for gene_set in sets.values()):

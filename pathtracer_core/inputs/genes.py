@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding
@@ -152,7 +152,13 @@ def cut_sets(
     sets = {}
     for name, given in collection.sets.items():
         genes = set(given.genes).difference(doubtful[name]) if name in doubtful else given.genes
-        sets[name] = GeneSet(tuple(sorted({usable[gene] for gene in genes if gene in usable})), given.description)
+        # Where two names mean one gene, the weight under its own name is the last, and stands.
+        weighted = sorted(usable.keys() & genes, key=lambda gene: (usable[gene] == gene, gene)) if given.weights else ()
+        sets[name] = replace(
+            given,
+            genes=tuple(sorted({usable[gene] for gene in genes if gene in usable})),
+            weights={usable[gene]: given.weights[gene] for gene in weighted},
+        )
     renamed = tuple(f"{name} → {gene}" for name, gene in sorted(mapped.items()))
     findings = [
         Finding("gene", "of the gene sets matched by another ID", renamed, left_out=False),

@@ -113,7 +113,9 @@ def _contents(run: Run) -> dict[str, Any]:
     return {
         "genes": run.cohort.expression.index.tolist(),
         "samples": run.samples.tolist(),
-        "gene_sets": {name: [found.description, found.genes] for name, found in run.cohort.gene_sets.items()},
+        "gene_sets": {
+            name: [found.description, found.genes, dict(found.weights)] for name, found in run.cohort.gene_sets.items()
+        },
         "pathways": run.pathways.index.tolist(),
         "table": _columns(run.pathways),
         "layers": list(run.layers),
@@ -168,7 +170,10 @@ def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
     cohort = Cohort(
         pd.DataFrame(arrays["expression"], pd.Index(contents["genes"], name="gene"), samples),
         _frame(phenotype, samples),
-        {name: GeneSet(tuple(genes), description) for name, (description, genes) in contents["gene_sets"].items()},
+        {
+            name: GeneSet(tuple(genes), text, *weights)
+            for name, (text, genes, *weights) in contents["gene_sets"].items()
+        },
         arrays["imputed"],
         manifest["reading"],
         manifest["inputs"],
