@@ -1,6 +1,9 @@
 // What pages/components/grid.py names in its options.
 (() => {
-  const open = ({ context, data }) => context.click && window.pathtracer.act(context.click, data[context.field]);
+  function open({ context, data, colDef }) {
+    const click = colDef.context ?? context.click;
+    if (click) window.pathtracer.act(click, data[context.field]);
+  }
 
   Object.assign((window.dashAgGridFunctions ??= {}), {
     gridTheme: (base) =>
@@ -30,7 +33,7 @@
     },
 
     leaveTable: () => false,
-    rowClicked: open,
+    cellClicked: open,
     cellKeyDown: (params) => params.event.key === "Enter" && open(params),
 
     sortChanged({ api, context }) {

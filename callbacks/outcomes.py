@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from dash import html
+from dash import dcc, html
 
 from callbacks.components.long_tests import asked_for, finished_screen
 from callbacks.components.panels import Chart, Click, Table, panel
+from callbacks.components.themes import collapsible
 from pages.components.choices import PATHWAY
 from pages.components.grid import Column
 from pages.components.models import (
@@ -26,6 +27,7 @@ from pathtracer_core.downstream.screens import design_of, titles, with_ratios
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.outcomes import LEVEL, ranked_bars, volcano
 from pathtracer_core.runs.provenance import judge
+from pathtracer_core.runs.themes import with_themes
 from pathtracer_core.stats.models.design import Design
 
 _MOST_BARS = 20
@@ -38,7 +40,7 @@ _WORDS = {
 
 
 @dataclass(frozen=True)
-class _Ranking:
+class Ranking:
     design: Design
     #: All pathways, by the p that they are ranked by.
     table: pd.DataFrame
@@ -50,7 +52,7 @@ class _Ranking:
     positive: str
 
 
-def _ranking(view: View) -> _Ranking:
+def _ranking(view: View) -> Ranking:
     run, design, found = view.run, design_of(view.run, asked_for(view)), finished_screen(view)
     coefficient, ratio, positive = _WORDS[design.kind]
     names, test, effect = ["coef", "p", "fdr"], found.attrs["test"], f"{coefficient} per SD of the score"
@@ -68,10 +70,10 @@ def _ranking(view: View) -> _Ranking:
     table = table.loc[table[names[1]].where(table["coef"].notna()).sort_values(kind="stable").index]
     fitted = table[table[names[1]].notna() & table["coef"].notna()]
     tests = fitted[names].set_axis(["coef", "p", "fdr"], axis=1).assign(title=titles(run)[fitted.index])
-    return _Ranking(design, table, tests, test, effect, positive)
+    return Ranking(design, table, tests, test, effect, positive)
 
 
-def _drawable(view: View) -> _Ranking:
+def drawable_ranking(view: View) -> Ranking:
     ranking = _ranking(view)
     if ranking.tests.empty:
         raise InputError(f"No pathway has a result ({ranking.table['note'].mode()[0]}).")
@@ -119,7 +121,7 @@ def _caution(view: View, design: Design) -> str:
 
 @panel(Panel.BARS)
 def bars(view: View) -> Chart:
-    ranking = _drawable(view)
+    ranking = drawable_ranking(view)
     figure = ranked_bars(ranking.tests, ranking.effect, _MOST_BARS)
     note = html.P(f"Red: {ranking.positive}. Blue: the reverse. p: {ranking.test}.", className="hint")
     return Chart(figure, ranking.table.loc[ranking.tests.index[:_MOST_BARS]], note, _opens(view))
@@ -127,7 +129,7 @@ def bars(view: View) -> Chart:
 
 @panel(Panel.VOLCANO)
 def volcano_plot(view: View) -> Chart:
-    ranking = _drawable(view)
+    ranking = drawable_ranking(view)
     tests, failed = ranking.tests, len(ranking.table) - len(ranking.tests)
     small, hits = (tests[["p", "fdr"]] < LEVEL).sum()
     counts = f"{small:,} of {len(tests):,} have p < {LEVEL}; {hits:,} after adjustment."
@@ -154,4 +156,5 @@ def all_tests(view: View) -> Table:
         Column("fdr_interaction", "Adjusted", "p", adjustment, 80),
         *reason_column(table),
     ]
-    return Table(table, shown, click=_opens(view), height=480)
+    link = dcc.Link("See them on the map", f"{view.href('map', result='outcome')}&{view.query}", className="hint")
+    return collapsible(view, Table(with_themes(view.run, table), shown, link, _opens(view), height=480))

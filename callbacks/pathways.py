@@ -6,6 +6,7 @@ import pandas as pd
 from dash import html
 
 from callbacks.components.panels import Click, Table, panel
+from callbacks.components.themes import collapsible
 from pages.components.choices import BY_AUC, PATHWAY, orders_by_auc
 from pages.components.view import View
 from pages.pathways import COLUMNS, DIRECTION, HAS_GENE, LEAST_AUC, MOST_FDR, SEARCH, SHAPE, Panel
@@ -31,7 +32,7 @@ def pathway_table(view: View) -> Table:
     elif run.settings.reference:
         note += f"; {table['stands_out'].sum():,} stand out: the score differs, and the genes move more than others do."
     click = Click(PATHWAY.key, view.href("pathway"), order)
-    return Table(table, COLUMNS, html.P(note, className="hint"), click, "max(300px, 100vh - 290px)")
+    return collapsible(view, Table(table, COLUMNS, html.P(note, className="hint"), click, "max(300px, 100vh - 290px)"))
 
 
 @panel(Panel.SCORES)

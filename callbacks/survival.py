@@ -9,6 +9,7 @@ from dash import dcc, html
 
 from callbacks.components.kaplan_meier import curves_chart, factor, score_chart, split_by_score, trained_remark
 from callbacks.components.panels import Chart, Click, Table, panel
+from callbacks.components.themes import collapsible
 from pages.components.choices import PATHWAY
 from pages.components.clusters import K, cluster_query, describe_clusters, sample_clusters
 from pages.components.controls import Choice
@@ -35,6 +36,7 @@ from pathtracer_core.inputs.columns import condition, levels
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.provenance import judge
 from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.themes import with_themes
 from pathtracer_core.stats.models.endpoints import known_values
 from pathtracer_core.stats.survival.cox import CoxModel
 
@@ -151,7 +153,8 @@ def cox_screen(view: View) -> Table:
         counts = f"No pathway has a result ({table['note'].mode()[0]}). "
     link = dcc.Link("Adjust for covariates", view.href("outcomes", **outcome_query(view), layer=TESTED.value(view)))
     click = Click(PATHWAY.key, also={BY.key: SCORE})
-    return Table(table, shown, html.P([counts, link], className="hint"), click, height=226)
+    note = html.P([counts, link], className="hint")
+    return collapsible(view, Table(with_themes(view.run, table), shown, note, click, height=226))
 
 
 @panel(Panel.BASELINES)

@@ -9,6 +9,7 @@ from pages.components.choices import ONLY
 from pages.components.controls import Choice
 from pages.components.models import COVARIATES, INTERACTION, OUTCOME, missing_columns, score_control
 from pages.components.panels import columns, figure_card, slot, table_card, toolbar
+from pages.components.themes import BY_THEME
 from pages.components.view import View
 from pages.registry import Page
 from pathtracer_core.settings import ADJUSTMENTS
@@ -61,6 +62,7 @@ def layout(view: View) -> list[Any]:
     height = "max(360px, 100vh - 310px)"
     bars = "Longer is stronger evidence; the dotted line is p = 0.05. Pale bars do not survive the adjustment."
     points = "Each dot is a pathway; coloured ones survive the adjustment. Click to open."
+    rows = "Smallest p first, and failed fits last. Click one to open it."
     return [
         toolbar(*controls),
         slot(Panel.SUMMARY, view),
@@ -70,7 +72,7 @@ def layout(view: View) -> list[Any]:
             figure_card(Panel.VOLCANO, view, "Volcano plot", points, height=height),
             widths="6fr 5fr",
         ),
-        table_card(Panel.TABLE, view, "All pathways", "Smallest p first, and failed fits last. Click one to open it."),
+        table_card(Panel.TABLE, view, "All pathways", rows, controls=[BY_THEME.render(view)]),
         *(dcc.Store(id=name) for name in Id),
     ]
 

@@ -3,15 +3,15 @@
 from enum import StrEnum
 from typing import Any
 
-from dash import html
-
 from pages.components.choices import BY_AUC
 from pages.components.controls import Choice, Number, Text
 from pages.components.grid import Column
-from pages.components.panels import card, download_menu, slot, table_card
+from pages.components.panels import card, download_menu, slot, toolbar
+from pages.components.themes import BY_THEME
 from pages.components.view import View
 from pages.registry import Page
 from pathtracer_core.downstream.filters import fdr_column
+from pathtracer_core.methods.pathtracer.shapes import SHAPES
 
 
 class Panel(StrEnum):
@@ -25,7 +25,7 @@ SEARCH = Text("search", "Name contains")
 HAS_GENE = Text("has", "Has the gene")
 LEAST_AUC = Number("auc", "AUC at least", 0, 1, 0.05)
 MOST_FDR = Number("fdr", "FDR at most", 0, 1, 0.01)
-SHAPE = Choice("shape", "Shape", ("loop", "two-sided", "open"), blank="Any")
+SHAPE = Choice("shape", "Shape", SHAPES, blank="Any")
 DIRECTION = Choice("direction", "Genes go", ("up", "down", "mixed"), blank="Any way")
 
 #: A table shows those that its run has.
@@ -59,14 +59,14 @@ def layout(view: View) -> list[Any]:
         DIRECTION.render(view, w=110) if run.settings.reference else None,
         SHAPE.render(view, w=120) if run.method.finds_loops else None,
         BY_AUC.render(view) if run.settings.reference else None,
-        html.Div(className="spacer"),
-        download_menu(Panel.SCORES, label="Scores of these pathways"),
+        BY_THEME.render(view),
     ]
+    downloads = toolbar(download_menu(Panel.SCORES, label="Scores of these pathways"), download_menu(Panel.TABLE))
     against = f", against {run.settings.reference.replace('=', ' = ', 1)}" if run.settings.reference else ""
     hint = f"{run.method.title} on {len(run.samples):,} samples{against}. Click a pathway to open it."
     left_out = "What was dropped or altered on the way from your files to these scores."
     return [
-        table_card(Panel.TABLE, view, "Pathways", hint, controls=filters),
+        card("Pathways", hint, slot(Panel.TABLE, view), controls=filters, action=downloads),
         card("Left out and changed", left_out, slot(Panel.FINDINGS, view), action=download_menu(Panel.FINDINGS_LIST)),
     ]
 

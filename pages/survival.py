@@ -8,6 +8,7 @@ from pages.components.controls import Choice, MultiChoice, Switch
 from pages.components.kaplan_meier import BANDS, WITHIN, Shared, endpoint_controls
 from pages.components.models import COVARIATES, INTERACTION, groupings, has_endpoints, score_control
 from pages.components.panels import card, columns, download_menu, figure_card, slot, stack, table_card, toolbar
+from pages.components.themes import BY_THEME
 from pages.components.view import View
 from pages.pathway.page import chooser
 from pages.registry import Page
@@ -72,8 +73,11 @@ def cards(view: View) -> Any:
     groups = card(
         "Groups", "A hazard ratio (HR) above 1 is worse than the reference.", slot(Panel.GROUPS, view), action=downloads
     )
-    screen = table_card(
-        Panel.SCREEN, view, "Cox screen of all pathways", "HR per SD of each score alone. Click one to see its curves."
+    screen = card(
+        "Cox screen of all pathways",
+        "HR per SD of each score alone. Click one to see its curves.",
+        slot(Panel.SCREEN, view),
+        action=toolbar(BY_THEME.render(view, pb=0), download_menu(Panel.SCREEN)),
     )
     return stack(columns(curves, stack(groups, screen), widths="11fr 10fr"), _model_cards(view))
 

@@ -20,6 +20,8 @@ class Column:
     kind: Literal["name", "text", "count", "number", "p", "mark", "direction"] = "number"
     help: str = ""
     width: int | None = None
+    #: The key of the address that a click on this cell sets to the row's name, instead of the row's own click.
+    sets: str = ""
 
 
 def grid(
@@ -54,7 +56,7 @@ def grid(
             "tooltipShowDelay": 300,
             "localeText": {"noRowsToShow": "Nothing matches these filters"},
         },
-        eventListeners={event: [f"{event}(params)"] for event in ("rowClicked", "cellKeyDown", "sortChanged")},
+        eventListeners={event: [f"{event}(params)"] for event in ("cellClicked", "cellKeyDown", "sortChanged")},
         className="grid grid-clickable" if click else "grid",
         style={"height": min(height, fitted) if isinstance(height, int) else height},
     )
@@ -64,6 +66,8 @@ def _definition(column: Column, linked: bool, sort: str) -> dict[str, Any]:
     definition: dict[str, Any] = {"field": column.field, "headerName": column.label, "headerTooltip": column.help}
     if sort.removeprefix("-") == column.field:
         definition["sort"] = "desc" if sort.startswith("-") else "asc"
+    if column.sets:
+        definition |= {"context": {"key": column.sets}, "cellClass": "cell-link cell-sets ag-right-aligned-cell"}
     if column.kind == "name":
         wrapping = {"wrapText": True, "autoHeight": True, "cellClass": "cell-name" + " cell-link" * linked}
         return {**definition, **wrapping, "flex": 1, "minWidth": column.width or 220, "cellDataType": "text"}

@@ -21,6 +21,7 @@ from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.associations import associate_run
 from pathtracer_core.runs.contrast import against_references
 from pathtracer_core.runs.run import Run, member_rows
+from pathtracer_core.runs.themes import themed
 from pathtracer_core.settings import OPTIONS, Settings
 from pathtracer_core.stats.models.outcomes import build_design
 
@@ -98,7 +99,7 @@ def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | N
         cohort.findings + findings,
         steps,
     )
-    return _tested(run, study, members, execution)
+    return themed(_tested(run, study, members, execution))
 
 
 def large_enough(members: Mapping[str, Genes], settings: Settings) -> tuple[dict[str, Genes], list[Finding]]:

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from pathtracer_core.methods.pathtracer.shapes import references_split
+from pathtracer_core.runs.contrast import gene_tests
 from pathtracer_core.runs.packing import ModelsWithDefaults
 from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.themes import themed
 
 
 def upgrade(version: int, contents: dict[str, Any], phenotype: list[dict[str, Any]]) -> None:
@@ -19,9 +21,18 @@ def upgrade(version: int, contents: dict[str, Any], phenotype: list[dict[str, An
 
 
 def upgrade_run(version: int, run: Run) -> Run:
-    """Format 1 had no loop test, and called every curve that doubles back a loop. Those now read as folds."""
-    if version >= 2 or not run.method.finds_loops:
+    """The run with the columns that its format's table lacked."""
+    if version >= 2:
         return run
+    if run.method.finds_loops:
+        run = _with_folds(run)
+    if run.settings.reference:
+        run = replace(run, pathways=run.pathways.join(gene_tests(run)[["p_specific", "fdr_specific"]]))
+    return themed(run)
+
+
+def _with_folds(run: Run) -> Run:
+    """Format 1 had no loop test, and called every curve that doubles back a loop. Those now read as folds."""
     table = run.pathways.assign(
         shape=run.pathways["shape"].replace("loop", "fold"),
         references_split=[references_split(pds) for pds in run.layers["pds"].to_numpy()[:, run.references]],

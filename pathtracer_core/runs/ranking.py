@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.runs.caching import per_run
-from pathtracer_core.runs.contrast import gene_tests
 from pathtracer_core.runs.run import Run
 
 #: The FDR below which a test is passed.
@@ -32,8 +31,6 @@ def ranked(run: Run) -> pd.DataFrame:
     """The pathway table, best first: against the references, or else against the outcome. It is shared."""
     table = run.pathways
     if run.settings.reference:
-        if "p_specific" not in table:  # A run of format 1 was stored without it.
-            table = table.join(gene_tests(run)[["p_specific", "fdr_specific"]])
         table = table.assign(stands_out=stands_out(table["fdr_reference"], table["fdr_specific"]))
         table = best_first(run, table, table["auc"] - 0.5)
     if run.method.supervised or (not run.settings.reference and (run.settings.survival or run.settings.outcome)):

@@ -1,0 +1,1 @@
+"""A result over all pathways as a treemap or a network."""
