@@ -9,13 +9,25 @@ from callbacks.components.panels import Click, Table, panel
 from callbacks.components.themes import collapsible
 from pages.components.choices import BY_AUC, PATHWAY, orders_by_auc
 from pages.components.view import View
-from pages.pathways import COLUMNS, DIRECTION, HAS_GENE, LEAST_AUC, MOST_FDR, SEARCH, SHAPE, Panel
+from pages.pathways import (
+    CATEGORY,
+    COLUMNS,
+    DESCRIPTION,
+    DIRECTION,
+    HAS_GENE,
+    LEAST_AUC,
+    MOST_FDR,
+    SEARCH,
+    SHAPE,
+    Panel,
+)
 from pathtracer_core.downstream.filters import passing
 from pathtracer_core.downstream.random_sets import random_aucs
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.inputs.genes import resolve_genes
 from pathtracer_core.runs.ranking import by_auc, ranked
 from pathtracer_core.runs.run import Run, findings_table
+from pathtracer_core.runs.themes import lineages
 from pathtracer_core.workspace.deferred import Deferred
 
 _RANDOM_SETS = Deferred("Scoring random gene sets", kept=4)
@@ -32,7 +44,8 @@ def pathway_table(view: View) -> Table:
     elif run.settings.reference:
         note += f"; {table['stands_out'].sum():,} stand out: the score differs, and the genes move more than others do."
     click = Click(PATHWAY.key, view.href("pathway"), order)
-    return collapsible(view, Table(table, COLUMNS, html.P(note, className="hint"), click, "max(300px, 100vh - 290px)"))
+    shown = [*COLUMNS, DESCRIPTION if lineages(run) is None else CATEGORY]
+    return collapsible(view, Table(table, shown, html.P(note, className="hint"), click, "max(300px, 100vh - 290px)"))
 
 
 @panel(Panel.SCORES)

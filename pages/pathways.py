@@ -31,7 +31,8 @@ DIRECTION = Choice("direction", "Genes go", ("up", "down", "mixed"), blank="Any 
 #: A table shows those that its run has.
 COLUMNS = (
     Column("pathway", "Pathway", "name"),
-    Column("n_genes", "Genes", "count", "Measured genes in the pathway", 66),
+    Column("n_genes", "Genes", "count", "Measured genes in the pathway", 58),
+    Column("set_size", "out of", "count", "All the genes that its gene set lists", 54),
     Column("n_selected", "Selected", "count", "Genes with a loading other than zero", 78),
     Column("stands_out", "Stands out", "mark", "Both the FDR and the specific FDR are below 0.05", 62),
     Column("direction", "Genes go", "direction", "Which way most of the genes' shift from the references goes", 76),
@@ -45,8 +46,10 @@ COLUMNS = (
     Column("r_pts_pds", "r PTS, PDS", help="Correlation of the two scores on the lead curve", width=64),
     Column("loop_index", "Loop index", help="Above 0.25, the curve is called a loop", width=60),
     Column("fdr", "Outcome FDR", "p", "For the outcome chosen when the run was made; see the Outcomes page", 78),
-    Column("description", "Description", "text", width=120),
 )
+#: The last column. Where there is a hierarchy, the descriptions are only its IDs.
+CATEGORY = Column("category", "Top level", "text", "Where Reactome lists this pathway", 120)
+DESCRIPTION = Column("description", "Description", "text", width=120)
 
 
 def layout(view: View) -> list[Any]:

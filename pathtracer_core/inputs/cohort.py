@@ -17,6 +17,8 @@ class GeneSet:
     description: str = ""
     #: By gene, or empty. A gene with a negative weight falls as the pathway's activity rises. None is 0.
     weights: Mapping[str, float] = field(default_factory=dict, hash=False)
+    #: In a cohort: how many genes its file listed, measured or not. Runs of format 1 did not record it.
+    size: int | None = None
 
 
 @dataclass(frozen=True)

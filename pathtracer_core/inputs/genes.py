@@ -158,6 +158,7 @@ def cut_sets(
             given,
             genes=tuple(sorted({usable[gene] for gene in genes if gene in usable})),
             weights={usable[gene]: given.weights[gene] for gene in weighted},
+            size=len(given.genes),
         )
     renamed = tuple(f"{name} → {gene}" for name, gene in sorted(mapped.items()))
     findings = [

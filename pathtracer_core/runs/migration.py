@@ -24,6 +24,7 @@ def upgrade_run(version: int, run: Run) -> Run:
     """The run with the columns that its format's table lacked."""
     if version >= 2:
         return run
+    run = replace(run, pathways=run.pathways.assign(set_size=np.nan))
     if run.method.finds_loops:
         run = _with_folds(run)
     if run.settings.reference:

@@ -114,7 +114,8 @@ def _contents(run: Run) -> dict[str, Any]:
         "genes": run.cohort.expression.index.tolist(),
         "samples": run.samples.tolist(),
         "gene_sets": {
-            name: [found.description, found.genes, dict(found.weights)] for name, found in run.cohort.gene_sets.items()
+            name: [found.description, found.genes, dict(found.weights), found.size]
+            for name, found in run.cohort.gene_sets.items()
         },
         "pathways": run.pathways.index.tolist(),
         "table": _columns(run.pathways),
@@ -170,10 +171,7 @@ def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
     cohort = Cohort(
         pd.DataFrame(arrays["expression"], pd.Index(contents["genes"], name="gene"), samples),
         _frame(phenotype, samples),
-        {
-            name: GeneSet(tuple(genes), text, *weights)
-            for name, (text, genes, *weights) in contents["gene_sets"].items()
-        },
+        {name: GeneSet(tuple(genes), text, *rest) for name, (text, genes, *rest) in contents["gene_sets"].items()},
         arrays["imputed"],
         manifest["reading"],
         manifest["inputs"],
