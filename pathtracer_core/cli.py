@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import os
 import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,6 +12,7 @@ from typing import Any
 from pathtracer_core import __version__
 from pathtracer_core.data import GENE_SET_FILES
 from pathtracer_core.errors import InputError
+from pathtracer_core.runs.folders import check_free
 from pathtracer_core.settings import OPTIONS, Settings
 
 _GROUP_TITLES = {"reading": "reading the files", "samples": "samples", "method": "method", "outcome": "outcome"}
@@ -25,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         Settings.from_mapping(options)
         gc.set_threshold(50_000)  # the default spends a tenth of a small job on searching freshly imported libraries
+        if "out" in parsed:
+            check_free(parsed.out, overwrite=parsed.overwrite, inputs=_inputs(parsed))
         from pathtracer_core import commands
 
         getattr(commands, parsed.command)(parsed, options)
@@ -50,6 +54,12 @@ def run_command(inputs: Mapping[str, str], settings: Settings) -> str:
             joint = "=" if str(value).startswith("-") else " "
             words.append(_flag(name) + ("" if value is True else joint + shlex.quote(str(value))))
     return " ".join(words)
+
+
+def _inputs(parsed: argparse.Namespace) -> list[Path]:
+    """Every argument that names a file, so that no command's input can be overlooked."""
+    given = [value for name, value in vars(parsed).items() if name not in ("command", "out")]
+    return [Path(value) for value in given if isinstance(value, str | Path) and os.path.lexists(value)]
 
 
 def _failed(message: str, status: int) -> int:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pathtracer_core as core
 from pathtracer_core.findings import Finding
 from pathtracer_core.parallel import Progress
-from pathtracer_core.runs.folders import check_free, new_folder
+from pathtracer_core.runs.folders import new_folder
 
 if TYPE_CHECKING:  # `serve` starts its worker before it imports anything slow.
     import pandas as pd
@@ -27,7 +27,6 @@ def serve(arguments: Namespace, options: dict[str, Any]) -> None:
 
 
 def run(arguments: Namespace, options: dict[str, Any]) -> None:
-    check_free(arguments.out, overwrite=arguments.overwrite)
     with _progress_bar() as progress:
         progress("Reading", 0)
         keywords = _execution(arguments, progress) | options
@@ -41,7 +40,6 @@ def run(arguments: Namespace, options: dict[str, Any]) -> None:
 def associate(arguments: Namespace, options: dict[str, Any]) -> None:
     from pathtracer_core.runs.tables import write_findings, write_tsv
 
-    check_free(arguments.out, overwrite=arguments.overwrite)
     with _progress_bar() as progress:
         table = core.associate(arguments.scores, arguments.phenotype, **_execution(arguments, progress), **options)
     findings = table.attrs.pop("findings")
@@ -54,7 +52,6 @@ def associate(arguments: Namespace, options: dict[str, Any]) -> None:
 def groups(arguments: Namespace, options: dict[str, Any]) -> None:
     from pathtracer_core.runs.tables import write_findings, write_tsv
 
-    check_free(arguments.out, overwrite=arguments.overwrite)
     asked = {name: getattr(arguments, name) for name in ("group", "against", "paired", "workers")}
     with _progress_bar() as progress:
         result = core.groups(arguments.run_dir, progress=progress, **asked, **options)
@@ -68,7 +65,6 @@ def groups(arguments: Namespace, options: dict[str, Any]) -> None:
 def project(arguments: Namespace, options: dict[str, Any]) -> None:
     from pathtracer_core.runs.tables import listed_layers, write_findings, write_layers
 
-    check_free(arguments.out, overwrite=arguments.overwrite)
     stored = core.load_run(arguments.run_dir)
     placed = core.project(stored, arguments.expression, workers=arguments.workers, **options)
     with new_folder(arguments.out, overwrite=arguments.overwrite) as staging:

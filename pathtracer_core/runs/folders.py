@@ -1,62 +1,84 @@
-"""Files and folders that appear whole or not at all."""
+"""Files and folders that appear whole or not at all.
 
+A result is written aside and then takes its folder's place. Linux can exchange two folders in one step. Where that
+is not possible (other systems, NFS, a mount point, the current folder), one step puts the new result inside the
+folder as `_INCOMING`. From then on it counts as the folder's content, and whoever comes next finishes moving it in.
+"""
+
+import ctypes
+import json
 import os
-import re
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 from pathtracer_core.errors import InputError, examples
+from pathtracer_core.runs.written import files_in, is_dispensable, listed_in, own_files, record_files
 
 #: Ends the name of anything still being written. What a killed process leaves under it can be deleted.
 STAGING_SUFFIX = ".draft"
+#: Marks a run as whole, so it goes first and comes last.
+MANIFEST = "run.json"
 
-#: The names in the result of any command, and the litter of file browsers.
-_RESULT_NAME = re.compile(
-    r"run\.json|store|tests|\.DS_Store|Thumbs\.db"
-    r"|(scores(_cv|_pc[0-9]+)?|pds|pathways|contrasts|loadings|skipped|changed|distance|measured)\.tsv"
-)
+_LOCK, _STAGING, _INCOMING = ".pathtracer-lock", f".pathtracer{STAGING_SUFFIX}", ".pathtracer-incoming"
+#: Within `_INCOMING`: the files that must go before it can move in.
+_FORMER = ".former"
+#: More than any result has. A large folder is refused without walking all of it.
+_MOST_FILES = 10_000
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
-def check_free(folder: Path, *, overwrite: bool) -> None:
-    """Refuse a folder that holds anything, unless that is only a result and may be overwritten."""
+def check_free(folder: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a folder that holds anything, unless that is only a result, may be overwritten, and is no input."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"'{folder}' is a file. Name a new or empty folder.")
-    held = [path.name for path in _entries(folder)]
-    is_result = "skipped.tsv" in held
-    if foreign := [name for name in held if not (is_result and _RESULT_NAME.fullmatch(name))]:
-        raise InputError(f"'{folder}' holds {examples(foreign, 3)}, which would be lost. Name a new or empty folder.")
-    if held and not overwrite:
-        message = f"'{folder}' already holds a result. Name another folder, or ask to overwrite it."
-        raise InputError(message, setting="overwrite")
+    for path in inputs:
+        if path.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"The input '{path}' would be lost with '{folder}'. Name a new or empty folder.")
+    if folder.exists():
+        with _turn(folder.resolve()):
+            _replaceable(folder, overwrite)
 
 
 @contextmanager
 def new_folder(folder: Path, *, overwrite: bool = False) -> Iterator[Path]:
-    """A staging folder to fill, which takes the folder's place once it is safely on disk."""
-    check_free(folder, overwrite=overwrite)
-    # A folder that exists may be a mount point or the shell's own, so it is filled, not replaced.
-    staging = _staging_name(folder / "result" if folder.exists() else folder)
-    staging.mkdir(parents=True)
-    try:
-        yield staging
-        for path in [*staging.rglob("*"), staging]:
-            _flush(path)
-        check_free(folder, overwrite=overwrite)
-        if folder.exists():
-            _refill(folder, staging)
-        else:
-            staging.rename(folder)
-        _flush(staging.parent)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+    """A staging folder to fill, which takes the folder's place once it is safely on disk. Writers take turns."""
+    place = folder.resolve()
+    place.parent.mkdir(parents=True, exist_ok=True)
+    with _turn(place):
+        _replaceable(folder, overwrite)
+        staging = _aside(place, _STAGING)
+        staging.mkdir()
+        try:
+            alike = place.exists() and _copy_access(place, staging)
+            yield staging
+            record_files(staging)
+            for path in [*staging.rglob("*"), staging]:
+                _flush(path)
+            former = _replaceable(folder, overwrite)
+            if not place.exists():
+                staging.rename(place)
+            elif not (former and alike and _exchange(staging, place)):
+                _hand_over(staging, place, former)
+            _flush(staging.parent)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def finish_replacing(folder: Path) -> None:
+    """For a reader: wait for a result that is being moved in, or complete the move if its writer was killed."""
+    if (folder / _INCOMING).is_dir():
+        with _turn(folder.resolve()):
+            pass
 
 
 def replace_file(path: Path, content: bytes) -> None:
     """Write a file so that a reader, or a crash, finds the old content or the new."""
-    staging = _staging_name(path)
+    staging = path.with_name(f".{path.name}.{secrets.token_hex(4)}{STAGING_SUFFIX}")
     try:
         staging.write_bytes(content)
         _flush(staging)
@@ -65,28 +87,105 @@ def replace_file(path: Path, content: bytes) -> None:
         staging.unlink(missing_ok=True)
 
 
-def _staging_name(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{secrets.token_hex(4)}{STAGING_SUFFIX}")
+def _aside(folder: Path, name: str) -> Path:
+    """Beside the folder, or inside one that cannot be renamed."""
+    if folder.exists() and (os.path.ismount(folder) or not os.access(folder.parent, os.W_OK)):
+        return folder / name
+    return folder.with_name(f".{folder.name}{name}")
 
 
-def _entries(folder: Path) -> list[Path]:
-    """What a folder holds besides what is being written, with run.json last, as it marks a run as whole."""
-    found = (path for path in folder.glob("*") if path.suffix != STAGING_SUFFIX)
-    return sorted(found, key=lambda path: (path.name == "run.json", path.name))
+@contextmanager
+def _turn(folder: Path) -> Iterator[None]:
+    """Sole use of the folder, with whatever a killed writer left completed or cleared away."""
+    from filelock import FileLock
+
+    lock = _aside(folder, _LOCK)
+    with FileLock(lock):
+        try:
+            for staging in (_aside(folder, _STAGING), folder / _STAGING):
+                shutil.rmtree(staging, ignore_errors=True)
+            _move_in(folder)
+            yield
+        finally:
+            with suppress(OSError):  # Windows refuses, and there filelock removes it
+                lock.unlink()
 
 
-def _refill(folder: Path, staging: Path) -> None:
-    former = _staging_name(folder / "former")
-    former.mkdir()
-    for path in reversed(_entries(folder)):
-        path.rename(former / path.name)
-    for path in _entries(staging):
-        path.rename(folder / path.name)
-    shutil.rmtree(former)
+def _replaceable(folder: Path, overwrite: bool) -> list[str]:
+    """All that the folder holds, if all of it may go."""
+    if not folder.exists():
+        return []
+    found = islice(files_in(folder), _MOST_FILES)
+    held = [name for name in found if name.partition("/")[0] not in (_LOCK, _STAGING)]
+    own = own_files(folder, held)
+    if foreign := [name for name in held if name not in own and not is_dispensable(name)]:
+        raise InputError(f"'{folder}' holds {examples(foreign, 3)}, which would be lost. Name a new or empty folder.")
+    if own and not overwrite:
+        message = f"'{folder}' already holds a result. Name another folder, or ask to overwrite it."
+        raise InputError(message, setting="overwrite")
+    return held
+
+
+def _copy_access(folder: Path, staging: Path) -> bool:
+    """Give the new result the folder's permissions and owners. False if it could not get them all."""
+    status = folder.stat()
+    try:
+        shutil.copystat(folder, staging)
+        if sys.platform != "win32":
+            os.chown(staging, -1, status.st_gid)
+            os.chown(staging, status.st_uid, -1)
+    except OSError:
+        return False
+    return True
+
+
+def _exchange(staging: Path, folder: Path) -> bool:
+    """False where it cannot be done, and where it would leave the user's shell in a deleted folder."""
+    if sys.platform != "linux" or Path.cwd().is_relative_to(folder):
+        return False
+    rename = getattr(ctypes.CDLL(None), "renameat2", None)
+    return rename is not None and rename(_AT_FDCWD, bytes(staging), _AT_FDCWD, bytes(folder), _RENAME_EXCHANGE) == 0
+
+
+def _hand_over(staging: Path, folder: Path, former: list[str]) -> None:
+    replace_file(staging / _FORMER, json.dumps(former).encode())
+    if staging.parent != folder:
+        shutil.move(staging, folder / _STAGING)  # which copies, should the folder be a bind mount
+    (folder / _STAGING).rename(folder / _INCOMING)
+    _flush(folder)
+    _move_in(folder)
+
+
+def _move_in(folder: Path) -> None:
+    """May be cut short at any point, and begun again."""
+    incoming = folder / _INCOMING
+    if incoming.is_symlink() or not incoming.is_dir():
+        return
+    if (incoming / _FORMER).exists():
+        former = listed_in(incoming / _FORMER)
+        # Only what is found here, since a folder from someone else may list anything.
+        for name in sorted(former.intersection(files_in(folder)), key=lambda name: name != MANIFEST):
+            _remove(folder, folder / name)
+        _flush(folder)
+        (incoming / _FORMER).unlink()
+    for path in sorted(incoming.iterdir(), key=lambda path: path.name == MANIFEST):
+        path.replace(folder / path.name)
+    _flush(folder)
+    incoming.rmdir()
+
+
+def _remove(folder: Path, path: Path) -> None:
+    """A file or an empty folder, and the folders that this leaves empty."""
+    path.rmdir() if path.is_dir() and not path.is_symlink() else path.unlink()
+    if path.parent != folder and not any(path.parent.iterdir()):
+        _remove(folder, path.parent)
 
 
 def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
+    """Windows flushes only what is open for writing, and cannot open a folder."""
+    if path.is_dir() and sys.platform == "win32":
+        return
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
     try:
         os.fsync(descriptor)
     finally:
