@@ -10,6 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pathtracer_core.inputs.columns import labels, levels
+from pathtracer_core.inputs.formats.cell_safety import printable
 
 FONT = "-apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif"
 INK, MUTED, GRID, GREY = "#1d2733", "#566373", "#e9edf2", "#b9c1cb"
@@ -66,7 +67,7 @@ def new_figure(traces: Iterable[Any] = (), **layout: Any) -> go.Figure:
 
 def plain(text: object) -> str:
     """Users' text for a label, title, legend or hover text, where Plotly would read markup and %{fields}."""
-    return html.escape(str(text), quote=False).replace("%{", "%&#123;")
+    return html.escape(printable(str(text)), quote=False).replace("%{", "%&#123;")
 
 
 def wrapped(text: object, width: int = 40, lines: int = 2) -> str:

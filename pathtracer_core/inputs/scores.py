@@ -1,14 +1,10 @@
 """A table of pathway scores from any tool, joined to a phenotype."""
 
-import re
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.formats.headers import counts_rows
-from pathtracer_core.inputs.formats.matrix import Matrix
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.formats.tables import numbered
 from pathtracer_core.inputs.orientation import orient
@@ -29,7 +25,7 @@ def load_scores(
 ) -> tuple[pd.DataFrame, pd.DataFrame, tuple[Finding, ...]]:
     """Pathways by samples as written, gaps included and none constant; those samples' phenotype; and the findings."""
     traits = None if phenotype is None else parse_phenotype(phenotype, settings)
-    matrix = orient(_unguarded(parse_matrix(source, settings)), settings, traits)
+    matrix = orient(parse_matrix(source, settings), settings, traits)
     untouched = Transform("none", np.empty(0))
     samples = find_samples(matrix, empty_samples(matrix, summarise(matrix.values), untouched), traits, settings)
     table = samples.phenotype
@@ -53,13 +49,3 @@ def load_scores(
         table,
         samples_first([*samples.findings, *findings, *matrix.findings]),
     )
-
-
-def _unguarded(matrix: Matrix) -> Matrix:
-    """Without the apostrophe that our own tables put before a name that a spreadsheet would evaluate."""
-
-    def names(cells: list[str]) -> list[str]:
-        return [re.sub(r"^'(?=\s*[=+\-@])", "", cell) for cell in cells]
-
-    labels = {title: names(cells) for title, cells in matrix.row_labels.items()}
-    return replace(matrix, columns=names(matrix.columns), row_labels=labels)

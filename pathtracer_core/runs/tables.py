@@ -1,8 +1,7 @@
-"""Results as TSV files for scripts, and as downloads that are safe to open in a spreadsheet."""
+"""Results as TSV and XLSX, which are safe to open in a spreadsheet."""
 
 import csv
 import io
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO
@@ -13,12 +12,10 @@ import polars as pl
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.formats.cell_safety import marked
 from pathtracer_core.methods.base import Method
 from pathtracer_core.runs.ranking import ranked
 from pathtracer_core.runs.run import Run, findings_table
-
-#: What a spreadsheet would evaluate, unless it is a plain number.
-_FORMULA = re.compile(r"^(?=\s*[=+\-@]|[\t\r])(?![+-]?[0-9.]+(?:[eE][+-]?[0-9]+)?\Z)")
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 
@@ -48,15 +45,14 @@ def write_findings(findings: Sequence[Finding], folder: Path) -> None:
 
 
 def write_tsv(table: pd.DataFrame, path: Path) -> None:
-    """Names exactly as they were given; a named index comes first; missing is NA."""
+    """A named index comes first; missing is NA; text that a spreadsheet would run is marked."""
     with path.open("wb") as file:
-        _write(_flat(table), file)
+        _write(table, file)
 
 
 def spreadsheet_tsv(table: pd.DataFrame) -> bytes:
-    """TSV in which text that a spreadsheet would run as a formula is marked as text."""
-    flat, buffer = _flat(table), io.BytesIO()
-    _write([(_inert(name), _inert_column(values)) for name, values in flat], buffer)
+    """What `write_tsv` writes."""
+    _write(table, buffer := io.BytesIO())
     return buffer.getvalue()
 
 
@@ -91,23 +87,15 @@ def _plain(values: pd.Series | pd.Index) -> np.ndarray:
     return np.array([None if pd.isna(value) else str(value) for value in values], object)
 
 
-def _write(flat: list[tuple[str, np.ndarray]], file: IO[bytes]) -> None:
-    header = io.StringIO()
-    csv.writer(header, delimiter="\t", lineterminator="\n").writerow(name for name, _ in flat)
+def _write(table: pd.DataFrame, file: IO[bytes]) -> None:
+    flat, header = _flat(table), io.StringIO()
+    csv.writer(header, delimiter="\t", lineterminator="\n").writerow(marked(name) for name, _ in flat)
     file.write(header.getvalue().encode())
     file.flush()
     columns = [
-        pl.Series(str(place), values.tolist(), pl.String)
+        pl.Series(str(place), [text and marked(text) for text in values], pl.String)
         if values.dtype == object
         else pl.Series(str(place), values, nan_to_null=True)
         for place, (_, values) in enumerate(flat)
     ]
     pl.DataFrame(columns).write_csv(file, separator="\t", include_header=False, null_value="NA")
-
-
-def _inert(text: str) -> str:
-    return _FORMULA.sub("'", text)
-
-
-def _inert_column(values: np.ndarray) -> np.ndarray:
-    return np.array([text and _inert(text) for text in values], object) if values.dtype == object else values

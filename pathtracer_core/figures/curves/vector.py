@@ -14,6 +14,7 @@ from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 
 from pathtracer_core.figures.theme import MUTED
+from pathtracer_core.inputs.formats.cell_safety import printable
 
 # Text stays editable, and a dollar sign in a name is not mathematics.
 _STYLE = {"svg.fonttype": "none", "pdf.fonttype": 42, "text.parse_math": False, "font.size": 8}
@@ -42,7 +43,7 @@ def vector_image(figure: go.Figure, file_format: str, eye: tuple[float, ...] | N
         for name, towards in zip("xyz", (x, y, z), strict=True):
             if abs(towards) > _END_ON * math.hypot(x, y, z):
                 axes.set(**{f"{name}ticks": [], f"{name}label": ""})
-        axes.set_title(textwrap.fill(title, 70), fontsize=10, fontweight="bold")
+        axes.set_title(textwrap.fill(printable(title), 70), fontsize=10, fontweight="bold")
         drawn = [(_draw(canvas, axes, trace, order), trace) for order, trace in enumerate(figure.data)]
         listed = [(artist, _text(trace.name)) for artist, trace in drawn if trace.showlegend is not False]
         legend = axes.legend(*zip(*listed, strict=True), loc="upper right", bbox_to_anchor=(0.02, 0.95), frameon=False)

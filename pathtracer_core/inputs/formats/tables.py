@@ -14,6 +14,7 @@ from itertools import chain, islice
 import pandas as pd
 
 from pathtracer_core import limits
+from pathtracer_core.inputs.formats.cell_safety import printable, unmarked
 from pathtracer_core.inputs.formats.files import InputFile
 from pathtracer_core.inputs.formats.lines import read_lines
 from pathtracer_core.inputs.formats.typed_tables import read_parquet, read_sheet
@@ -64,7 +65,7 @@ def open_table(file: InputFile) -> Iterator[Table]:
         with closing(read_lines(file)) as lines:
             head = _take_head(lines, file)
             separator = _find_separator(head)
-            yield Table(file, _unquoted(chain(head, lines), separator, file), separator)
+            yield Table(file, map(unmarked, _unquoted(chain(head, lines), separator, file)), separator)
     elif file.kind == "workbook":
         rows = read_sheet(file)
         yield Table(file, map(line_of, rows), typed_rows=rows)
@@ -133,7 +134,7 @@ def _unquoted(lines: Iterator[str], separator: str, file: InputFile) -> Iterator
 def cell_text(value: object) -> str:
     """A typed cell as a text file would hold it: 7157 rather than 7157.0, and a date without its midnight."""
     if isinstance(value, str):
-        return re.sub(r"[\t\r\n]+", " ", value)
+        return printable(value)
     if pd.isna(value) is True:
         return ""
     if isinstance(value, float):
@@ -149,13 +150,13 @@ def line_of(cells: Iterable[object]) -> str:
 
 def clean(cell: str) -> str:
     """With accents composed, without stray spaces, and without the ="..." that keeps a spreadsheet from changing it."""
-    cell = unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff\x1a")
+    cell = unicodedata.normalize("NFC", printable(cell)).strip().strip("\u200b\ufeff")
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
 
 
 def cells_of(line: str) -> Row:
     """One line's cleaned cells. Interned, since a gene or a group is named many thousand times."""
-    tidy = str.strip if line.isascii() and '="' not in line and "\x1a" not in line else clean
+    tidy = str.strip if line.isascii() and '="' not in line and line.replace("\t", "").isprintable() else clean
     return list(map(sys.intern, map(tidy, line.split("\t"))))
 
 
