@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint browser pins
+.PHONY: run test lint browser nginx pins
 
 run: .venv/runtime
 	$(BIN)/pathtracer serve $(ARGS)
 
-test: .venv/development browser
+test: .venv/development browser nginx
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/development
@@ -31,6 +31,14 @@ browser: .venv/development
 	if [ "$$(id -u)" = 0 ] && command -v apt-get; then \
 		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-liberation; \
 	else $(BIN)/playwright install chromium; fi
+
+# Debian's nginx, which tests/hosting runs on loopback. Unpacked and not installed: that needs no root, and starts no service.
+nginx: .venv/runtime
+	@PATH="$$PATH:/usr/sbin:$(BIN)" command -v nginx || if command -v apt-get; then \
+		if [ "$$(id -u)" = 0 ]; then apt-get update -qq; fi && \
+		mkdir -p .venv/nginx && cd .venv/nginx && apt-get download -qq nginx && dpkg --extract nginx_*.deb . && \
+		ln -sf ../nginx/usr/sbin/nginx ../bin/nginx; \
+	fi
 
 # Rewrites both lists of pins from pyproject.toml. Needs uv.
 COMPILE := uv pip compile pyproject.toml --quiet --no-header --no-annotate --python-version 3.11

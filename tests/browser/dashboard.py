@@ -25,9 +25,9 @@ def chromium():
 class Dashboard:
     """Logged in, unless `token` is None. `faults` collects console errors, failed panels and requests elsewhere."""
 
-    def __init__(self, browser, url, token=TOKEN):
+    def __init__(self, browser, url, token=TOKEN, **context):
         self.url, self.faults = url.rstrip("/"), []
-        self.page = browser.new_context(viewport={"width": 1280, "height": 720}).new_page()
+        self.page = browser.new_context(viewport={"width": 1280, "height": 720}, **context).new_page()
         self.page.set_default_timeout(60_000)
         self.page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
