@@ -1,8 +1,10 @@
 """The routes that are not Dash's: uploads, a run's state, and its archive."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
+import orjson
 from flask import Blueprint, request, send_file
 from werkzeug import Response
 from werkzeug.utils import secure_filename
@@ -14,6 +16,8 @@ from pathtracer_core.workspace.jobs import signature, status_line
 
 blueprint = Blueprint("workspace", __name__, url_prefix="/api")
 
+_LONGEST_BEGINNING = 10_000
+
 
 @blueprint.errorhandler(InputError)
 def _refuse(error: InputError) -> tuple[dict[str, str], int]:
@@ -22,9 +26,10 @@ def _refuse(error: InputError) -> tuple[dict[str, str], int]:
 
 @blueprint.post("/uploads")
 def begin_upload() -> dict[str, str]:
-    match request.get_json():
-        case {"name": str(name), "role": str(role), "size": int(size)}:
-            return {"id": workspace().uploads.begin(name, role, size)}
+    with suppress(orjson.JSONDecodeError):
+        match orjson.loads(request.stream.read(_LONGEST_BEGINNING)):
+            case {"name": str(name), "role": str(role), "size": int(size)}:
+                return {"id": workspace().uploads.begin(name, role, size)}
     raise InputError("An upload begins with its name, role and size.")
 
 

@@ -52,6 +52,9 @@ class Placement:
 def locate(points: np.ndarray, vertices: np.ndarray) -> Placement:
     """`points` are components by samples."""
     vertices = plain(vertices)
+    # Kernels check no bounds, and an imported run's curves may be anything.
+    if vertices.ndim != 3 or vertices.shape[1] != len(points) or vertices.shape[2] < 2:
+        raise ValueError("the curves do not fit the points")
     return Placement(vertices, *_locate(points, vertices))
 
 

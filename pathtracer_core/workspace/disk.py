@@ -35,6 +35,10 @@ def is_id(text: object) -> bool:
     return isinstance(text, str) and _ID.fullmatch(text) is not None and len(text.encode()) <= 200
 
 
+def is_time(value: object) -> bool:
+    return isinstance(value, int | float) and 0 <= value < 1e11
+
+
 def checked_id(text: str) -> str:
     """The text, if it is safe as one part of a path."""
     if not is_id(text):

@@ -31,7 +31,7 @@ def queue_examples(workspace: Workspace) -> None:
     """Queue each example that this workspace has never had, so that a deleted one stays deleted."""
     path = workspace.data_dir / "examples.json"
     with workspace.queue.lock:
-        offered = (disk.read_record(path) or {}).get("offered", [])
+        offered = (disk.read_record(path, offered=list) or {}).get("offered", [])
         new = [run_id for run_id in EXAMPLES if run_id not in offered]
         for run_id in new:
             if workspace.entry(run_id) is None:

@@ -112,6 +112,10 @@ class Job:
     def makes_a_run(self) -> bool:
         return self.description["kind"] != "associate"
 
+    def needs(self, run_id: str) -> bool:
+        """Whether it reads that stored run."""
+        return self.description.get("run") == run_id != self.id
+
 
 @dataclass(frozen=True, kw_only=True)
 class Status:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -31,13 +32,13 @@ class LongTests:
         """None for a test that nobody has asked for."""
         job_id = self._id(task)
         status = self._queue.statuses().get(job_id)
-        return Status(id=job_id, state="done", fraction=1.0) if self._path(task.run, job_id).exists() else status
+        return Status(id=job_id, state="done", fraction=1.0) if self._record(task.run, job_id) else status
 
     def cancel(self, task: Associate) -> None:
         self._queue.cancel(self._id(task))
 
     def result(self, task: Associate) -> pd.DataFrame | None:
-        record = disk.read_record(self._path(task.run, self._id(task)))
+        record = self._record(task.run, self._id(task))
         if record is None:
             return None
         index = pd.Index(record["pathways"], name="pathway")
@@ -57,6 +58,10 @@ class LongTests:
 
     def _id(self, task: Associate) -> str:
         return f"test-{fingerprint(describe(task), storage.stamp(self._run_folder(task.run)))}"
+
+    def _record(self, run_id: str, job_id: str) -> dict[str, Any] | None:
+        """A damaged one counts as absent, so the test can be run again."""
+        return disk.read_record(self._path(run_id, job_id), pathways=list, columns=dict, types=dict)
 
     def _path(self, run_id: str, job_id: str) -> Path:
         return self._run_folder(run_id) / "tests" / f"{job_id}.json"

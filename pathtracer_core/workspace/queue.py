@@ -62,7 +62,7 @@ class JobQueue:
         return self._records / f"{disk.checked_id(job_id)}.json"
 
     def get(self, job_id: str) -> Job | None:
-        record = disk.read_record(self.path(job_id))
+        record = disk.read_record(self.path(job_id), id=str, description=dict, queued=int | float)
         return None if record is None else Job(**record)
 
     def jobs(self) -> list[Job]:

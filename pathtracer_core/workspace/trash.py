@@ -48,7 +48,7 @@ class Trash:
 
     def _entry(self, key: str) -> DeletedRun:
         microseconds, _, run_id = key.partition("_")
-        label = disk.read_record(self._root / f"{key}.label") or {}
+        label = disk.read_record(self._root / f"{key}.label", name=str) or {}
         return DeletedRun(key, run_id, label.get("name", run_id), int(microseconds) / 1e6)
 
     def find(self, key: str) -> DeletedRun | None:

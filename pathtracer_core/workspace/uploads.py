@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.limits import check_file_size
@@ -35,6 +35,10 @@ def _file_name(name: str) -> str:
     return re.sub(r"[^\w.() -]", "_", name)[-60:].strip(". ") or "file"
 
 
+def _record(folder: Path) -> dict[str, Any] | None:
+    return disk.read_record(folder / "upload.json", name=str, role=str, size=int, created=int | float)
+
+
 class Uploads:
     def __init__(self, data_dir: Path) -> None:
         self._root = disk.private_folder(data_dir / "uploads")
@@ -61,7 +65,7 @@ class Uploads:
         if whole := self._uploaded(upload_id):
             return whole
         folder = self._root / upload_id
-        record, partial = disk.read_record(folder / "upload.json"), folder / "partial"
+        record, partial = _record(folder), folder / "partial"
         if record is None or not 0 <= offset <= partial.stat().st_size:
             raise InputError("A part of the upload went missing. Upload the file again.")
         try:
@@ -94,7 +98,7 @@ class Uploads:
 
     def _uploaded(self, upload_id: str) -> StoredFile | None:
         folder = self._root / disk.checked_id(upload_id)
-        record = disk.read_record(folder / "upload.json")
+        record = _record(folder)
         if record is None or not (path := folder / "file" / _file_name(record["name"])).is_file():
             return None
         return StoredFile(key=f"upload:{upload_id}", path=path, **record)

@@ -16,7 +16,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pathtracer_core.errors import InputError
+from pathtracer_core.errors import InputError, examples
 from pathtracer_core.runs import storage
 from pathtracer_core.runs.folders import STAGING_SUFFIX
 from pathtracer_core.runs.run import Run
@@ -175,7 +175,15 @@ class Workspace:
 
     def delete(self, run_id: str) -> None:
         """Move a run to the trash. One that is under way stops, and comes back as cancelled."""
-        self.trash.put(run_id)
+        with self.queue.lock:
+            waiting = [job for job in self.queue.jobs() if job.state in ACTIVE and job.needs(run_id)]
+            if names := [self._label(job.id).get("name", job.id) for job in waiting if job.makes_a_run]:
+                raise InputError(
+                    f"This run is needed by {examples(names, 3)}, still in the queue. Wait for that, or cancel it."
+                )
+            for test in waiting:
+                self.queue.cancel(test.id)
+            self.trash.put(run_id)
         with self._opening:
             self._open.pop(run_id, None)
 
@@ -199,7 +207,9 @@ class Workspace:
         disk.write_record(self._parts(run_id)["label"], self._label(run_id) | details | {"name": tidied})
 
     def _label(self, run_id: str) -> dict[str, Any]:
-        return disk.read_record(self._parts(run_id)["label"]) or {}
+        """What can be read of it. A run without one is listed under its id."""
+        record = disk.read_record(self._parts(run_id)["label"], name=str) or {}
+        return {name: value for name, value in record.items() if name != "created" or disk.is_time(value)}
 
     def _parts(self, run_id: str) -> dict[str, Path]:
         label = self.data_dir / "labels" / f"{disk.checked_id(run_id)}.json"
@@ -225,10 +235,10 @@ def _stored_details(folder: Path) -> dict[str, Any]:
         return {
             "state": "done",
             "fraction": 1.0,
-            "created": datetime.fromisoformat(manifest["created"]).timestamp(),
-            "method": manifest["settings"]["method"],
-            **{size: manifest[size] for size in ("n_samples", "n_genes", "n_pathways")},
+            "created": datetime.fromisoformat(manifest["created"]).astimezone(UTC).timestamp(),
+            "method": str(manifest["settings"]["method"]),
+            **{size: int(manifest[size]) for size in ("n_samples", "n_genes", "n_pathways")},
         }
-    except (ValueError, LookupError, TypeError) as error:
+    except (ValueError, LookupError, TypeError, OverflowError) as error:
         reason = str(error) if isinstance(error, InputError) else "This run's run.json is damaged. Restore a copy."
         return {"state": "failed", "error": reason, "created": 0}

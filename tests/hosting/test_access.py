@@ -97,6 +97,11 @@ def test_the_login_page_sends_nobody_elsewhere(local, target):
     assert log_in(local, printed_token(local), f"?{urlencode({'next': target})}").headers["Location"] == "/"
 
 
+def test_an_upload_that_begins_with_deep_json_is_refused(hosted):
+    answer = ask(hosted, "/api/uploads", "POST", "[" * 100_000, BEARER | {"Content-Type": "application/json"})
+    assert (answer.status, hosted.logged_a_fault) == (400, False)
+
+
 def test_a_proxy_may_rename_the_host(hosted):
     public = BEARER | {"Origin": "https://lab.example"}
     for added in ({"Host": "lab.example"}, {"X-Forwarded-Host": "lab.example"}, {"Sec-Fetch-Site": "same-origin"}):

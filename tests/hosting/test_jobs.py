@@ -121,7 +121,7 @@ def test_a_long_test_is_kept_with_its_run_until_the_phenotype_changes(workspace)
     assert workspace.tests.submit(task).state == "done"
     pd.testing.assert_frame_equal(workspace.tests.result(task), associate_run(run, task.settings), check_exact=True)
 
-    storage.save_phenotype(workspace.folder(run_id), run.phenotype.assign(os_months=1.0))
+    storage.save_phenotype(workspace.folder(run_id), replace(run.cohort, phenotype=run.phenotype.assign(os_months=1.0)))
     assert workspace.tests.status(task) is None
 
 
@@ -253,6 +253,19 @@ def test_the_worker_hands_its_batches_to_the_scheduler_that_is_set(workspace, mo
         drain(workspace)
         assert cluster.scheduler.n_tasks > 0
     assert (workspace.open(run_id).scores.to_numpy() == direct(workspace, task, SETTINGS).scores.to_numpy()).all()
+
+
+def test_a_run_that_a_queued_one_needs_is_not_deleted(workspace):
+    parent = finished_run(workspace)
+    child = workspace.submit(Derive(parent, replace(SETTINGS, seed=1)), "Second")
+    test = Associate(parent, Settings(survival="os_months,os_event"))
+    waiting = workspace.tests.submit(test).id
+    with pytest.raises(InputError, match="needed by 'Second'"):
+        workspace.delete(parent)
+    assert (workspace.entry(parent).state, workspace.tests.status(test).state) == ("done", "queued")
+    workspace.cancel(child)
+    workspace.delete(parent)
+    assert (workspace.entry(parent), workspace.queue.get(waiting).state) == (None, "cancelled")
 
 
 def test_a_deleted_example_stays_deleted(workspace):

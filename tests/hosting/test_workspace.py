@@ -4,6 +4,7 @@ import io
 import json
 import shutil
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -40,7 +41,7 @@ def test_an_open_run_is_reused_until_it_changes(workspace):
     run_id = finished_run(workspace)
     run = workspace.open(run_id)
     assert workspace.open(run_id) is run
-    storage.save_phenotype(workspace.folder(run_id), run.phenotype.assign(cluster="A"))
+    storage.save_phenotype(workspace.folder(run_id), replace(run.cohort, phenotype=run.phenotype.assign(cluster="A")))
     assert "cluster" in workspace.open(run_id).phenotype
 
 
@@ -58,6 +59,22 @@ def test_a_run_from_a_newer_release_is_refused_clearly(workspace):
     (entry,) = workspace.entries()
     assert (entry.state, entry.can_retry) == ("failed", False)
     assert "newer PathTracer" in entry.error
+
+
+def test_no_damaged_record_breaks_the_lists(workspace):
+    deleted, kept = finished_run(workspace, "Deleted"), finished_run(workspace, "Kept")
+    workspace.delete(deleted)
+    workspace.submit(score_task(workspace), "Waiting")
+    places = ("labels/*", "jobs/*", "trash/*.label", "uploads/*/upload.json")
+    for path in (path for place in places for path in workspace.data_dir.glob(place)):
+        whole = path.read_bytes()
+        timeless = json.dumps(json.loads(whole) | {"created": "never"} if "created" in json.loads(whole) else {})
+        for damaged in (b"", bytes(len(whole)), b"[]", b"{}", b'{"name": 1}', b"[" * 100_000, timeless.encode()):
+            path.write_bytes(damaged)
+            assert kept in [entry.id for entry in workspace.entries() if entry.name.strip()], path
+            assert [run.id for run in workspace.trash.entries() if run.name.strip()] == [deleted]
+            assert len(workspace.uploads.uploaded()) >= 8
+        path.write_bytes(whole)
 
 
 def test_a_deleted_run_can_be_restored_for_thirty_days(workspace):
