@@ -150,6 +150,24 @@ class SuperPCA(_Transformer):
         return {"outcome" if len(outcome) == 1 else "survival": ",".join(outcome)}
 
 
+class SsGSEA(_Transformer):
+    """Single-sample GSEA scores, over the range of the training samples' scores. y is not used."""
+
+    _method = "ssgsea"
+
+
+class GSVA(_Transformer):
+    """GSVA scores, with each gene set against the training samples. y is not used."""
+
+    _method = "gsva"
+
+
+class ZScore(_Transformer):
+    """Combined z-scores, weighted if the gene sets have weights. y is not used."""
+
+    _method = "zscore"
+
+
 def _sample_names(X: pd.DataFrame) -> pd.Index:
     """The rows' own names, or their positions where resampling has repeated some."""
     names = X.index.map(str).str.strip()

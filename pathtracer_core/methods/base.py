@@ -1,12 +1,12 @@
 """What a method gives the runner, and what it gets from it.
 
-The whole matrix goes through the method's `steps`, and then each gene through its `Scaling`. A *block* is one
-pathway's part of the result: genes by samples, float32, C-ordered, genes sorted by name.
+A method either has `steps`, which score all pathways at once, or it will `fit` and `transform` one block at a time.
+A *block* is one pathway's expression after `Scaling`: genes by samples, float32, C-ordered, genes sorted by name.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, final
+from typing import Any, NoReturn, final
 
 import numpy as np
 
@@ -60,9 +60,13 @@ class Scaling:
 
 
 def standardise(values: np.ndarray, study: Study) -> Scaling:
+    return Scaling(*gene_moments(values))
+
+
+def gene_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each gene's mean and SD over all samples."""
     parts = np.array_split(values, 1 + values.size // 200_000)  # keeps the float64 temporaries in cache
-    return Scaling(
+    return (
         np.concatenate([part.mean(axis=1, dtype=np.float64) for part in parts]),
         np.concatenate([part.std(axis=1, ddof=1, dtype=np.float64) for part in parts]),
     )
@@ -112,6 +116,10 @@ class Trace:
     curves: tuple[CurveTrace, ...]
 
 
+def _takes_no_blocks(block: np.ndarray, context: Any) -> NoReturn:
+    raise NotImplementedError("A method without steps needs `fit` and `transform`.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Method:
     """One method. Pages, checks and the runner read what this record declares, never a method's name or its results."""
@@ -135,6 +143,8 @@ class Method:
     #: Its scores have seen the outcome: it needs one, and gives the layer "scores_cv" and the columns "p" and "note".
     supervised: bool = False
     has_loadings: bool = True
+    #: A gene counts by its weight in the set.
+    uses_weights: bool = False
     #: Some loadings may be zero; the column "n_selected" counts the others.
     selects_genes: bool = False
     #: Its score is a distance from the references, so only a high one is deregulation.
@@ -147,19 +157,20 @@ class Method:
     companion_layers: tuple[str, ...] = ()
     range_layers: tuple[str, ...] = ()
 
+    #: From the whole matrix, unscaled, to the main score: pathways by samples.
     steps: tuple[type[Step], ...] = ()
 
     scale: Callable[[np.ndarray, Study], Scaling] = standardise
     #: Once per run: checks the study (InputError) and returns what `fit` and `finish` share. Picklable.
     prepare: Callable[[Study], Any] = lambda study: study
     #: (block, shared). Runs on many threads at once; may raise Skip.
-    fit: Callable[[np.ndarray, Any], Fit]
+    fit: Callable[[np.ndarray, Any], Fit] = _takes_no_blocks
     #: (fits, a pathway's block by name, shared) -> the fits, changed where that needs all pathways at once.
     revise: Callable[[Mapping[str, Fit], Callable[[str], np.ndarray], Any], Mapping[str, Fit]] = lambda fits, *_: fits
     #: (fits, shared) -> table columns that need all pathways at once, such as p from a pooled null.
     finish: Callable[[Sequence[Fit], Any], Mapping[str, np.ndarray]] = lambda fits, shared: {}
     #: (block, model) -> layers for any samples. Curve methods add "distance", from the lead curve.
-    transform: Callable[[np.ndarray, Model], Mapping[str, np.ndarray]]
+    transform: Callable[[np.ndarray, Model], Mapping[str, np.ndarray]] = _takes_no_blocks
     #: (block, model) -> geometry; None for a method without curves.
     trace: Callable[[np.ndarray, Model], Trace] | None = None
     #: Whether, with these settings, `rescore` can serve another reference group.

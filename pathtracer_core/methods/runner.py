@@ -1,6 +1,6 @@
 """The one runner: any method over all pathways."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +8,9 @@ import numpy as np
 
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Fit, Model, Scaling, Skip
+from pathtracer_core.methods.steps import Context, Step, fit_steps
 from pathtracer_core.parallel import Progress, run_batches
+from pathtracer_core.stats.members import Members
 
 #: Small enough to cancel promptly and to end evenly, large enough to outweigh the cost of submitting a task.
 _PATHWAYS_PER_BATCH = 4
@@ -52,12 +54,23 @@ def score_pathways(
     members: Mapping[str, np.ndarray],
     shared: Any,
     *,
+    weights: Sequence[np.ndarray] | None = None,
     models: Mapping[str, Model] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
-) -> dict[str, Fit | str]:
-    """Each pathway's fit, or the reason it has none. `members` gives its rows in `values`."""
+) -> tuple[dict[str, Fit | str], tuple[Step, ...]]:
+    """Each pathway's fit, or the reason it has none; and the method's steps, fitted.
+
+    `members` gives a pathway's rows in `values`, and `weights` their weights, in the same order.
+    """
+    if kinds := get_method(method_name).steps:
+        # About a second's work, which is less than it takes to send the matrix to a cluster.
+        steps, scores = fit_steps(
+            kinds, Context(values, Members.of(list(members.values()), weights), workers, progress)
+        )
+        rows = np.ascontiguousarray(scores, np.float32)
+        return {name: Fit({"scores": row}, {}, {}) for name, row in zip(members, rows, strict=True)}, steps
     used = np.unique(np.concatenate(list(members.values())))
     # Each batch gets a mix of sizes, so that batches cost alike and the estimate of time left holds.
     by_size = sorted(members, key=lambda name: -len(members[name]))
@@ -74,4 +87,4 @@ def score_pathways(
     fits = {
         n: fit for batch, result in zip(batches, results, strict=True) for n, fit in zip(batch, result, strict=True)
     }
-    return {name: fits[name] for name in members}
+    return {name: fits[name] for name in members}, ()

@@ -1,10 +1,37 @@
-"""Steps over the whole matrix, such as ranking, that are fitted once and stored with the run."""
+"""Steps that lead from the whole matrix to every pathway's scores. They are fitted once and stored with the run."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import ClassVar, Self
 
 import numpy as np
+
+from pathtracer_core.parallel import Progress, run_batches
+from pathtracer_core.stats.members import Members
+
+_SAMPLES_PER_BATCH = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What steps may use besides their input: it is the same for a run's own samples and for new ones."""
+
+    #: The run's own expression, genes by samples.
+    own: np.ndarray
+    sets: Members
+    workers: int | None = None
+    progress: Progress | None = None
+
+    def by_samples(self, function: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
+        """`function` of a few samples at a time, which it takes and gives as rows, in float64."""
+        results = run_batches(
+            lambda start: function(np.array(values[:, start : start + _SAMPLES_PER_BATCH].T, np.float64, order="C")),
+            range(0, values.shape[1], _SAMPLES_PER_BATCH),
+            workers=self.workers,
+            progress=self.progress,
+            stage="Scoring pathways",
+        )
+        return np.concatenate(results).T
 
 
 @dataclass(frozen=True)
@@ -16,11 +43,11 @@ class Step:
 
     @classmethod
     def fit(cls, values: np.ndarray) -> Self:
-        """Learn from a run's own genes-by-samples matrix."""
+        """Learn from what the steps before made of a run's own samples."""
         return cls()
 
-    def apply(self, values: np.ndarray) -> np.ndarray:
-        """A new float32 matrix of the same shape. A sample's result must not depend on the samples beside it."""
+    def apply(self, values: np.ndarray, context: Context) -> np.ndarray:
+        """A new matrix with a column per sample. A sample's result must not depend on the samples beside it."""
         raise NotImplementedError
 
     @property
@@ -28,18 +55,18 @@ class Step:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
-def fit_steps(kinds: Iterable[type[Step]], values: np.ndarray) -> tuple[tuple[Step, ...], np.ndarray]:
+def fit_steps(kinds: Iterable[type[Step]], context: Context) -> tuple[tuple[Step, ...], np.ndarray]:
     """Each step fitted on the result of the one before, and the result of the last."""
-    steps = []
+    steps, values = [], context.own
     for kind in kinds:
         steps.append(kind.fit(values))
-        values = steps[-1].apply(values)
+        values = steps[-1].apply(values, context)
     return tuple(steps), values
 
 
-def apply_steps(steps: Iterable[Step], values: np.ndarray) -> np.ndarray:
+def apply_steps(steps: Iterable[Step], values: np.ndarray, context: Context) -> np.ndarray:
     for step in steps:
-        values = step.apply(values)
+        values = step.apply(values, context)
     return values
 
 

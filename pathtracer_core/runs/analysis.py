@@ -16,11 +16,10 @@ from pathtracer_core.inputs.patients import matched_pairs, patient_ids, repeats_
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Study
 from pathtracer_core.methods.runner import score_pathways
-from pathtracer_core.methods.steps import fit_steps
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.associations import associate_run
 from pathtracer_core.runs.contrast import against_references
-from pathtracer_core.runs.run import Run, member_rows
+from pathtracer_core.runs.run import Run, member_rows, member_weights
 from pathtracer_core.runs.themes import themed
 from pathtracer_core.settings import OPTIONS, Settings
 from pathtracer_core.stats.models.outcomes import build_design
@@ -75,10 +74,13 @@ def make_study(phenotype: pd.DataFrame, settings: Settings) -> Study:
 def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | None, **execution: Any) -> Run:
     method, study = get_method(settings.method), make_study(cohort.phenotype, settings)
     shared = method.prepare(study)
-    steps, values = fit_steps(method.steps, cohort.expression.to_numpy())
+    values = cohort.expression.to_numpy()
     scaling = method.scale(values, study)
     members, too_small = large_enough(member_rows(cohort, scaling, cohort.gene_sets), study.settings)
-    results = score_pathways(settings.method, values, scaling, members, shared, models=models, **execution)
+    weights = member_weights(cohort, members)
+    results, steps = score_pathways(
+        settings.method, values, scaling, members, shared, weights=weights, models=models, **execution
+    )
     scored, unscored = _split(results)
     fits = method.revise(scored, lambda name: scaling.apply(values, members[name]), shared)
     table = _describe(cohort, members, fits).assign(**method.finish(list(fits.values()), shared))
@@ -169,10 +171,12 @@ def _with_patients_once(
     if method.needs_reference:
         no_outcome: dict[str, Any] = dict.fromkeys(("survival", "outcome", "covariates", "interaction"))
         shared = method.prepare(make_study(run.phenotype[~repeats], replace(run.settings, **no_outcome)))
-        values = np.ascontiguousarray(run.prepared[:, ~repeats])
+        values = np.ascontiguousarray(run.cohort.expression.to_numpy()[:, ~repeats])
         models = run.models if method.can_rescore(run.settings) else None
         scored = {name: members[name] for name in table.index}
-        results = score_pathways(run.settings.method, values, run.scaling, scored, shared, models=models, **execution)
+        results, _ = score_pathways(
+            run.settings.method, values, run.scaling, scored, shared, models=models, **execution
+        )
         fits = {name: fit for name, fit in results.items() if isinstance(fit, Fit)}
         p = method.finish(list(fits.values()), shared)["p_reference"] if fits else np.empty(0)
         table = table.assign(p_reference=pd.Series(p, list(fits), float))

@@ -5,15 +5,16 @@ from collections.abc import Iterable
 import numpy as np
 
 from pathtracer_core.runs.caching import per_run
-from pathtracer_core.runs.run import Run, member_rows
-from pathtracer_core.stats.linear.competitive import Members
+from pathtracer_core.runs.run import Run, member_rows, member_weights
+from pathtracer_core.stats.members import Members
 
 #: The share of a pathway's total shift that must go one way for it to be called up or down.
 _MOSTLY = 2 / 3
 
 
 def members_of(run: Run, pathways: Iterable[str]) -> Members:
-    return Members.of(list(member_rows(run.cohort, run.scaling, pathways).values()))
+    rows = member_rows(run.cohort, run.scaling, pathways)
+    return Members.of(list(rows.values()), member_weights(run.cohort, rows))
 
 
 @per_run(1)

@@ -11,8 +11,9 @@ import pandas as pd
 
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.new_samples import load_new_samples
-from pathtracer_core.methods.steps import apply_steps
+from pathtracer_core.methods.steps import Context, apply_steps
 from pathtracer_core.parallel import run_batches
+from pathtracer_core.runs.direction import all_members
 from pathtracer_core.runs.run import Run, member_rows
 from pathtracer_core.runs.storage import load_run
 from pathtracer_core.settings import Settings
@@ -33,7 +34,7 @@ class Projection:
 
     #: The method's layers, missing where too little of the pathway was measured.
     layers: Mapping[str, pd.DataFrame]
-    #: The share of each pathway's genes, weighted by any squared loadings, that were measured and not filled in.
+    #: The share of each pathway's genes, by any squared loadings or weights, that were measured and not filled in.
     measured: pd.DataFrame
     #: Distance from the curve (for a linear method, from the components), as a multiple of the largest in the run.
     distance: pd.DataFrame
@@ -64,16 +65,19 @@ def project(run: Run | str | Path, expression: Any, *, workers: int | None = Non
     # A run that matched IDs literally can still take a file with other IDs, if that is asked for.
     cohort = replace(run.cohort, reading={**run.cohort.reading, "gene_ids": chosen.gene_ids})
     new = load_new_samples(expression, cohort, chosen)
-    values, filled = apply_steps(run.steps, new.expression.to_numpy()), np.asarray(new.missing)
+    values, filled = new.expression.to_numpy(), np.asarray(new.missing)
     members = list(member_rows(run.cohort, run.scaling, run.pathways.index).items())
     batches = [members[start : start + _PATHWAYS_PER_BATCH] for start in range(0, len(members), _PATHWAYS_PER_BATCH)]
-    own = run.prepared
+    own = run.cohort.expression.to_numpy()
     results = run_batches(
         lambda batch: [_transform(run, name, rows, own, values, filled) for name, rows in batch],
         batches,
         workers=workers,
     )
     placed = [result for batch in results for result in batch]
+    if run.steps:
+        scores = apply_steps(run.steps, values, Context(own, all_members(run), workers))
+        placed = [{**result, "scores": row} for result, row in zip(placed, scores, strict=True)]
 
     def frame(key: str) -> pd.DataFrame:
         stacked = np.array([result[key] for result in placed], np.float32)
@@ -91,7 +95,7 @@ def _transform(
     run: Run, name: str, rows: np.ndarray, own: np.ndarray, new: np.ndarray, filled: np.ndarray
 ) -> dict[str, np.ndarray]:
     model, blocks = run.models[name], [run.scaling.apply(values, rows) for values in (own, new)]
-    layers = run.method.transform(blocks[1], model)
+    layers = {} if run.steps else run.method.transform(blocks[1], model)
     if run.method.trace:
         trained, distance = run.method.transform(blocks[0], model)["distance"], layers["distance"]
     else:
@@ -110,7 +114,11 @@ def _off_components(run: Run, name: str, centred: np.ndarray) -> np.ndarray:
 
 
 def _measured_share(run: Run, name: str, filled: np.ndarray) -> np.ndarray:
-    weights = np.square(run.models[name]["loadings"]).sum(axis=1) if run.method.has_loadings else np.ones(len(filled))
+    weights = np.ones(len(filled))
+    if run.method.has_loadings:
+        weights = np.square(run.models[name]["loadings"]).sum(axis=1)
+    elif run.method.uses_weights:
+        weights = np.square(run.weights(name))
     return 1 - weights @ filled / (weights.sum() or 1)
 
 

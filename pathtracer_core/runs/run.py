@@ -13,7 +13,7 @@ from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.columns import reference_groups
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Method, Model, Scaling, Trace
-from pathtracer_core.methods.steps import Step, apply_steps
+from pathtracer_core.methods.steps import Step
 from pathtracer_core.settings import Settings
 
 
@@ -25,6 +25,15 @@ def member_rows(cohort: Cohort, scaling: Scaling, names: Iterable[str]) -> dict[
         name: np.array([row_of[gene] for gene in cohort.gene_sets[name].genes if gene in row_of], np.intp)
         for name in names
     }
+
+
+def member_weights(cohort: Cohort, members: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+    """For each pathway, the weights of those rows. They are 1 in a gene set without weights."""
+    genes = cohort.expression.index
+    given = ((cohort.gene_sets[name].weights, rows) for name, rows in members.items())
+    return [
+        np.array([weights[gene] for gene in genes[rows]]) if weights else np.ones(len(rows)) for weights, rows in given
+    ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,7 +50,7 @@ class Run:
     scaling: Scaling
     #: What was dropped or changed, in reading and in scoring.
     findings: tuple[Finding, ...]
-    #: Fitted on the whole matrix, and applied before `scaling`.
+    #: The method's steps, if it has any, as fitted on the whole matrix.
     steps: tuple[Step, ...] = ()
 
     def __repr__(self) -> str:
@@ -71,11 +80,6 @@ class Run:
         """Whether `p_loop` has values. Runs of format 1 were not tested: any of their folds may be a loop."""
         return self.method.finds_loops and bool(self.pathways["p_loop"].notna().any())
 
-    @cached_property
-    def prepared(self) -> np.ndarray:
-        """The run's own matrix after its steps."""
-        return apply_steps(self.steps, self.cohort.expression.to_numpy())
-
     @property
     def samples(self) -> pd.Index:
         return self.cohort.expression.columns
@@ -99,9 +103,13 @@ class Run:
     def genes(self, pathway: str) -> pd.Index:
         return self.cohort.expression.index[self.rows(pathway)]
 
+    def weights(self, pathway: str) -> np.ndarray:
+        """The weights that the pathway's gene set gives its genes."""
+        return member_weights(self.cohort, {pathway: self.rows(pathway)})[0]
+
     def block(self, pathway: str, expression: pd.DataFrame | None = None) -> np.ndarray:
         """The pathway's scaled expression, genes by samples: the run's own, or from a matrix aligned with it."""
-        values = self.prepared if expression is None else apply_steps(self.steps, expression.to_numpy())
+        values = (self.cohort.expression if expression is None else expression).to_numpy()
         return self.scaling.apply(values, self.rows(pathway))
 
     def trace(self, pathway: str, expression: pd.DataFrame | None = None) -> Trace:
