@@ -54,6 +54,21 @@ def superpca(expression: Table, gene_sets: GeneSets, phenotype: Table | None = N
     return score(expression, gene_sets, phenotype, method="superpca", **options)
 
 
+def ssgsea(expression: Table, gene_sets: GeneSets, phenotype: Table | None = None, **options: Any) -> Run:
+    """Single-sample GSEA scores. Takes what `pathtracer` takes; needs neither reference nor outcome."""
+    return score(expression, gene_sets, phenotype, method="ssgsea", **options)
+
+
+def gsva(expression: Table, gene_sets: GeneSets, phenotype: Table | None = None, **options: Any) -> Run:
+    """GSVA scores. Takes what `pathtracer` takes; needs neither reference nor outcome."""
+    return score(expression, gene_sets, phenotype, method="gsva", **options)
+
+
+def zscore(expression: Table, gene_sets: GeneSets, phenotype: Table | None = None, **options: Any) -> Run:
+    """Combined z-scores. Takes what `pathtracer` takes; a gene set may also be a mapping of gene to weight."""
+    return score(expression, gene_sets, phenotype, method="zscore", **options)
+
+
 def score(
     expression: Table,
     gene_sets: GeneSets,

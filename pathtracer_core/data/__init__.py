@@ -7,13 +7,14 @@ GENE_IDS = FOLDER / "gene_ids"
 ENDOMETRIAL = FOLDER / "endometrial"
 
 #: The built-in collections, by the name users type.
-GENE_SET_TITLES = {"reactome": "Reactome", "wikipathways": "WikiPathways", "hallmark": "Hallmark", "progeny": "PROGENy"}
-GENE_SET_FILES = {
-    name: FOLDER / "gene_sets" / file
-    for name, file in zip(
-        GENE_SET_TITLES, ("reactome.gmt", "wikipathways.gmt", "hallmark.gmt", "progeny.tsv"), strict=True
-    )
+GENE_SET_TITLES = {
+    "reactome": "Reactome",
+    "wikipathways": "WikiPathways",
+    "hallmark": "Hallmark",
+    "progeny": "PROGENy",
+    "progeny500": "PROGENy, 500 genes each",
 }
+GENE_SET_FILES = {name: next(FOLDER.glob(f"gene_sets/{name}.*")) for name in GENE_SET_TITLES}
 REACTOME_HIERARCHY = FOLDER / "gene_sets" / "reactome_hierarchy.tsv"
 
 #: Every collection that has been built in, by its file's SHA-256, which a run records. Stored runs outlive releases.
@@ -22,5 +23,6 @@ GENE_SET_RELEASES = {
     "e61eda5d8c4d53229389bc571abf2067876ee8bd33db48c21ff781228b2775d0": "Reactome (MSigDB 7.5.1)",
     "0f8b49acd118886ef6dfeae2ae74b4b48cd91dac38bb161ee6ac40723349d4c9": "WikiPathways (MSigDB 7.5.1)",
     "d9c906d4a2698dbc8e9e9c51054eeb9fb98fd8258474ced19b155e64009b809a": "the Hallmark collection (MSigDB 7.5.1)",
-    "c9fad00f1ee55c0aa2eb106fae8cf43bd2b7539692ff0100a2360bce36fad8f4": "PROGENy 1.20 (500 genes each)",
+    "c9fad00f1ee55c0aa2eb106fae8cf43bd2b7539692ff0100a2360bce36fad8f4": "PROGENy, 500 genes each (version 1.20)",
+    "9eabe98036e4a69122986c15104d0f44b6c0d8b1d926f071bc86ec3066b77571": "PROGENy, 100 genes each (version 1.20)",
 }
