@@ -169,7 +169,7 @@ class Settings:
         None, "outcome", "Survival", "The columns of follow-up time and event.", metavar="TIME,EVENT")
     event_value: str | None = _setting(
         None, "outcome", "Event value",
-        "The value that marks an event, or a case of a binary outcome. Read from the column by default.",
+        "The value that marks an event or a case, or several with commas between. Read from the table by default.",
         metavar="VALUE")
     outcome: str | None = _setting(
         None, "outcome", "Outcome", "A numeric or two-level column to test scores against.", metavar="COLUMN")
@@ -178,6 +178,9 @@ class Settings:
     interaction: str | None = _setting(
         None, "outcome", "Interaction", "Test whether the score's effect differs by this column.",
         metavar="COLUMN")
+    slopes: tuple[str, ...] = _setting(
+        (), "outcome", "As a slope", "A column of a few whole numbers to model as a number, and not as groups.",
+        kind=tuple, metavar="COLUMN", flag="slope")
     permutations: int = _setting(
         0, "outcome", "Permutations", "Take each pathway's p from this many shuffles; 0 uses the model's own.",
         kind=int, bounds=(0, 1_000_000))

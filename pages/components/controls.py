@@ -4,7 +4,7 @@ import math
 import re
 import string
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
@@ -55,6 +55,8 @@ class _Control:
 @dataclass(frozen=True)
 class _Listed(_Control):
     options: Options | Callable[[View], Options]
+    #: What a user may look for in the list and cannot choose, each with the reason.
+    unavailable: Callable[[View], Mapping[str, str]] | None = field(default=None, kw_only=True)
 
     def choices(self, view: View) -> Mapping[str, str]:
         options = _resolved(self.options, view)
@@ -62,11 +64,18 @@ class _Listed(_Control):
 
     def _props(self, view: View) -> dict[str, Any]:
         choices = self.choices(view)
+        data: list[Any] = [
+            value if value == label else {"value": value, "label": label} for value, label in choices.items()
+        ]
+        reasons = self.unavailable(view) if self.unavailable else {}
+        data += [{"value": value, "label": f"{value} ({why})", "disabled": True} for value, why in reasons.items()]
+        wide = {"comboboxProps": {"width": 300, "position": "bottom-start"}} if reasons else {}
         return {
+            **wide,
             "id": self.id,
             "label": self.label,
-            "data": [value if value == label else {"value": value, "label": label} for value, label in choices.items()],
-            "searchable": len(choices) >= _SEARCHABLE_FROM,
+            "data": data,
+            "searchable": len(data) >= _SEARCHABLE_FROM,
             "limit": _MOST_SHOWN,
             "nothingFoundMessage": "Nothing matches",
         }

@@ -17,7 +17,9 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
-from pathtracer_core.stats.models import endpoints
+from pathtracer_core.stats.follow_up.reading import propose_endpoints, survival_columns
+from pathtracer_core.stats.follow_up.times import time_columns
+from pathtracer_core.stats.models import covariates, endpoints
 
 #: An outcome in the address is one of these, followed by TIME,EVENT or by a column; or it is `_OTHER`.
 _SURVIVAL, _COLUMN, _OTHER = "survival:", "column:", "other"
@@ -26,8 +28,8 @@ _SURVIVAL, _COLUMN, _OTHER = "survival:", "column:", "other"
 @per_run(1)
 def _endpoints(run: Run) -> dict[str, str]:
     """The run's own endpoint first, then those that its phenotype seems to hold."""
-    pairs = filter(None, [run.settings.survival, *endpoints.propose_endpoints(run.phenotype)])
-    named = [[str(values.name) for values in endpoints.survival_columns(run.phenotype, pair)] for pair in pairs]
+    pairs = filter(None, [run.settings.survival, *propose_endpoints(run.phenotype)])
+    named = [[str(values.name) for values in survival_columns(run.phenotype, pair)] for pair in pairs]
     return {f"{_SURVIVAL}{time},{event}": f"{time}, {event}" for time, event in named}
 
 
@@ -37,10 +39,18 @@ def _groupings(run: Run) -> list[str]:
 
 
 @per_run(1)
+def _obstacles(run: Run) -> dict[str, str]:
+    return covariates.obstacles(run.phenotype)
+
+
 def _usable(run: Run) -> list[str]:
     """The columns that can enter a model."""
-    usable = {*_groupings(run), *columns.numeric_columns(run.phenotype)}
-    return [name for name in run.phenotype if name in usable]
+    return [name for name in run.phenotype if name not in _obstacles(run)]
+
+
+def unusable(view: View) -> dict[str, str]:
+    """The other columns, each with the reason, for a menu's `unavailable`."""
+    return _obstacles(view.run)
 
 
 def groupings(view: View) -> list[str]:
@@ -50,14 +60,6 @@ def groupings(view: View) -> list[str]:
 def _own(view: View, *names: str | None) -> list[str]:
     """Columns of the run's settings, as its phenotype spells them."""
     return [str(columns.column(view.run.phenotype, name).name) for name in names if name]
-
-
-def _times(view: View) -> list[str]:
-    """A time column may be typed as text because of a few entries such as '>60'."""
-    usable = _usable(view.run)
-    text = [name for name in view.run.phenotype if name not in usable]
-    mostly_numbers = [n for n in text if pd.to_numeric(view.run.phenotype[n], errors="coerce").nunique() > 1]
-    return columns.numeric_columns(view.run.phenotype) + mostly_numbers
 
 
 def _events(view: View) -> list[str]:
@@ -82,11 +84,15 @@ def _default_outcome(view: View) -> str | None:
 #: The two share a key, so that an endpoint can be handed from page to page.
 ENDPOINT = Choice("outcome", "Endpoint", lambda view: {**_endpoints(view.run), _OTHER: "Other columns"})
 OUTCOME = Choice("outcome", "Outcome", _outcomes, _default_outcome)
-TIME = Choice("time", "Time", _times, blank="Choose")
+TIME = Choice("time", "Time", lambda view: time_columns(view.run.phenotype), blank="Choose")
 EVENT = Choice("event", "Event", _events, blank="Choose")
 CAP = Number("cap", "Follow-up cap", 0, 1e9, 0.5)
 COVARIATES = MultiChoice(
-    "covariates", "Covariates", lambda view: _usable(view.run), lambda view: _own(view, *view.run.settings.covariates)
+    "covariates",
+    "Covariates",
+    lambda view: _usable(view.run),
+    lambda view: _own(view, *view.run.settings.covariates),
+    unavailable=unusable,
 )
 INTERACTION = Choice(
     "interaction",
@@ -94,7 +100,21 @@ INTERACTION = Choice(
     lambda view: _usable(view.run),
     lambda view: next(iter(_own(view, view.run.settings.interaction)), None),
     blank="None",
+    unavailable=unusable,
 )
+
+
+def _coded_terms(view: View) -> list[str]:
+    """The chosen columns whose numbers are taken for groups."""
+    names = dict.fromkeys(filter(None, [*COVARIATES.value(view), INTERACTION.value(view)]))
+    return covariates.coded_columns(view.run.phenotype[list(names)])
+
+
+SLOPES = MultiChoice("slopes", "As a slope", _coded_terms, lambda view: _own(view, *view.run.settings.slopes))
+
+
+def slope_control(view: View) -> Any:
+    return SLOPES.render(view, w=110, placeholder="None") if SLOPES.choices(view) else None
 
 
 def _tested_layers(view: View) -> dict[str, str]:
@@ -121,41 +141,43 @@ def _chosen(view: View, menu: Choice) -> tuple[str | None, str | None]:
 
 def _coded_column(run: Run, survival: str | None, outcome: str | None) -> pd.Series | None:
     if survival:
-        return endpoints.known_values(endpoints.survival_columns(run.phenotype, survival)[1])
+        return endpoints.known_values(survival_columns(run.phenotype, survival)[1])
     return endpoints.known_values(columns.column(run.phenotype, outcome)) if outcome else None
 
 
-def _event_value(view: View, menu: Choice) -> Choice | None:
-    """The control for the value that marks an event or a case; None where there is nothing to decide.
+def _event_value(view: View, menu: Choice) -> Choice | MultiChoice | None:
+    """The control for the values that mark an event or a case; None for an outcome that is a quantity.
 
     Its values name their column, so that a choice made for one outcome is not applied to the next.
     """
     run, (survival, outcome) = view.run, _chosen(view, menu)
     values = _coded_column(run, survival, outcome)
-    if values is None or not (survival or values.nunique() == 2 or columns.is_grouping(values)):
+    if values is None:
+        return None
+    labelled = not columns.is_numeric(values) or covariates.names_groups(values)
+    if not (survival or labelled or values.nunique() == 2 or columns.is_grouping(values)):
         return None
     options = {f"{values.name}={level}": level for level in columns.levels(values)[: columns.MOST_LEVELS]}
-    own, default = _coded_column(run, run.settings.survival, run.settings.outcome), None
+    own, levels = _coded_column(run, run.settings.survival, run.settings.outcome), []
     if run.settings.event_value is not None and own is not None and own.name == values.name:
-        default = f"{values.name}={columns.level(values, run.settings.event_value)}"
-    if survival:
-        settled = _reads_plainly(values) and not default and view.get("marks") not in options
-        return (
-            None if settled and menu.value(view) != _OTHER else Choice("marks", "Event value", options, default, "Auto")
-        )
-    if len(options) > 2:
-        return Choice(
-            "marks", "Case, against the rest", options, default, "As a number" if columns.is_numeric(values) else None
-        )
-    return Choice("marks", "Case", options, default, "Auto")
+        levels = endpoints.typed_levels(values, run.settings.event_value)
+    if survival and len(options) > 2:
+        return MultiChoice("marks", "Event value", options, [f"{values.name}={level}" for level in levels])
+    default = f"{values.name}={','.join(levels)}" if levels else None
+    options |= {default: ",".join(levels)} if default else {}
+    if survival or values.nunique() <= 2:
+        return Choice("marks", "Event value" if survival else "Case", options, default, "Auto")
+    return Choice("marks", "Case, against the rest", options, default, None if labelled else "As a number")
 
 
-def _reads_plainly(events: pd.Series) -> bool:
-    try:
-        endpoints.code_events(events)
-    except InputError:
-        return False
-    return True
+def _marked(view: View, menu: Choice) -> str | None:
+    """The setting `event_value`."""
+    if (marks := _event_value(view, menu)) is None:
+        return None
+    chosen = marks.value(view)
+    return (
+        ",".join(marks.choices(view).get(key, "") for key in ([chosen] if isinstance(chosen, str) else chosen)) or None
+    )
 
 
 def coding_controls(view: View, menu: Choice) -> list[Any]:
@@ -165,7 +187,11 @@ def coding_controls(view: View, menu: Choice) -> list[Any]:
         marks = _event_value(view, menu)
     except InputError:  # The figures say what is wrong with the columns; the controls must stay, to put it right.
         marks = None
-    return [*controls, marks.render(view, w=130) if marks else None]
+    if isinstance(marks, MultiChoice):
+        controls.append(marks.render(view, w=180, placeholder="Auto"))
+    elif marks:
+        controls.append(marks.render(view, w=130))
+    return [*controls, slope_control(view) if menu is OUTCOME else None]
 
 
 def question(view: View, menu: Choice) -> ModelSpec:
@@ -173,16 +199,16 @@ def question(view: View, menu: Choice) -> ModelSpec:
     survival, outcome = _chosen(view, menu)
     if not (survival or outcome):
         raise InputError("Choose the Time and Event columns above.")
-    marks = _event_value(view, menu)
     settings = replace(
         view.run.settings,
         survival=survival,
         outcome=outcome,
-        event_value=marks.choices(view).get(marks.value(view)) if marks else None,
+        event_value=_marked(view, menu),
         subset=tuple(ONLY.value(view)),
         exclude=(),
         covariates=(),
         interaction=None,
+        slopes=(),
         permutations=0,
         adjustment="bh",
     )
@@ -194,7 +220,11 @@ def survival_spec(view: View) -> ModelSpec:
 
 
 def adjusted(view: View, asked: ModelSpec) -> ModelSpec:
-    return asked.changed(covariates=tuple(COVARIATES.value(view)), interaction=INTERACTION.value(view) or None)
+    return asked.changed(
+        covariates=tuple(COVARIATES.value(view)),
+        interaction=INTERACTION.value(view) or None,
+        slopes=tuple(SLOPES.value(view)),
+    )
 
 
 def outcome_query(view: View) -> Mapping[str, str | list[str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -13,10 +14,13 @@ from pages.components.controls import Choice, MultiChoice, Number, Switch, Text
 from pages.components.view import View
 from pathtracer_core.data import GENE_SET_TITLES
 from pathtracer_core.errors import InputError
-from pathtracer_core.inputs.columns import grouping_columns, is_grouping, levels, numeric_columns
+from pathtracer_core.inputs.columns import grouping_columns, is_grouping, levels
 from pathtracer_core.methods import get_method
 from pathtracer_core.settings import ADJUSTMENTS, METHOD_NAMES, OPTIONS, Settings
-from pathtracer_core.stats.models.endpoints import known_values, survival_columns
+from pathtracer_core.stats.follow_up.reading import survival_columns
+from pathtracer_core.stats.follow_up.times import time_columns
+from pathtracer_core.stats.models.covariates import coded_columns, names_groups, obstacles
+from pathtracer_core.stats.models.endpoints import known_values
 from pathtracer_core.workspace.current import workspace
 from pathtracer_core.workspace.drafts import READING, ROLES, SELECTING, Draft, Proposals, batch_columns
 
@@ -81,7 +85,8 @@ def _value(view: View, name: str) -> Any:
     # Listing a control's options may take the reading of a file, which an empty control can do without.
     if isinstance(control, Choice | MultiChoice) and not control.default and not view.all(name):
         return None
-    return control.value(view)
+    value: Any = control.value(view)
+    return ",".join(value) if name == "event_value" else value
 
 
 def proposals(view: View) -> Proposals:
@@ -129,7 +134,7 @@ def _event_columns(table: pd.DataFrame) -> list[str]:
 def _event_values(view: View) -> list[str]:
     column = _value(view, "outcome") or (TIME.value(view) and EVENT.value(view))
     values = known_values(phenotype(view)[column]) if column else pd.Series()
-    return levels(values) if is_grouping(values) or values.nunique() <= 2 else []
+    return levels(values) if is_grouping(values) or names_groups(values) or values.nunique() <= 2 else []
 
 
 def _survival(view: View) -> str | None:
@@ -178,12 +183,13 @@ def _plain_control(name: str) -> Control:
 
 _GROUPS = _listing(group_options)
 _VARIED = _listing(lambda table: [name for name, values in table.items() if values.nunique() > 1])
-_TERMS = _listing(lambda table: [*dict.fromkeys([*grouping_columns(table), *numeric_columns(_known(table))])])
+_TERMS = _listing(lambda table: table.columns.drop(list(obstacles(table))).tolist())
+_NO_TERMS = _listing(obstacles)
 _PATIENTS = _listing(lambda table: {**{name: name for name in table}, "none": "None: count every sample"})
 
 METHOD = Choice("method", "Method", METHOD_NAMES, proposed_method)
 #: The two halves of the setting `survival`.
-TIME = Choice("time", "Survival time", _listing(lambda table: numeric_columns(_known(table))), _proposed_time, "None")
+TIME = Choice("time", "Survival time", _listing(time_columns), _proposed_time, "None")
 EVENT = Choice(
     "event",
     "Survival event",
@@ -203,10 +209,11 @@ CONTROLS: Mapping[str, Control] = {name: _plain_control(name) for name in OPTION
     "batch": _choice("batch", _listing(batch_columns), "None", lambda view: draft(view).proposals().batch),
     "patient": _choice("patient", _PATIENTS, "Automatic"),
     "survival": TIME,
-    "event_value": _choice("event_value", _event_values, "Automatic"),
-    "outcome": _choice("outcome", _TERMS, "None"),
-    "covariates": _several("covariates", _TERMS),
-    "interaction": _choice("interaction", _TERMS, "None"),
+    "event_value": _several("event_value", _event_values),
+    "outcome": replace(_choice("outcome", _TERMS, "None"), unavailable=_NO_TERMS),
+    "covariates": replace(_several("covariates", _TERMS), unavailable=_NO_TERMS),
+    "interaction": replace(_choice("interaction", _TERMS, "None"), unavailable=_NO_TERMS),
+    "slopes": _several("slopes", _listing(coded_columns)),
 }
 
 
@@ -226,7 +233,7 @@ def field(view: View, name: str, *, explained: bool = False, **props: Any) -> An
     if isinstance(control, Number):
         bounds = {"min": None, "max": None} if control.low == -float("inf") else {}
         props = {"placeholder": "Default", "hideControls": True, **bounds, **props}
-    if isinstance(control, Text):
+    if isinstance(control, Text) or name == "event_value":
         props = {"placeholder": "Automatic", **props}
     if explained:
         props["description"] = OPTIONS[name].help

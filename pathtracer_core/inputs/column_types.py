@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ from pathtracer_core.inputs.formats.numbers import MISSING, find_notation, is_nu
 from pathtracer_core.inputs.phenotype import RawPhenotype
 from pathtracer_core.inputs.samples import id_rank
 from pathtracer_core.settings import Settings
+
+_DASHES = {"-", "–", "—", "−"}
+_PLUS = re.compile(r"[0-9]?\++|\+/-|±")
 
 
 def typed_columns(
@@ -58,14 +61,22 @@ def _holds_numbers(name: str, distinct: set[str]) -> bool:
     return bool(numbers) or all(cell.lower() in MISSING for cell in distinct)
 
 
+def _missing_labels(distinct: Collection[str]) -> set[str]:
+    """The labels that cannot be a level. Only as pandas spells it is NaT missing: NAT is normal adjacent tissue."""
+    missing = {cell for cell in distinct if cell == "NaT" or cell.lower() in MISSING - {"nat"}}
+    others = {cell.casefold() for cell in distinct if cell not in missing | _DASHES}
+    # A dash means 'negative' beside a plus, and beside a lone label that it must be the opposite of.
+    return missing if len(others) == 1 or any(map(_PLUS.fullmatch, others)) else missing | _DASHES
+
+
 def _text_column(name: str, cells: Sequence[str]) -> tuple[np.ndarray, list[str]]:
     """The column with each value in its commonest spelling, and the spellings that gave way."""
     counts = Counter(cells)
-    missing = MISSING if any("+" in cell for cell in counts) else MISSING | {"-", "–", "—"}
+    missing = _missing_labels(counts)
     usual: dict[str, str] = {}
     spelled: dict[str, str | float] = {}
     for cell in sorted(counts, key=lambda cell: (counts[cell], cell), reverse=True):
         spaced = " ".join(cell.split())
-        spelled[cell] = np.nan if cell.lower() in missing else usual.setdefault(spaced.casefold(), spaced)
+        spelled[cell] = np.nan if cell in missing else usual.setdefault(spaced.casefold(), spaced)
     merged = [f"{name}: {cell} → {new}" for cell, new in spelled.items() if isinstance(new, str) and new != cell]
     return np.array([spelled[cell] for cell in cells], object), merged

@@ -13,8 +13,10 @@ _TISSUE_COLUMN = re.compile(
     r".*(tissue|(sample|specimen)(type|class)|tumou?r(or|vs)?normal|sourcename).*|type|group|condition|class|definition"
 )
 # 'Normal-like' is a subtype of tumour.
-_NORMAL = r"normal(?!.?like)|non.?tumou?r|adjacent|healthy|benign|^(?:nat|n|control)$"
-_SECONDARY = r"metasta|recurr|relapse|additional"
+_NORMAL = re.compile(r"\bnormal(?!.?like)|non.?(tumou?r|cancer|malignan)|adjacent|healthy|benign|^(nat|n|control)$")
+_TUMOUR = re.compile(r"tumou?r|cancer|carcinoma|malignan|primary|metasta|^t$")
+_SECONDARY = re.compile(r"metasta|recurr|relapse|additional")
+_SAMPLE_TYPES = {2: "recurrence", 4: "recurrence", 6: "metastasis", 7: "metastasis"}
 #: Even as exact copies, this share of a group raises a test's level only from 5% to about 6%.
 _FEW_REPEATS = 0.05
 _BARCODE = re.compile(r"((tcga[-._]\w\w[-._][a-z0-9]{4})(?:[-._](\d\d))?)[a-z]?(?:[-._].*)?", re.IGNORECASE)
@@ -32,7 +34,53 @@ def sample_type(name: str) -> int:
 
 
 def is_normal(name: str) -> bool:
-    return sample_type(name) >= 10
+    return 10 <= sample_type(name) < 20
+
+
+def _says(values: pd.Series, pattern: re.Pattern[str]) -> np.ndarray:
+    return values.isin([label for label in values.unique() if pattern.search(_spaced(label))]).to_numpy()
+
+
+def _spaced(label: object) -> str:
+    return re.sub("_|(?<=[a-z])(?=[A-Z])", " ", str(label)).casefold()
+
+
+def tissue_columns(phenotype: pd.DataFrame) -> dict[str, np.ndarray]:
+    """The columns that tell normal tissue from tumour, each with its mask of normal samples.
+
+    'Control' or 'normal' alone may be a trial's arm or a karyotype, so the heading or the other values must agree.
+    """
+    found = {}
+    for name, values in phenotype.select_dtypes(exclude="number").items():
+        title = heading(str(name))
+        by_heading = _TISSUE_COLUMN.fullmatch(title)
+        if not (by_heading or values.nunique() <= 3) or not (normal := _says(values, _NORMAL)).any():
+            continue
+        others = {_spaced(label) for label in values[~normal].dropna().unique()}
+        if by_heading:
+            of_tissue = "tissue" in title and "control" not in map(_spaced, values[normal].unique())
+            certain = of_tissue or any(map(_TUMOUR.search, others))
+        else:
+            certain = bool(others & {"tumour", "tumor", "primary tumour", "primary tumor"})
+        if certain:
+            found[str(name)] = normal
+    return found
+
+
+def normal_samples(phenotype: pd.DataFrame) -> np.ndarray:
+    """A mask of the samples that are normal tissue for certain, by their barcode or by a column."""
+    by_barcode = np.array([is_normal(str(name)) for name in phenotype.index], bool)
+    return np.any([by_barcode, *tissue_columns(phenotype).values()], axis=0)
+
+
+def with_sample_types(phenotype: pd.DataFrame) -> pd.DataFrame:
+    """With a column of the barcodes' sample types, if some are normal and no column says which."""
+    normal = np.array([is_normal(name) for name in phenotype.index], bool)
+    if not normal.any() or normal.all() or any(mask[normal].all() for mask in tissue_columns(phenotype).values()):
+        return phenotype
+    types = np.where(normal, "normal", [_SAMPLE_TYPES.get(sample_type(name), "tumour") for name in phenotype.index])
+    taken = "sampletype" in (heading(str(name)) for name in phenotype)
+    return phenotype.assign(**{"barcode_sample_type" if taken else "sample_type": types.astype(object)})
 
 
 def names_patients(title: str) -> bool:
@@ -45,10 +93,14 @@ def _holds_patients(values: pd.Series) -> bool:
     return names_patients(str(values.name)) and values.nunique() >= fewest
 
 
+def counts_every_row(settings: Settings) -> bool:
+    return (settings.patient or "").casefold() == "none"
+
+
 def patient_ids(phenotype: pd.DataFrame, settings: Settings) -> pd.Series:
     """Each sample's patient: from the patient column, else the TCGA barcode, else the sample's own name."""
     patients = pd.Series(phenotype.index.astype(str), phenotype.index, name="patient")
-    if settings.patient and settings.patient.casefold() == "none":
+    if counts_every_row(settings):
         return patients
     patients[:] = [re.sub("[._]", "-", ids[0].upper()) if (ids := barcode_starts(name)) else name for name in patients]
     if settings.patient:
@@ -61,11 +113,10 @@ def patient_ids(phenotype: pd.DataFrame, settings: Settings) -> pd.Series:
 def _preference(phenotype: pd.DataFrame, settings: Settings) -> np.ndarray:
     """Sample positions, best first. Names break ties, so that the order of rows does not matter."""
     names = phenotype.index.to_numpy(str)
-    normal, secondary = np.array([is_normal(name) for name in names], bool), np.zeros(len(phenotype), bool)
+    normal, secondary = normal_samples(phenotype), np.zeros(len(phenotype), bool)
     for values in (values for name, values in phenotype.items() if _TISSUE_COLUMN.fullmatch(heading(str(name)))):
-        text = values.astype(str).str.casefold()
-        normal |= text.str.contains(_NORMAL).to_numpy()
-        secondary |= text.str.contains(_SECONDARY).to_numpy()
+        normal |= _says(values, _NORMAL)
+        secondary |= _says(values, _SECONDARY)
     references = columns.matching(phenotype, [settings.reference] if settings.reference else [], setting="reference")
     # Normal comes before reference: with wild-type tumours as references, a patient's normal must still lose.
     return np.lexsort((names, np.array([sample_type(name) for name in names]), secondary, references, normal))

@@ -160,8 +160,11 @@ def test_a_gap_costs_one_sample_and_a_p_made_by_one_sample_is_marked():
     table = core.associate(scores, phenotype, survival="time,event")
     assert table["n"].tolist() == [60, 60, 59]
     without = core.associate(scores.drop(columns="s0"), phenotype, survival="time,event").at["noise", "p"]
-    assert table.at["noise", "p"] < 1e-3
-    assert table["note"].tolist() == [f"p rests on the extreme score of 's0'; without, p = {without:.2g}", "", ""]
+    assert table.at["noise", "p"] == pytest.approx(without)
+    assert (table["fdr"] < 0.05).tolist() == [False, True, False]
+    note, _, model_p = table.at["noise", "note"].partition("; with it, p = ")
+    assert (note, *table["note"][1:]) == ("p is without the extreme score of 's0'", "", "")
+    assert float(model_p) < 1e-3
 
 
 @pytest.mark.parametrize("method", ["pathtracer", "pathifier", "aespca"])

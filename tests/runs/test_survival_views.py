@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pathtracer_core as core
-from pathtracer_core.downstream.screens import Question, design_of, screen, takes_long, titles
+from pathtracer_core.downstream.screens import ModelSpec, design_of, screen, takes_long, titles
 from pathtracer_core.downstream.survival import by_clusters, by_groups, by_pathway, pathways_cox
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.outcomes import volcano
@@ -17,7 +17,7 @@ NAME = "Simulated prognostic pathway 1"
 
 
 def own_design(run, cap=None, **changes):
-    return design_of(run, Question(replace(run.settings, **changes), cap))
+    return design_of(run, ModelSpec(replace(run.settings, **changes), cap))
 
 
 @pytest.mark.parametrize("split", SPLITS)
@@ -40,7 +40,7 @@ def test_supervised_clusters_and_models_have_no_p_for_the_scores(runs):
     assert list(model.terms.index[model.terms["p"].notna()]) == ["age", "sex"]
     assert set(model.table["term"][model.table["p"].notna()]) == {"age", "sex"}
     crossed = core.associate(run.layers["scores_cv"], run.phenotype, survival=run.settings.survival, interaction="sex")
-    shown = screen(run, Question(replace(run.settings, interaction="sex")), "scores")
+    shown = screen(run, ModelSpec(replace(run.settings, interaction="sex")), "scores")
     np.testing.assert_array_equal(shown["p_interaction"], crossed["p_interaction"])
 
 
@@ -87,7 +87,7 @@ def test_numbers_at_risk_stand_at_round_times(end, column, expected):
 def test_a_runs_own_shuffles_are_not_repeated(runs):
     run = runs["aespca"]
     shuffled = replace(run, settings=replace(run.settings, permutations=10**6), pathways=run.pathways.assign(p=0.25))
-    own = Question(shuffled.settings)
+    own = ModelSpec(shuffled.settings)
     assert not takes_long(shuffled, own, "scores")
     assert (screen(shuffled, own, "scores")["p"] == 0.25).all()
     assert takes_long(shuffled, own.changed(covariates=("age",)), "scores")
@@ -95,7 +95,7 @@ def test_a_runs_own_shuffles_are_not_repeated(runs):
 
 def test_distances_from_the_references_get_the_runs_own_test_against_them(runs):
     run = runs["pathtracer"]
-    table = screen(run, Question(replace(run.settings, survival=None, outcome="tissue")), "scores").dropna(
+    table = screen(run, ModelSpec(replace(run.settings, survival=None, outcome="tissue")), "scores").dropna(
         subset="coef"
     )
     assert len(table) > 1

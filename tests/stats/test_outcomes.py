@@ -78,14 +78,14 @@ def test_a_filter_does_not_change_the_coding():
 def test_zero_is_kept_bad_times_are_counted_and_a_cap_censors():
     cohort = pd.DataFrame(
         {
-            "time": ["0", "-3", "[Not Available]", "5", "10", "11", "4", None],
-            "event": ["Dead"] * 6 + ["Not known", "Alive"],
+            "time": ["0", "-3", "[Not Available]", "5", "10", "11", "4", None, "2"],
+            "event": ["Dead"] * 6 + ["Not known", "Alive", "Alive"],
         },
-        list("abcdefgh"),
+        list("abcdefghi"),
     )
     design = build_design(cohort, SURVIVAL, cap=10)
-    assert (design.rows.tolist(), design.time.tolist()) == ([0, 3, 4, 5], [0, 5, 10, 10])
-    assert design.response.tolist() == [1, 1, 1, 0]
+    assert (design.rows.tolist(), design.time.tolist()) == ([0, 3, 4, 5, 8], [0, 5, 10, 10, 2])
+    assert design.response.tolist() == [1, 1, 1, 0, 0]
     assert [finding.names for finding in design.findings[1:]] == [("c", "h"), ("b",), ("g",)]
     assert "negative time" in design.findings[2].reason
 
@@ -194,7 +194,7 @@ def test_pairs():
 
 
 def test_a_patient_counts_once_for_each_value_of_the_outcome():
-    assert build_design(PAIRED, Settings(outcome="age")).rows.tolist() == [2, 4, 5, 6, 7]
+    assert build_design(PAIRED, Settings(outcome="age")).rows.tolist() == [2, 4, 6, 7]  # f is normal tissue
     design = build_design(PAIRED, Settings(outcome="tissue"))
     assert design.rows.tolist() == [0, 2, 3, 4, 5, 6, 7]
     assert design.findings[-1].names == tuple("acde")

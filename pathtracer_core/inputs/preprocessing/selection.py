@@ -14,6 +14,7 @@ from pathtracer_core.inputs.formats.matrix import row_slices
 from pathtracer_core.inputs.genes import GeneNames
 from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.orientation import Oriented
+from pathtracer_core.inputs.patients import with_sample_types
 from pathtracer_core.inputs.phenotype import RawPhenotype
 from pathtracer_core.inputs.preprocessing.scale import Transform, ValueSummary
 from pathtracer_core.settings import Settings
@@ -50,7 +51,7 @@ def find_samples(matrix: Oriented, empty: Finding, traits: RawPhenotype | None, 
             matrix.name, {name: cells for name, cells in matrix.annotations.items() if name}, in_order=True
         )
     joined = join(traits, matrix.samples, settings)
-    available = joined.table[~joined.table.index.isin(empty.names)]
+    available = with_sample_types(joined.table[~joined.table.index.isin(empty.names)])
     _check_enough(matrix, available.index.tolist())
     keep, chosen = chosen_samples(available, settings, gone=set(matrix.samples))
     lost = reported(Finding("sample", "not in the phenotype table", joined.unmatched), empty)

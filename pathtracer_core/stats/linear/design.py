@@ -11,9 +11,9 @@ from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.patients import one_per_patient, patient_ids
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.linear.moderated import GroupModel
-from pathtracer_core.stats.models.covariates import Term, make_term, refuse_collinear, side_by_side
+from pathtracer_core.stats.models.covariates import Term, make_term, refuse_collinear, side_by_side, slopes
 from pathtracer_core.stats.models.endpoints import known_values
-from pathtracer_core.stats.models.outcomes import _Selection as Selection
+from pathtracer_core.stats.models.selection import Selection
 
 REST = "rest"
 
@@ -90,7 +90,7 @@ def build_group_design(phenotype: pd.DataFrame, spec: GroupSpec) -> GroupDesign:
     blocks = pd.factorize(patients.iloc[rows], sort=True)[0] * spec.paired
     rows, blocks = rows[np.argsort(blocks, kind="stable")], np.sort(blocks)
     levels = _levels(values.iloc[rows], against, selection)
-    terms = _terms([column.iloc[rows] for column in table], blocks, selection)
+    terms = _terms([column.iloc[rows] for column in table], slopes(phenotype, settings), blocks, selection)
     groups = pd.Index(levels).get_indexer(labels.iloc[rows])
     model = GroupModel(rows, groups, side_by_side(terms, len(rows)), blocks)
     _refuse_unfit(model, terms, str(values.name))
@@ -154,14 +154,15 @@ def _levels(values: pd.Series, against: str | None, selection: Selection) -> tup
     return levels
 
 
-def _terms(table: list[pd.Series], blocks: np.ndarray, selection: Selection) -> tuple[Term, ...]:
+def _terms(table: list[pd.Series], as_slopes: set[str], blocks: np.ndarray, selection: Selection) -> tuple[Term, ...]:
     terms = []
     for values in table:
         if blocks.any() and values.groupby(blocks).nunique().max() == 1:
-            reason = f"'{values.name}' is the same in all of a patient's samples, so pairing already adjusts for it"
-            selection.findings.append(Finding("file", reason, left_out=False))
+            selection.remark(
+                f"'{values.name}' is the same in all of a patient's samples, so pairing already adjusts for it"
+            )
         else:
-            terms.append(make_term(values))
+            terms.append(make_term(values, slope=values.name in as_slopes))
     return tuple(terms)
 
 

@@ -18,8 +18,8 @@ from pathtracer_core.stats.models.null_model import NullModel, prepare, restrict
 from pathtracer_core.stats.models.permutation import permutation_p
 from pathtracer_core.stats.models.regression import REASONS, TESTS, fit_each
 
-#: The start of the note on a p that an outlier made small.
-FRAGILE = "p rests on the extreme score of"
+#: The start of the note on a p that was taken without an outlier.
+FRAGILE = "p is without the extreme score of"
 
 _COLUMNS = ["n", "events", "coef", "se", "ci_low", "ci_high", "p", "fdr"]
 _INTERACTION_COLUMNS = ["coef_interaction", "se_interaction", "p_interaction", "fdr_interaction"]
@@ -47,17 +47,17 @@ def associate(
 
     Coefficients are per SD of the score among the samples in the model, which are those that have a score.
     `events` counts events or cases. The interaction's columns are there only if the design has one. A failed fit
-    has a `note` and no p; a p that rests on an extreme sample has a `note` too. `attrs["test"]` names the test.
+    has a `note` and no p; a p that was taken without an outlier has a `note` too. `attrs["test"]` names the test.
     Only shuffles are worth sending to a `scheduler`.
     """
     table = _tested(scores.to_numpy(), design, settings, workers, scheduler, progress)
     if not settings.permutations:
-        _note_fragile(table, scores, design)
+        _retest_without_outliers(table, scores, design)
     return _finished(table, scores.index, design, settings)
 
 
-def _note_fragile(table: dict[str, np.ndarray], scores: pd.DataFrame, design: Design) -> None:
-    """Tests each hit again without its outliers: one outlier with an early event gives a tiny p on noise, as in R."""
+def _retest_without_outliers(table: dict[str, np.ndarray], scores: pd.DataFrame, design: Design) -> None:
+    """One outlier with an early event gives a tiny p on noise. Such a hit takes its p without the outliers."""
     hits = np.flatnonzero(table["p"] < 0.05)
     values = np.full((len(hits), scores.shape[1]), np.nan)
     values[:, design.rows] = scores.to_numpy()[np.ix_(hits, design.rows)]
@@ -68,7 +68,8 @@ def _note_fragile(table: dict[str, np.ndarray], scores: pd.DataFrame, design: De
     without = _tested(np.where(extreme, np.nan, values)[suspect], replace(design, interacting=()), Settings(), 1)["p"]
     for at, which, p in zip(hits[suspect], extreme[suspect], without, strict=True):
         if p > max(0.05, 10 * table["p"][at]):
-            note = f"{FRAGILE} {examples(map(str, scores.columns[which]), 3)}; without, p = {p:.2g}"
+            note = f"{FRAGILE} {examples(map(str, scores.columns[which]), 3)}; with it, p = {table['p'][at]:.2g}"
+            table["p"][at] = p
             table["note"][at] = "; ".join(filter(None, [table["note"][at], note]))
 
 

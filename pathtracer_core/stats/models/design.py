@@ -26,6 +26,8 @@ class Design:
     covariate_names: tuple[str, ...] = ()
     #: The columns of `covariates` that the score interacts with.
     interacting: tuple[int, ...] = ()
+    #: The denominator degrees of freedom of the interaction's test, where a group has few events.
+    interaction_df: float = np.inf
     findings: tuple[Finding, ...] = ()
     #: The phenotype columns behind `covariates`, each with its levels (the reference first; none for a number).
     terms: tuple[tuple[str, tuple[str, ...]], ...] = ()

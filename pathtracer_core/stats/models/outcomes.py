@@ -1,7 +1,7 @@
 """From a phenotype table and settings to the rows and numbers of an outcome model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -10,18 +10,27 @@ import pandas as pd
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import columns
-from pathtracer_core.inputs.patients import one_per_patient, patient_ids
+from pathtracer_core.inputs.patients import (
+    counts_every_row,
+    normal_samples,
+    one_per_patient,
+    patient_ids,
+    tissue_columns,
+)
 from pathtracer_core.settings import Settings
+from pathtracer_core.stats.follow_up.reading import propose_endpoints, read_endpoint
 from pathtracer_core.stats.models import covariates, endpoints
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.endpoints import propose_endpoints
+from pathtracer_core.stats.models.selection import Selection
 
 __all__ = ["build_design", "propose_endpoints"]
 
 #: A group needs this many samples for a slope of its own.
 FEWEST_FOR_SLOPE = 3
-#: With fewer events (or cases, or controls) in a group, the Wald test of its slope does not hold its level.
+#: With fewer events in a group, a Cox model's Wald statistic for its slope is far from normal.
 _FEWEST_FOR_WALD = 10
+#: A term for the patient has a coefficient for each, and a fit's time grows with their square.
+_MOST_PATIENT_TERMS = 60
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,7 @@ class _Outcome:
     response: np.ndarray
     time: np.ndarray = field(default_factory=lambda: np.empty(0))
     coding: endpoints.Coding | None = None
+    remarks: tuple[str, ...] = ()
 
     def refusal(self, message: str) -> InputError:
         return InputError(message, source="phenotype", setting="survival" if self.kind == "survival" else "outcome")
@@ -41,31 +51,6 @@ class _Outcome:
         """Whether these rows have an event, or more than one value of the outcome."""
         response = self.response[rows]
         return bool(response.any()) if self.kind == "survival" else len(np.unique(response)) > 1
-
-    def minority_count(self, rows: np.ndarray) -> float:
-        """The events among these rows, or the fewer of cases and controls. A linear model is exact with any number."""
-        if self.kind == "continuous":
-            return np.inf
-        ones = int(self.response[rows].sum())
-        return ones if self.kind == "survival" else min(ones, int(rows.sum()) - ones)
-
-
-@dataclass
-class _Selection:
-    """The samples still in the model, and what happened to the others."""
-
-    samples: pd.Index
-    kept: np.ndarray
-    findings: list[Finding] = field(default_factory=list)
-
-    def note(self, which: np.ndarray, reason: str) -> None:
-        # Every sample keeps its scores, so none is 'left out' of the run.
-        if (which := which & self.kept).any():
-            self.findings.append(Finding("sample", reason, tuple(map(str, self.samples[which])), left_out=False))
-
-    def drop(self, which: np.ndarray, reason: str) -> None:
-        self.note(which, f"not in the outcome model, {reason}")
-        self.kept = self.kept & ~which
 
 
 def build_design(
@@ -85,50 +70,62 @@ def build_design(
         if settings.covariates or settings.interaction:
             raise InputError("Covariates and an interaction need an outcome or survival columns.", setting="outcome")
         return None
-    selection = _Selection(phenotype.index, np.ones(len(phenotype), bool) if keep is None else np.array(keep, bool))
+    selection = Selection(phenotype.index, np.ones(len(phenotype), bool) if keep is None else np.array(keep, bool))
     if settings.survival:
         outcome = _survival(phenotype, settings, cap, selection)
     else:
         outcome = _other_outcome(phenotype, settings, selection)
-    _count_patients_once(phenotype, settings, outcome, selection)
+    _leave_out_normals(phenotype, settings, outcome, selection)
+    patients = _count_patients_once(phenotype, settings, outcome, selection)
     table = _covariate_table(phenotype, settings, outcome, selection)
     _refuse_uninformative(outcome, selection)
+    references = {str(columns.column(phenotype, name).name): level for name, level in (reference_levels or {}).items()}
+    slopes = covariates.slopes(phenotype, settings)
     factor = columns.column(table, settings.interaction).name if settings.interaction else None
     for name, values in table.items():
-        _review_levels(values, outcome, selection, interacts=name == factor)
-    references = {str(columns.column(phenotype, name).name): level for name, level in (reference_levels or {}).items()}
-    terms = [covariates.make_term(values, references.get(str(name))) for name, values in table[selection.kept].items()]
-    return _assemble(outcome, terms, factor, selection)
+        grouped = name in references or (name not in slopes and covariates.codes_groups(values[selection.kept]))
+        _review_levels(values, outcome, selection, grouped=grouped, interacts=name == factor)
+    terms = [
+        covariates.make_term(values, references.get(str(name)), slope=name in slopes)
+        for name, values in table[selection.kept].items()
+    ]
+    selection.findings += covariates.describe_codes(table, terms)
+    if patients is not None and patients.name not in table:
+        terms.append(covariates.factor(patients[selection.kept]))
+    design = _assemble(outcome, terms, factor, selection)
+    return _with_few_events(design, table[factor]) if factor and design.kind == "survival" else design
 
 
-def _survival(phenotype: pd.DataFrame, settings: Settings, cap: float | None, selection: _Selection) -> _Outcome:
-    times, events = endpoints.survival_columns(phenotype, str(settings.survival))
-    time, coding = endpoints.read_times(times), endpoints.code_events(events, settings.event_value)
-    selection.drop(np.isnan(time), f"with no time in '{times.name}'")
-    selection.drop(time < 0, f"with a negative time in '{times.name}'")
-    selection.drop(np.isnan(coding.indicator), f"with no value in '{events.name}'")
-    response = coding.indicator
+def _survival(phenotype: pd.DataFrame, settings: Settings, cap: float | None, selection: Selection) -> _Outcome:
+    endpoint = read_endpoint(phenotype, str(settings.survival), settings.event_value)
+    endpoint.require_both_kinds(selection.kept)
+    (times, events), time, response = endpoint.columns, endpoint.time, endpoint.coding.indicator
+    selection.drop(np.isnan(time), f"with no time in '{times}'")
+    selection.drop(time < 0, f"with a negative time in '{times}'")
+    selection.drop(np.isnan(response), f"with no value in '{events}'")
     if cap is not None:
         if not cap > 0:
             raise InputError(f"The follow-up cap must be above 0, not {cap}.")
         if response[selection.kept].any() and not response[selection.kept & (time <= cap)].any():
-            raise InputError(f"There are no events in '{events.name}' within the follow-up cap of {cap:g}. Raise it.")
+            raise InputError(f"There are no events in '{events}' within the follow-up cap of {cap:g}. Raise it.")
         response, time = np.where(time > cap, 0.0, response), np.minimum(time, cap)
-    return _Outcome("survival", (str(times.name), str(events.name)), response, time, coding)
+    return _Outcome("survival", endpoint.columns, response, time, endpoint.coding, endpoint.remarks)
 
 
-def _other_outcome(phenotype: pd.DataFrame, settings: Settings, selection: _Selection) -> _Outcome:
+def _other_outcome(phenotype: pd.DataFrame, settings: Settings, selection: Selection) -> _Outcome:
     values = endpoints.known_values(columns.column(phenotype, str(settings.outcome), setting="outcome"))
     name = str(values.name)
     selection.drop(values.isna().to_numpy(), f"with no value in '{name}'")
     levels = columns.levels(values[selection.kept])
-    grouped = not columns.is_numeric(values) or columns.is_grouping(values)
+    grouped = not columns.is_numeric(values) or columns.is_grouping(values) or covariates.names_groups(values)
     if len(levels) <= 2 or (grouped and settings.event_value is not None):
         coding = endpoints.code_cases(values.where(selection.kept), settings.event_value)
         return _Outcome("binary", (name,), coding.indicator, coding=coding)
-    if not columns.is_numeric(values):
+    if not columns.is_numeric(values) or (
+        covariates.names_groups(values) and name not in covariates.slopes(phenotype, settings)
+    ):
         raise InputError(
-            f"The outcome '{name}' has {len(levels):,} values ({examples(levels)}), but must be a number or have two. "
+            f"The outcome '{name}' has {len(levels):,} values ({examples(levels)}), but must be an amount or have two. "
             "Give one as the event value, to compare it with all the rest, or keep only two groups.",
             source="phenotype",
             setting="event_value",
@@ -136,34 +133,62 @@ def _other_outcome(phenotype: pd.DataFrame, settings: Settings, selection: _Sele
     return _Outcome("continuous", (name,), values.to_numpy(float))
 
 
-def _count_patients_once(phenotype: pd.DataFrame, settings: Settings, outcome: _Outcome, selection: _Selection) -> None:
-    """A repeat of a patient's outcome is no new evidence. Samples that differ in it, as tumour and normal do, stay."""
-    units = patient_ids(phenotype, settings)
-    if not units[selection.kept].duplicated().any():
+def _leave_out_normals(phenotype: pd.DataFrame, settings: Settings, outcome: _Outcome, selection: Selection) -> None:
+    """Normal tissue says nothing of a patient's tumour. It stays where the model is about it, or has nothing else."""
+    normal = normal_samples(phenotype) & selection.kept
+    tumours = selection.kept & ~normal
+    if counts_every_row(settings) or not (normal.any() and tumours.any()):
         return
+    terms = [columns.column(phenotype, name, setting=setting).name for name, setting in _term_names(settings)]
+    names_tissue = tissue_columns(phenotype[list({*terms, *outcome.columns})])
+    if not (names_tissue or (outcome.kind == "binary" and not outcome.informative(tumours))):
+        selection.drop(normal, "as normal tissue does not stand for a patient")
+
+
+def _count_patients_once(
+    phenotype: pd.DataFrame, settings: Settings, outcome: _Outcome, selection: Selection
+) -> pd.Series | None:
+    """Keeps one sample of a patient, or one for each value of the outcome. Returns the patients if they need a term.
+
+    A patient who is both a case and a control only makes the test cautious. But several values of a number, taken
+    as independent, would give small p-values to whatever else differs between patients.
+    """
+    patients = patient_ids(phenotype, settings)
+    if not patients[selection.kept].duplicated().any():
+        return None
     within = None if outcome.kind == "survival" else outcome.response
     chosen = one_per_patient(phenotype, settings, selection.kept, within=within)
+    counts = patients[chosen].value_counts()
+    repeated = outcome.kind == "continuous" and (counts > 1).mean() > 0.5 and 1 < len(counts) <= _MOST_PATIENT_TERMS
+    if outcome.kind == "continuous" and not repeated and len(counts) > 1:
+        chosen = one_per_patient(phenotype, settings, selection.kept)
     selection.drop(~chosen, "as another sample stands for the same patient")
-    shared = units.isin(units[chosen][units[chosen].duplicated()]).to_numpy()
-    selection.note(shared, f"from patients with several values of '{outcome.columns[0]}', modelled as independent")
+    how = "compared within each patient" if repeated else "not paired"
+    shared = patients.where(chosen).duplicated(keep=False).to_numpy()
+    selection.note(shared, f"from patients with several values of '{outcome.columns[0]}', {how}")
+    return patients.rename(settings.patient or "patient") if repeated else None
+
+
+def _term_names(settings: Settings) -> list[tuple[str, str]]:
+    """Each covariate, and the setting that names it."""
+    interaction = [(settings.interaction, "interaction")] if settings.interaction else []
+    return [(name, "covariates") for name in settings.covariates] + interaction
 
 
 def _covariate_table(
-    phenotype: pd.DataFrame, settings: Settings, outcome: _Outcome, selection: _Selection
+    phenotype: pd.DataFrame, settings: Settings, outcome: _Outcome, selection: Selection
 ) -> pd.DataFrame:
-    wanted = [(name, "covariates") for name in settings.covariates]
-    wanted += [(settings.interaction, "interaction")] if settings.interaction else []
     table = {}
-    for name, setting in wanted:
+    for name, setting in _term_names(settings):
         values = endpoints.known_values(columns.column(phenotype, name, setting=setting))
         if values.name in outcome.columns:
             raise InputError(f"The column '{values.name}' is the outcome, so it cannot explain it.", setting=setting)
         selection.drop(values.isna().to_numpy(), f"with no value in '{values.name}'")
-        table[values.name] = values.to_numpy()
+        table[values.name] = values.array
     return pd.DataFrame(table, phenotype.index)
 
 
-def _refuse_uninformative(outcome: _Outcome, selection: _Selection) -> None:
+def _refuse_uninformative(outcome: _Outcome, selection: Selection) -> None:
     name, count = outcome.columns[-1], int(selection.kept.sum())
     if not count:
         causes = "; ".join(map(str, selection.findings)) or "the filter keeps none"
@@ -179,10 +204,12 @@ def _refuse_uninformative(outcome: _Outcome, selection: _Selection) -> None:
     raise outcome.refusal(f"{problem}, so there is nothing to test. Choose another outcome, or keep more samples.")
 
 
-def _review_levels(values: pd.Series, outcome: _Outcome, selection: _Selection, *, interacts: bool) -> None:
+def _review_levels(
+    values: pd.Series, outcome: _Outcome, selection: Selection, *, grouped: bool, interacts: bool
+) -> None:
     """A level with no events does no harm as a covariate, but would make every test of an interaction fail."""
     kept = values[selection.kept]
-    if not 2 <= kept.nunique() <= (2 if columns.is_numeric(values) else columns.MOST_LEVELS):
+    if not 2 <= kept.nunique() <= (columns.MOST_LEVELS if grouped else 2):
         return
     labels = columns.labels(values).to_numpy()
     lack = "no events" if outcome.kind == "survival" else "only one value of the outcome"
@@ -196,16 +223,23 @@ def _review_levels(values: pd.Series, outcome: _Outcome, selection: _Selection, 
             problems.append(problem)
         elif not informative:
             selection.note(members, f"with no bearing on the score's effect, as {problem}")
-        elif interacts and (count := outcome.minority_count(members)) < _FEWEST_FOR_WALD:
-            what = "event(s)" if outcome.kind == "survival" else "sample(s) with the rarer outcome"
-            caution = f"'{values.name}' = '{level}' has only {count} {what}, so p_interaction may be too small"
-            selection.findings.append(Finding("file", caution, left_out=False))
     if problems and values[selection.kept].nunique() < 2:
         raise InputError(
             f"The score's effect cannot be compared between groups: {problems[0]}. Choose another interaction.",
             source="phenotype",
             setting="interaction",
         )
+
+
+def _with_few_events(design: Design, factor: pd.Series) -> Design:
+    """The interaction's test, referred to a t or F distribution if one of its groups has few events."""
+    if factor.iloc[design.rows].nunique() > len(design.interacting) + 1:  # a number, with no groups
+        return design
+    events = pd.Series(design.response).groupby(columns.labels(factor).to_numpy()[design.rows]).sum()
+    if (fewest := int(events.min())) >= _FEWEST_FOR_WALD:
+        return design
+    reason = f"'{factor.name}' = '{events.idxmin()}' has only {fewest} event(s), and p_interaction allows for that"
+    return replace(design, interaction_df=fewest, findings=(*design.findings, Finding("file", reason, left_out=False)))
 
 
 def _described(outcome: _Outcome, response: np.ndarray) -> Finding:
@@ -216,10 +250,12 @@ def _described(outcome: _Outcome, response: np.ndarray) -> Finding:
     mapping = f"{examples(outcome.coding.ones)} as {one}"
     mapping += f" and {examples(outcome.coding.zeros)} as {zero}" if outcome.coding.zeros else ""
     counted = f"{ones:,} {one}{'' if ones == 1 else 's'} in {count:,} samples"
-    return Finding("file", f"The column '{name}' is read with {mapping}: {counted}", left_out=False)
+    return Finding(
+        "file", ". ".join([f"The column '{name}' is read with {mapping}: {counted}", *outcome.remarks]), left_out=False
+    )
 
 
-def _assemble(outcome: _Outcome, terms: list[covariates.Term], factor: str | None, selection: _Selection) -> Design:
+def _assemble(outcome: _Outcome, terms: list[covariates.Term], factor: str | None, selection: Selection) -> Design:
     rows = np.flatnonzero(selection.kept)
     response = outcome.response[rows]
     owners = [term.name for term in terms for _ in term.coefficient_names]

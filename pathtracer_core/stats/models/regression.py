@@ -118,6 +118,7 @@ def fit_each(scores: np.ndarray, design: Design | NullModel) -> Fits:
     table = _solve(_rows(scores, null), null, interacting).T
     df = len(null.order) - null.rank - 1 if kind == "continuous" else np.inf
     statistic = 2 * (table[solver.LOGLIK] - null.loglik) if kind == "binary" else table[solver.SCORE_TEST]
+    joint_df = min(df - len(interacting), null.design.interaction_df)
     single = len(interacting) == 1
     unit = null.scales[interacting[0] - null.design.covariates.shape[1]] if single else np.nan
     return Fits(
@@ -130,7 +131,7 @@ def fit_each(scores: np.ndarray, design: Design | NullModel) -> Fits:
         residual_df=df,
         coef_interaction=table[solver.JOINT_COEF] / unit,
         se_interaction=table[solver.JOINT_SE] / unit,
-        p_interaction=upper_tail(table[solver.JOINT_WALD], max(len(interacting), 1), df - len(interacting)),
+        p_interaction=upper_tail(table[solver.JOINT_WALD], max(len(interacting), 1), joint_df),
         status_interaction=table[solver.JOINT_STATUS].astype(int),
     )
 

@@ -49,7 +49,7 @@ def cox_model(design: Design, scores: Mapping[str, ArrayLike] | None = None) -> 
     require_events(design)
     terms = []
     for name, score in values.items():
-        column = covariates.make_term(pd.Series(score[design.rows], name=name)).values
+        column = covariates.make_term(pd.Series(score[design.rows], name=name), slope=True).values
         terms.append(Term(name, (column - column.mean()) / column.std(ddof=1)))
     products = [
         Term(f"{term.name} × {design.covariate_names[at]}", term.values * design.covariates[:, [at]])

@@ -1,0 +1,1 @@
+"""A survival endpoint, read from its two columns and checked against the rest of the table."""
