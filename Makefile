@@ -32,12 +32,12 @@ browser: .venv/development
 		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-liberation; \
 	else $(BIN)/playwright install chromium; fi
 
-# Debian's nginx, which tests/hosting runs on loopback. Unpacked and not installed: that needs no root, and starts no service.
+# Debian's nginx, for a test on loopback. It is only unpacked, which needs no root and starts no service.
 nginx: .venv/runtime
 	@PATH="$$PATH:/usr/sbin:$(BIN)" command -v nginx || if command -v apt-get; then \
 		if [ "$$(id -u)" = 0 ]; then apt-get update -qq; fi && \
 		mkdir -p .venv/nginx && cd .venv/nginx && apt-get download -qq nginx && dpkg --extract nginx_*.deb . && \
-		ln -sf ../nginx/usr/sbin/nginx ../bin/nginx; \
+		ln -sf ../nginx/usr/sbin/nginx ../bin/nginx || echo "No nginx, so its test is skipped."; \
 	fi
 
 # Rewrites both lists of pins from pyproject.toml. Needs uv.

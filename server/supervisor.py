@@ -1,25 +1,19 @@
 """Keeps one worker process alive beside the web server."""
 
 import logging
-import os
 import subprocess
-import sys
 import threading
 import time
 from pathlib import Path
 
-import pathtracer_core
+from pathtracer_core.workspace.processes import start_module
 
 _log = logging.getLogger("pathtracer")
 
 
 class Supervisor:
     def __init__(self, data_dir: Path) -> None:
-        # -P: a stray queue.py or numpy.py in the current folder must not be imported.
-        self._command = [sys.executable, "-P", "-m", "pathtracer_core.worker.process", str(data_dir)]
-        # The server's own copy of the core, which in a plain checkout is not installed.
-        search = [str(Path(pathtracer_core.__file__).parents[1]), os.environ.get("PYTHONPATH")]
-        self._environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search))}
+        self._data_dir = data_dir
         self._process: subprocess.Popen[bytes] | None = None
         self._stopping = threading.Event()
         self._starting = threading.Lock()
@@ -44,9 +38,9 @@ class Supervisor:
             if self._stopping.is_set():
                 return 0
             # Its own session, so that Ctrl+C reaches the server alone, which then stops the worker in good order.
-            process = self._process = subprocess.Popen(
-                self._command,
-                env=self._environment,
+            process = self._process = start_module(
+                "pathtracer_core.worker.process",
+                self._data_dir,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 start_new_session=True,

@@ -20,7 +20,8 @@ from pathtracer_core.inputs.cohort import Cohort, GeneSet
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Scaling
 from pathtracer_core.methods.steps import restore_steps
-from pathtracer_core.runs.folders import new_folder, replace_file
+from pathtracer_core.runs.folders import MANIFEST, finish_replacing, new_folder, replace_file
+from pathtracer_core.runs.integrity import checksums, read_array, read_small_json, verify
 from pathtracer_core.runs.migration import upgrade, upgrade_run
 from pathtracer_core.runs.packing import PackedModels, pack
 from pathtracer_core.runs.run import Run
@@ -28,7 +29,6 @@ from pathtracer_core.runs.tables import write_run_tables
 from pathtracer_core.settings import Settings
 
 FORMAT_VERSION = 2
-MANIFEST = "run.json"
 STORE = "store"
 _PHENOTYPE = "phenotype.json"
 
@@ -42,26 +42,29 @@ def save_run(run: Run, folder: str | Path, *, overwrite: bool = False) -> None:
         for name, values in _arrays(run, models).items():
             np.save(store / f"{name}.npy", values, allow_pickle=False)
         (store / "contents.json").write_bytes(orjson.dumps({**_contents(run), "model": list(models)}))
+        manifest = _manifest(run) | {"checksums": checksums(store.iterdir())}  # of all that will never change
         (store / _PHENOTYPE).write_bytes(_phenotype(run.cohort))
         write_run_tables(run, staging)
-        (staging / MANIFEST).write_text(json.dumps(_manifest(run), indent=2) + "\n", encoding="utf-8")
+        (staging / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
 
 
 def load_run(folder: str | Path) -> Run:
-    """Open a stored run. Its arrays are memory-mapped, so this is quick at any size."""
+    """Open a stored run. Its arrays are checked against their checksums, and memory-mapped."""
     manifest = read_manifest(Path(folder))
     try:
+        verify(Path(folder) / STORE, manifest.get("checksums", {}))
         return upgrade_run(int(manifest["format_version"]), _assemble(manifest, Path(folder) / STORE))
-    except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError) as error:
+    except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"The run '{Path(folder).name}' is incomplete or damaged. Restore it from a copy.") from error
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
     """run.json, if this release can open the run."""
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
+        finish_replacing(folder)
+        manifest = read_small_json(folder / MANIFEST)
         version = int(manifest["format_version"])
-    except (OSError, ValueError, LookupError, TypeError) as error:
+    except (OSError, ValueError, LookupError, TypeError, OverflowError) as error:
         raise InputError(f"'{folder.name}' is not a PathTracer run: it has no readable {MANIFEST}.") from error
     if version > FORMAT_VERSION:
         raise InputError(
@@ -152,11 +155,14 @@ def _cell(value: object) -> object:
     return str(value) if value in (np.inf, -np.inf) else value
 
 
+def _values(column: dict[str, Any]) -> np.ndarray:
+    if np.dtype(column["type"]).itemsize > 8:
+        raise ValueError("no column has values that large")
+    return np.array([np.nan if value is None else value for value in column["values"]], column["type"])
+
+
 def _frame(columns: list[dict[str, Any]], index: pd.Index) -> pd.DataFrame:
-    typed = {
-        column["name"]: np.array([np.nan if value is None else value for value in column["values"]], column["type"])
-        for column in columns
-    }
+    typed = {column["name"]: _values(column) for column in columns}
     ordered = {column["name"]: pd.CategoricalDtype(column["levels"], True) for column in columns if "levels" in column}
     return pd.DataFrame(typed | {name: pd.Categorical(typed[name], dtype=ordered[name]) for name in ordered}, index)
 
@@ -164,8 +170,7 @@ def _frame(columns: list[dict[str, Any]], index: pd.Index) -> pd.DataFrame:
 def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
     contents, phenotype = (orjson.loads((store / name).read_bytes()) for name in ("contents.json", _PHENOTYPE))
     upgrade(int(manifest["format_version"]), contents, phenotype)
-    # Copy-on-write: kernels compiled for writable arrays accept these, and the files never change.
-    arrays = {path.stem: np.asarray(np.load(path, mmap_mode="c")) for path in store.glob("*.npy")}
+    arrays = {path.stem: read_array(path) for path in store.glob("[!.]*.npy")}
     samples, pathways = pd.Index(contents["samples"], name="sample"), pd.Index(contents["pathways"], name="pathway")
     findings = tuple(Finding(**{**found, "names": tuple(found["names"])}) for found in contents["findings"])
     cohort = Cohort(

@@ -11,6 +11,7 @@ from pathtracer_core.inputs.formats.matrix import PARSING_SETTINGS, Matrix, load
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.loading import load_cohort
 from pathtracer_core.runs.folders import new_folder
+from pathtracer_core.runs.integrity import checksums
 from pathtracer_core.settings import Settings
 from pathtracer_core.workspace import disk, memory
 from pathtracer_core.workspace.jobs import Score, fingerprint
@@ -54,10 +55,16 @@ def parsed_matrix(uploads: Uploads, key: str, settings: Settings) -> Matrix:
     reading = fingerprint(__version__, [getattr(settings, name) for name in PARSING_SETTINGS])
     folder = beside / f"parsed-{reading}"
     with FileLock(beside / "parsing.lock"):
-        if not folder.exists():
+        if not _is_intact(folder):
+            disk.remove(folder)
             matrix = parse_matrix(file.path, settings)
             if not disk.has_space(beside, matrix.values.nbytes):
                 return matrix
             with disk.explain_full_disk(), new_folder(folder) as staging:
                 save_matrix(matrix, staging / "matrix")
+                disk.write_record(staging / "checksums.json", checksums((staging / "matrix").iterdir()))
     return load_matrix(folder / "matrix")
+
+
+def _is_intact(folder: Path) -> bool:
+    return disk.read_record(folder / "checksums.json") == checksums(folder.glob("matrix/*"))

@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.workspace.archive import export_run, import_run
 from pathtracer_core.workspace.workspace import Workspace
 from tests.hosting.lab import HOSTILE, finished_run
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +36,17 @@ def contents(folder):
 def npy(array):
     np.save(buffer := io.BytesIO(), array, allow_pickle=True)
     return buffer.getvalue()
+
+
+def rezip(archive, target, changes, method=zipfile.ZIP_DEFLATED):
+    """With these members replaced, or left out if None. Without checksums, as from someone who means the changes."""
+    with zipfile.ZipFile(archive) as good, zipfile.ZipFile(target, "w", method, compresslevel=1) as bad:
+        members = {name: good.read(name) for name in good.namelist()}
+        members["run.json"] = json.dumps(json.loads(members["run.json"]) | {"checksums": {}})
+        for name, value in (members | changes).items():
+            if value is not None:
+                bad.writestr(name, value)
+    return target
 
 
 def test_an_imported_run_is_the_same_byte_for_byte(source, workspace):
@@ -69,13 +83,38 @@ def test_a_zipped_output_folder_imports_without_its_own_tables(source, workspace
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_archive_is_refused_and_leaves_nothing(source, workspace, tmp_path, member, content, message):
-    with zipfile.ZipFile(source[1]) as good, zipfile.ZipFile(tmp_path / "bad.zip", "w") as bad:
-        for name, value in ({name: good.read(name) for name in good.namelist()} | {member: content}).items():
-            if value is not None:
-                bad.writestr(name, value)
+    rezip(source[1], tmp_path / "bad.zip", {member: content})
     with pytest.raises(InputError, match=message):
         import_run(workspace, tmp_path / "bad.zip", "bad.zip")
     assert contents(workspace.data_dir) == {}
+
+
+@pytest.mark.parametrize(
+    ("changes", "method", "message"),
+    [
+        (lambda: {"run.json": b"[" + b"{}," * 10**7 + b"{}]"}, zipfile.ZIP_DEFLATED, "far too large"),
+        (lambda: {"store/contents.json": b"[" + b"{}," * 10**7 * 2 + b"{}]"}, zipfile.ZIP_DEFLATED, "of memory"),
+        (lambda: {str(number) * 10_000: b"" for number in range(200)}, zipfile.ZIP_STORED, "not a zip file"),
+        (dict, zipfile.ZIP_BZIP2, "unusual method"),
+    ],
+)
+def test_a_small_archive_cannot_take_the_servers_memory(source, workspace, tmp_path, changes, method, message):
+    archive = rezip(source[1], tmp_path / "bad.zip", changes(), method)
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=message):
+            import_run(workspace, archive, "bad.zip")
+        assert tracemalloc.get_traced_memory()[1] < 5e6
+    finally:
+        tracemalloc.stop()
+    assert contents(workspace.data_dir) == {}
+
+
+def test_a_damaged_run_is_not_exported(source, workspace):
+    folder = shutil.copytree(source[0], workspace.folder("damaged"))
+    (folder / "store/scaling.npy").write_bytes(npy(np.zeros_like(np.load(folder / "store/scaling.npy"))))
+    with pytest.raises(InputError, match="damaged"):
+        export_run(workspace, "damaged")
 
 
 def test_a_cut_or_altered_download_is_refused(source, workspace, tmp_path):

@@ -13,8 +13,9 @@ from pathtracer_core.runs import storage
 from pathtracer_core.worker.process import Worker
 from pathtracer_core.workspace.disk import DAY
 from pathtracer_core.workspace.queue import discard_if_damaged
+from pathtracer_core.workspace.stored_inputs import parsed_matrix
 from pathtracer_core.workspace.workspace import Workspace
-from tests.hosting.lab import HOSTILE, drain, finished_run, score_task
+from tests.hosting.lab import HOSTILE, SETTINGS, drain, finished_run, score_task
 
 
 def test_a_folder_put_among_the_runs_is_listed_and_opens(workspace):
@@ -65,7 +66,7 @@ def test_no_damaged_record_breaks_the_lists(workspace):
     deleted, kept = finished_run(workspace, "Deleted"), finished_run(workspace, "Kept")
     workspace.delete(deleted)
     workspace.submit(score_task(workspace), "Waiting")
-    places = ("labels/*", "jobs/*", "trash/*.label", "uploads/*/upload.json")
+    places = ("labels/*", "jobs/*", "trash/*.label", "uploads/*/upload.json", "runs/*/run.json")
     for path in (path for place in places for path in workspace.data_dir.glob(place)):
         whole = path.read_bytes()
         timeless = json.dumps(json.loads(whole) | {"created": "never"} if "created" in json.loads(whole) else {})
@@ -75,6 +76,14 @@ def test_no_damaged_record_breaks_the_lists(workspace):
             assert [run.id for run in workspace.trash.entries() if run.name.strip()] == [deleted]
             assert len(workspace.uploads.uploaded()) >= 8
         path.write_bytes(whole)
+
+
+def test_a_damaged_copy_of_a_parsed_matrix_is_made_again(workspace):
+    key = score_task(workspace).expression
+    values = parsed_matrix(workspace.uploads, key, SETTINGS).values.copy()
+    (path,) = workspace.data_dir.rglob("values.npy")
+    path.write_bytes(path.read_bytes()[:-100] + bytes(100))
+    assert (parsed_matrix(workspace.uploads, key, SETTINGS).values == values).all()
 
 
 def test_a_deleted_run_can_be_restored_for_thirty_days(workspace):

@@ -1,4 +1,5 @@
 import json
+import sys
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -106,6 +107,68 @@ def test_any_missing_or_cut_file_is_noticed(runs, tmp_path):
             with pytest.raises(core.InputError, match="incomplete or damaged"):
                 core.load_run(tmp_path)
         path.write_bytes(whole)
+
+
+def test_a_zeroed_part_of_any_array_is_noticed(runs, tmp_path):
+    core.save_run(runs["pathtracer"], tmp_path)
+    arrays = [path for path in (tmp_path / "store").glob("*.npy") if np.load(path).any()]
+    assert len(arrays) > 10
+    for path in arrays:
+        whole = path.read_bytes()
+        end = len(whole.rstrip(b"\0"))
+        path.write_bytes(whole[: end - 1] + bytes(len(whole) - end + 1))
+        with pytest.raises(core.InputError, match="incomplete or damaged"):
+            core.load_run(tmp_path)
+        path.write_bytes(whole)
+
+
+def npy_header(text):
+    return b"\x93NUMPY\x01\x00" + len(text).to_bytes(2, "little") + text.encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("run.json", b"[" * 100_000),
+        ("run.json", b'{"format_version": 1, "reading": ' + b"[" * 500 + b"]" * 500 + b"}"),
+        ("run.json", b'{"format_version": 1e999}'),
+        ("store/contents.json", b"[" * 100_000),
+        ("store/phenotype.json", b'[{"name": "a", "derived": 0, "type": "U500000000", "values": [1, 2, 3]}]'),
+        ("store/imputed.npy", npy_header("(" * 5000)),
+        ("store/imputed.npy", npy_header("-" * 9000 + "1")),
+        *(
+            ("store/imputed.npy", npy_header(str({"descr": kind, "fortran_order": False, "shape": shape})))
+            for kind, shape in [("<f4", (10**30,)), ("<f4", (2**62, 4)), ("<f4", (0, 10**30)), ("|V0", (10**18,))]
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_absurd_file_is_refused_even_without_checksums(runs, tmp_path, name, content):
+    core.save_run(runs["aespca"], tmp_path)
+    manifest = json.loads((tmp_path / "run.json").read_text())
+    (tmp_path / "run.json").write_text(json.dumps(manifest | {"checksums": {}}))
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(core.InputError, match=r"damaged|no readable"):
+        core.load_run(tmp_path)
+
+
+@pytest.mark.parametrize("cut", [np.s_[:, :1], np.s_[:, :, :1], np.s_[:, :, :0]])
+def test_curves_of_the_wrong_shape_reach_no_kernel(runs, cut):
+    run, name = runs["pathtracer"], runs["pathtracer"].pathways.index[0]
+    model = {**run.models[name], "vertices": run.models[name]["vertices"][cut]}
+    with pytest.raises(ValueError, match="do not fit"):
+        replace(run, models={name: model}).trace(name)
+
+
+def test_opening_a_run_finishes_a_replacement_that_was_cut_short(runs, tmp_path, monkeypatch):
+    core.save_run(runs["pathtracer"], tmp_path)
+    with monkeypatch.context() as patch:
+        patch.chdir(tmp_path)
+        patch.setattr(Path, "rmdir", lambda _: sys.exit())
+        with pytest.raises(SystemExit):
+            core.save_run(runs["aespca"], ".", overwrite=True)
+    assert not (tmp_path / "run.json").exists()
+    assert core.load_run(tmp_path).scores.equals(runs["aespca"].scores)
 
 
 def test_added_columns_replace_nothing(runs, tmp_path):
