@@ -2,6 +2,7 @@
 (() => {
   const app = (window.pathtracer ??= {});
   const LEAST_PIXELS = { xaxis: 9.5, yaxis: 6.8 }; // room for a name; the 50 Hallmark sets just fit a small screen
+  const THEME_PIXELS = 14;
   const NAME_LENGTH = 58;
   const EXPORT_SCALE = 3;
   const MOST_VECTOR_CELLS = 60_000; // more would stall a drawing program
@@ -47,11 +48,29 @@
     return { layout, room: Math.max(0, ...names.map((name) => widthOf(name, size))) };
   }
 
+  // Where there is no room for the pathways' names, each cluster has its themes', as many as fit beside it.
+  function themeTicks(clusters, first, last, pixels, most) {
+    const named = clusters
+      .map(({ start, stop, themes }) => {
+        const [from, to] = [Math.max(start, first), Math.min(stop, last)], lines = Math.floor((pixels * (to - from)) / (last - first) / THEME_PIXELS);
+        return { place: -(from + to) / 2, names: themes.slice(0, Math.max(lines, 0)).map((name) => shortened(name, most)) };
+      })
+      .filter(({ names }) => names.length);
+    const layout = {
+      "yaxis.showticklabels": named.length > 0,
+      "yaxis.tickvals": named.map(({ place }) => place),
+      "yaxis.ticktext": named.map(({ names }) => names.map(escaped).join("<br>")),
+      "yaxis.tickfont.size": 11,
+    };
+    return { layout, room: Math.max(0, ...named.flatMap(({ names }) => names.map((name) => widthOf(name, 11)))) };
+  }
+
   const ruler = document.createElement("canvas").getContext("2d");
   function widthOf(text, size) {
     ruler.font = `${size}px ${getComputedStyle(document.body).fontFamily}`;
     return Math.ceil(ruler.measureText(text).width);
   }
+  app.widthOf = widthOf;
 
   // The height of the tallest fork in view, so that the twigs of a zoomed tree fill its room.
   function treeHeight(plot, name, along, up, first, last) {
@@ -65,16 +84,18 @@
   }
 
   async function show(plot, [left, right, top, bottom]) {
-    const { rows, columns } = metaOf(plot), { width, height, xaxis, yaxis, legend } = plot._fullLayout;
+    const { rows, columns, clusters } = metaOf(plot), { width, height, xaxis, yaxis, legend } = plot._fullLayout;
     const share = (axis) => axis.domain[1] - axis.domain[0];
     const below = (labels) => Math.max(52, labels.room + 12);
     const beside = (labels) => Math.max(160, labels.room + 18) + (legend?._width ?? 0);
-    const rowNames = (room) => ticks("yaxis", rows, top, bottom, (height - room) * share(yaxis), Math.min(NAME_LENGTH, Math.floor(width / 17)), -1);
+    const letters = Math.min(NAME_LENGTH, Math.floor(width / 17));
+    const rowNames = (room) => ticks("yaxis", rows, top, bottom, (height - room) * share(yaxis), letters, -1);
+    const rowLabels = (room) => (rowNames(room).room ? rowNames(room) : themeTicks(clusters, top, bottom, (height - room) * share(yaxis), 0.8 * letters));
     const columnNames = (pixels) => ticks("xaxis", columns, left, right, pixels, 20, 1);
-    const wanted = columnNames((width - beside(rowNames(52))) * share(xaxis));
+    const wanted = columnNames((width - beside(rowLabels(52))) * share(xaxis));
     // Samples are not named at the cost of the pathways' names.
     const across = rowNames(52).room && !rowNames(below(wanted)).room ? columnNames(0) : wanted;
-    const down = rowNames(below(across));
+    const down = rowLabels(below(across));
     plot.toggleAttribute("data-zoomed", right - left < columns.total || bottom - top < rows.total);
     await Plotly.update(plot, {}, {
       ...across.layout,
@@ -113,7 +134,9 @@
     tip.hidden = !cell;
     if (!cell) return;
     const score = "row" in cell ? [meta.rows.names[cell.row], `${meta.score}: ${valueText(meta, cell)}`] : [];
-    const lines = [...score, meta.columns.names[cell.column], ...meta.tracks.map(({ name, texts }) => `${name}: ${texts[cell.column]}`)];
+    const row = meta.rows.start + cell.row * meta.rows.step;
+    const theme = meta.clusters.filter(({ start, stop }) => start <= row && row < stop).map(({ themes }) => `pathway cluster: ${themes[0]}`);
+    const lines = [...score, meta.columns.names[cell.column], ...meta.tracks.map(({ name, texts }) => `${name}: ${texts[cell.column]}`), ...theme];
     tip.replaceChildren(...lines.map((textContent) => Object.assign(document.createElement("div"), { textContent })));
     tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
     tip.style.top = `${Math.min(event.clientY + 14, innerHeight - tip.offsetHeight - 4)}px`;

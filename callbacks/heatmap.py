@@ -13,7 +13,7 @@ from pages.components.grid import Column
 from pages.components.panels import download_menu, link_button, part, toolbar
 from pages.components.view import View, redraw_panels
 from pages.heatmap import MOST_TRACKS, ORDER, ROW_K, TRACKS, ZOOM, Id, Panel
-from pathtracer_core.downstream.clusters import chosen_part, pathway_tree, sample_tree
+from pathtracer_core.downstream.clusters import pathway_tree, sample_tree
 from pathtracer_core.downstream.heatmap import Heatmap, arrange
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.heatmap.figure import drawn_window, goes_whole, heatmap_figure, whole
@@ -95,10 +95,10 @@ def members(view: View) -> Table:
 
 @panel(Panel.PATHWAY_CLUSTERS)
 def pathway_clusters(view: View) -> Table:
-    how = clustering(view)
-    tree, names = pathway_tree(view.run, how), chosen_part(view.run, how).pathways
-    table = pd.DataFrame({"cluster": tree.cut(int(ROW_K.value(view) or 1))}, names.rename("pathway")).iloc[tree.order]
-    return Table(table)
+    arranged = _arranged(view)
+    table = pd.DataFrame({"cluster": arranged.row_clusters}, arranged.pathways.rename("pathway"))
+    names = table["cluster"].map(arranged.row_themes).str.join("; ")
+    return Table(table.assign(cluster_themes=names, theme=view.run.pathways["theme"]))
 
 
 @panel(Panel.LINKS)

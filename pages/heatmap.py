@@ -21,6 +21,8 @@ from pathtracer_core.runs.run import Run
 
 MOST_TRACKS = 16
 _DEFAULT_TRACKS = 4
+#: More rows have no room for their names, so they come in clusters, which are named by theme.
+_MOST_NAMED = 60
 
 
 class Panel(StrEnum):
@@ -55,7 +57,7 @@ def _default_tracks(view: View) -> list[str]:
 
 TRACKS = MultiChoice("tracks", "Tracks", _track_options, _default_tracks)
 ORDER = Choice("order", "Order samples by", _track_options, blank="Clustering")
-ROW_K = Number("rows", "Pathway clusters", 1, 12, default=1)
+ROW_K = Number("rows", "Pathway clusters", 1, 12, default=lambda view: 6 if len(view.run.pathways) > _MOST_NAMED else 1)
 #: The first column in view, the one past the last, and the same for rows, joined by dots.
 ZOOM = Text("zoom", "Zoom")
 

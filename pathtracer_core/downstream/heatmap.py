@@ -7,13 +7,17 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.downstream.clusters import Clustering, Part, chosen_part, cut_samples, pathway_tree, sample_tree
+from pathtracer_core.downstream.screens import titles
 from pathtracer_core.inputs.columns import is_numeric, levels
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.provenance import judge
+from pathtracer_core.runs.ranking import ranked
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.clustering import Tree
 from pathtracer_core.stats.distributions import Significance, chi_squared
 from pathtracer_core.stats.group_tests import compare_with_clusters
+
+_THEMES_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Heatmap:
     #: Rows are in the order of their tree, and numbered by cluster in that order.
     row_tree: Tree
     row_clusters: np.ndarray
+    #: By cluster: the themes that most of its pathways belong to, with their counts.
+    row_themes: dict[int, list[str]]
     #: Positions within the part, from left to right, and the tree if it gives that order.
     column_order: np.ndarray
     column_tree: Tree | None
@@ -63,12 +69,22 @@ def arrange(
         standardised=how.standardised,
         row_tree=rows,
         row_clusters=rows.cut(row_k)[rows.order],
+        row_themes=leading_themes(run, pd.Series(rows.cut(row_k), part.pathways)),
         column_order=order,
         column_tree=None if order_by else columns,
         clusters=cut_samples(run, how, k),
         tracks=run.phenotype[shown],
         tests=track_tests(run, how, k, shown),
     )
+
+
+def leading_themes(run: Run, clusters: pd.Series) -> dict[int, list[str]]:
+    """The commonest themes of each cluster of pathways; of equally common ones, the best."""
+    names = {}
+    for number, themes in ranked(run)["theme"].groupby(clusters):
+        counts = themes.value_counts(sort=False).sort_values(ascending=False, kind="stable")[:_THEMES_NAMED]
+        names[int(number)] = [f"{titles(run)[theme]} ({count:,} of {len(themes):,})" for theme, count in counts.items()]
+    return names
 
 
 def track_tests(run: Run, how: Clustering, k: int, tracks: Sequence[str]) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from pathtracer_core.stats.themes import representatives
 
 #: The top level of a set that the hierarchy lacks, as when it comes from a later release.
 UNPLACED = "Other"
-_GENES_NAMED = 5
+_GENES_NAMED, _NEARLY_COMMONEST = 5, 0.7
 
 
 @per_run(1)
@@ -50,7 +50,7 @@ def common_genes(run: Run, pathways: Iterable[str]) -> str:
     """A few of the genes that most of these pathways have: what makes them one theme, whatever their names say."""
     sets = gene_rows(run)
     rows, counts = np.unique(np.concatenate([sets[name] for name in pathways]), return_counts=True)
-    commonest = rows[counts == max(counts.max(), 2)]
+    commonest = rows[counts >= max(_NEARLY_COMMONEST * counts.max(), 2)]
     spread = commonest[:: max(len(commonest) // _GENES_NAMED, 1)]  # not all of one family
     return ", ".join(run.cohort.expression.index[spread[:_GENES_NAMED]])
 

@@ -11,7 +11,7 @@ from pathtracer_core.runs.themes import gene_rows
 #: A pathway is linked to so many of those that it is most like, if this share of their genes together is common.
 _MOST_LINKS, LEAST_JACCARD = 3, 0.2
 #: Lengths are in pixels of a plot of this size. Themes are placed on a grid, and fill this share of the plot.
-_WIDTH, _HEIGHT, _CELL, _FILLED = 1180, 450, 8, 0.62
+_WIDTH, _HEIGHT, _CELL, _FILLED = 1200, 420, 8, 0.8
 _MOST_LABELS, _LABEL_WIDTH, _LABEL_HEIGHT, _WIDEST_SPACING = 24, 140, 30, 22
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
@@ -35,7 +35,7 @@ def network(result: MapResult) -> Network:
     theme = table["theme"].factorize()[0]
     sizes = np.bincount(theme)
     labelled = np.zeros(len(sizes), bool)
-    labelled[np.argsort(np.arange(len(sizes)) / np.sqrt(sizes), kind="stable")[:_MOST_LABELS]] = True  # good and large
+    labelled[np.argsort(np.arange(1, len(sizes) + 1) / sizes, kind="stable")[:_MOST_LABELS]] = True  # good and large
     spacing = _spacing(sizes, labelled)
     boxes, radii = _boxes(sizes, labelled, spacing), _radii(sizes, spacing)
     centres = _packed(boxes, theme[links]) + np.outer(labelled, [0, _LABEL_HEIGHT / 2])

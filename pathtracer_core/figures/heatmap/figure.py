@@ -4,6 +4,7 @@ Column i covers x from i to i + 1, and row i covers y from -i down to -(i + 1). 
 values of the cells drawn, from which assets/heatmap.js makes the labels.
 """
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -160,6 +161,16 @@ def _track_titles(heatmap: Heatmap) -> list[str]:
     return [f"{wrapped(name, 16, 1)}  <i>{plain(stated_p(p))}</i>" for name, p in heatmap.tests["p"].items()]
 
 
+def _row_clusters(heatmap: Heatmap) -> list[dict[str, Any]]:
+    """Where each cluster of pathways lies, and its themes. An uncut tree has none."""
+    edges = [0, *_edges(heatmap.row_clusters).tolist(), len(heatmap.row_clusters)]
+    return [
+        {"start": start, "stop": stop, "themes": heatmap.row_themes[heatmap.row_clusters[start]]}
+        for start, stop in pairwise(edges)
+        if len(edges) > 2
+    ]
+
+
 def _cell_labels(heatmap: Heatmap, drawn: Window, scores: np.ndarray, strips: list[Strip]) -> dict[str, Any]:
     """Names here are not escaped: the script shows them as text."""
 
@@ -170,6 +181,7 @@ def _cell_labels(heatmap: Heatmap, drawn: Window, scores: np.ndarray, strips: li
         "score": heatmap.label,
         "rows": side(heatmap.pathways, drawn.rows),
         "columns": side(heatmap.samples, drawn.columns),
+        "clusters": _row_clusters(heatmap),
         "values": packed(scores),
         "tracks": [{"name": one.name, "texts": one.texts} for one in strips],
     }

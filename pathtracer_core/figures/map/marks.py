@@ -20,9 +20,12 @@ _COLOURS = {
 LEGEND = {"orientation": "h", "x": 0, "y": 0, "yanchor": "top", "itemclick": False, "itemdoubleclick": False}
 
 
+def is_strong(rows: pd.DataFrame) -> pd.Series:
+    return rows["hit"] & (rows["fdr"] < _STRONG)
+
+
 def colours(rows: pd.DataFrame) -> list[str]:
-    strong = rows["hit"] & (rows["fdr"] < _STRONG)
-    return [_COLOURS[trend][not deep] for trend, deep in zip(rows["trend"], strong, strict=True)]
+    return [_COLOURS[trend][not deep] for trend, deep in zip(rows["trend"], is_strong(rows), strict=True)]
 
 
 def legend_entries(result: MapResult, used: list[str]) -> list[dict[str, Any]]:

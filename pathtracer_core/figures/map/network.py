@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from pathtracer_core.downstream.map.network import Network
 from pathtracer_core.downstream.map.results import MapResult
 from pathtracer_core.figures.map.marks import LEGEND, colours, hover_name, legend_entries, told
-from pathtracer_core.figures.theme import GREY, new_figure, wrapped
+from pathtracer_core.figures.theme import new_figure, wrapped
 
 
 def network_figure(result: MapResult, network: Network) -> go.Figure:
@@ -29,7 +29,7 @@ def network_figure(result: MapResult, network: Network) -> go.Figure:
     }
     names = {"x": labels["x"], "y": labels["y"], "text": [wrapped(title, 25) for title in labels["title"]]}
     traces = [
-        {"x": x, "y": y, "mode": "lines", "line": {"color": GREY, "width": 0.6}, **silent},
+        {"x": x, "y": y, "mode": "lines", "line": {"color": "#d3d9e0", "width": 0.6}, **silent},
         dots,
         {
             **names,

@@ -1,4 +1,7 @@
-"""Tiles in frames. Each one's customdata is the pathway that it opens, and the branch that it leads to instead."""
+"""Tiles in frames. Each one's customdata is the pathway that it opens, and the branch that it leads to instead.
+
+Only the browser knows a tile's size, so assets/map.js fits the labels from `meta`: each one's name, count and genes.
+"""
 
 from typing import Any
 
@@ -8,50 +11,46 @@ import plotly.graph_objects as go
 
 from pathtracer_core.data.hierarchy import reactome_hierarchy
 from pathtracer_core.downstream.map.results import MapResult
-from pathtracer_core.figures.map.marks import LEGEND, colours, hover_name, legend_entries, told
-from pathtracer_core.figures.theme import new_figure, plain, wrapped
+from pathtracer_core.figures.map.marks import LEGEND, colours, hover_name, is_strong, legend_entries, told
+from pathtracer_core.figures.theme import INK, new_figure, plain
 
 _FRAME = "#f0f3f6"
-#: In pixels: the tiles' area on a small screen, and a letter's width and height. Tiles aim at this width to height.
-_AREA, _LETTER, _LINE, _ASPECT = 1180 * 380, 6.4, 14.5, 1.7
 
 
 def treemap(result: MapResult, tiles: pd.DataFrame) -> go.Figure:
     frames, names = [frame for frame in tiles["frame"].unique() if frame], reactome_hierarchy().names
+    # The frames keep their order, so that the best comes first. Tiles pack better by size.
+    tiles = tiles.sort_values("n_pathways", ascending=False, kind="stable")
     # By the root, or the largest themes, which only repeat the most, would leave the others no room for a name.
     areas, fills = np.sqrt(tiles["n_pathways"].to_numpy()), colours(tiles)
     rows, counts = list(tiles.itertuples()), tiles.groupby("frame")["n_pathways"].sum()
-    shares = pd.Series(areas / areas.sum(), tiles["frame"])
-    frame_shares = shares.groupby("frame").sum()
+    texts = [*([plain(names[frame]), "", ""] for frame in frames), *map(_texts, rows)]
     trace = {
         "type": "treemap",
-        "ids": ["all", *frames, *(f"tile {number}" for number in range(len(rows)))],
-        "parents": ["", *["all"] * len(frames), *(row.frame or "all" for row in rows)],
-        "values": [0] * (1 + len(frames)) + areas.tolist(),
-        "labels": [
-            " ",
-            *(f"<b>{wrapped(names[frame], _letters(frame_shares[frame]), 1)}</b>" for frame in frames),
-            *map(_label, rows, shares),
-        ],
+        "ids": [*frames, *(f"tile {number}" for number in range(len(rows)))],
+        "parents": [""] * len(frames) + tiles["frame"].tolist(),
+        "values": [0] * len(frames) + areas.tolist(),
+        "labels": [" "] * len(texts),
         "hovertext": [
-            "",
             *(f"<b>{plain(names[frame])}</b><br>{counts[frame]:,} pathways. Click to look inside." for frame in frames),
             *(_hover(result, row) for row in rows),
         ],
-        "customdata": [["", ""], *(["", frame] for frame in frames), *([row.Index, row.branch] for row in rows)],
+        "customdata": [*(["", frame] for frame in frames), *([row.Index, row.branch] for row in rows)],
         "hoverinfo": "text",
         "marker": {
-            "colors": ["white", *[_FRAME] * len(frames), *fills],
+            "colors": [_FRAME] * len(frames) + fills,
             "pad": {"t": 18 if frames else 0, "l": 2, "r": 2, "b": 2},
             "line": {"color": "white", "width": 1},
         },
-        "tiling": {"squarifyratio": _ASPECT, "pad": 2},
-        "textfont": {"size": 12},
+        "tiling": {"pad": 2},
+        "sort": False,
+        "textfont": {"color": [INK] * len(frames) + np.where(is_strong(tiles), "white", INK).tolist()},
         "pathbar": {"visible": False},
     }
     hidden = {"visible": False, "fixedrange": True}
     return new_figure(
         [trace, *legend_entries(result, fills)],
+        meta=texts,
         legend=LEGEND,
         xaxis=hidden,
         yaxis=hidden,
@@ -59,16 +58,8 @@ def treemap(result: MapResult, tiles: pd.DataFrame) -> go.Figure:
     )
 
 
-def _letters(share: float) -> int:
-    """How many fit across a tile with this share of the area."""
-    return max(int(np.sqrt(share * _AREA * _ASPECT) / _LETTER), 12)
-
-
-def _label(row: Any, share: float) -> str:
-    lines = max(int(np.sqrt(share * _AREA / _ASPECT) / _LINE), 3)
-    count = f" ({row.n_pathways:,})" if row.n_pathways > 1 else ""
-    genes = f"<br><i>{wrapped(row.common_genes, _letters(share), 2)}</i>" if row.common_genes and lines > 4 else ""
-    return wrapped(row.title, _letters(share) - 2, min(lines, 4)) + count + genes
+def _texts(row: Any) -> list[str]:
+    return [plain(row.title), f"({row.n_pathways:,})" if row.n_pathways > 1 else "", plain(row.common_genes)]
 
 
 def _hover(result: MapResult, row: Any) -> str:
