@@ -11,7 +11,7 @@ from pathtracer_core.errors import InputError, suggestion
 
 Group = Literal["reading", "samples", "method", "outcome"]
 
-METHOD_NAMES = ("pathtracer", "pathifier", "aespca", "superpca")
+METHOD_NAMES = ("pathtracer", "pathifier", "aespca", "superpca", "ssgsea", "gsva", "zscore")
 ADJUSTMENTS = {
     "bh": "Benjamini-Hochberg",
     "by": "Benjamini-Yekutieli",
@@ -146,7 +146,7 @@ class Settings:
         kind=int, bounds=(1, 10))
     min_genes: int | None = _setting(
         None, "method", "Fewest genes",
-        "Pathways with fewer measured genes are skipped: 10 for curves, 5 for AES-PCA and SuperPCA.",
+        "Pathways with fewer measured genes are skipped: 10 for curves, 5 for the other methods.",
         kind=int, bounds=(2, 10_000))
     degrees_of_freedom: float = _setting(
         5.0, "method", "Curve flexibility", "Degrees of freedom of the curve's smoothing spline.",
