@@ -11,14 +11,17 @@ from pathtracer_core.curves.projection import arc_lengths
 
 #: A bend is a stretch of this many segments or more, whose ends are nearer than this share of its length.
 #: The share is a half circle's.
-_FEWEST_SEGMENTS, _WIDEST_OPENING = 12, 0.64
+_FEWEST_SEGMENTS, _WIDEST_OPENING = 16, 0.64
+#: A bend's centre is its centroid, moved this share of the way to the middle of its opening, as a horseshoe's hole
+#: lies that way. Moving further would find holes between clusters.
+_TOWARDS_OPENING = 0.1
 #: A gap is measured to one sample in this many, and to no fewer than four.
-_SAMPLES_PER_NEIGHBOUR, _FEWEST_NEIGHBOURS = 20, 4
+_SAMPLES_PER_NEIGHBOUR, _FEWEST_NEIGHBOURS = 15, 4
 
 
 @kernel
 def hollowest_bend(points: np.ndarray, curves: np.ndarray) -> tuple[float, int, int, int]:
-    """The largest ratio of the gap at a bend's centroid to the widest gap at its vertices, or 0 without a bend.
+    """The largest ratio of the gap at a bend's centre to the widest gap at its vertices, or 0 without a bend.
 
     After it come that bend's curve, first vertex and last vertex. Bounds rule out most bends unmeasured.
     """
@@ -41,9 +44,10 @@ def hollowest_bend(points: np.ndarray, curves: np.ndarray) -> tuple[float, int, 
                 chord, bound = 0.0, neighbours_variance
                 for c in range(dimension):
                     chord += (vertices[c, last] - vertices[c, first]) ** 2
-                    place[c] = (sums[c, last + 1] - sums[c, first]) / (last - first + 1)
+                    centroid = (sums[c, last + 1] - sums[c, first]) / (last - first + 1)
+                    place[c] = centroid + _TOWARDS_OPENING * ((vertices[c, first] + vertices[c, last]) / 2 - centroid)
                     bound += (place[c] - neighbours[c]) ** 2
-                # The last centroid's neighbours are no nearer to this one than its own, which bounds its gap.
+                # The last centre's neighbours are no nearer to this one than its own, which bounds its gap.
                 if chord >= (_WIDEST_OPENING * (arcs[last] - arcs[first])) ** 2 or bound <= (best[0] * widest) ** 2:
                     continue
                 for end in (first, last):

@@ -33,7 +33,7 @@ _SHAPES = {"loop": "loop", "ring": "loop", "fold": "fold", "null": "null", "mixe
 #: (degrees turned, width, depth) of the kinds that bend back. A loop is drawn out like a hairpin.
 _BENDS = {"loop": (300, 1.5, 2.85), "ring": (375, 2.0, 2.4), "fold": (280, 1.5, 2.85)}
 #: The share of a fold's tumours that lie between its arms.
-_FILLING = 0.4
+_FILLING = 0.35
 _MOST_PLANTED = 120
 _BACKGROUND_FACTORS = 24
 

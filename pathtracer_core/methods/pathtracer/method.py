@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Skip, Stud
 from pathtracer_core.methods.groups import Groups
 from pathtracer_core.methods.null import auc_and_ties, least_p, paired_share, pathway_seed, pooled_p
 from pathtracer_core.methods.pathtracer import pts
-from pathtracer_core.methods.pathtracer.loop_test import Hole, find_hole, p_loop, subsample
+from pathtracer_core.methods.pathtracer.loop_test import Hole, find_hole, p_loop
 from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR, lead_columns, loop_curve
 from pathtracer_core.methods.pathtracer.shapes import LOOP_INDEX as LOOP_INDEX
 from pathtracer_core.methods.pathtracer.shapes import TWO_SIDED_R as TWO_SIDED_R
@@ -102,9 +103,9 @@ def rescore(block: np.ndarray, model: Model, groups: Groups) -> Fit:
 
 def _hole(block: np.ndarray, points: np.ndarray, vertices: np.ndarray, settings: Settings) -> Hole:
     """The loop test needs curves that ignore labels and order, so a fit that has none gets them for the test alone."""
-    tested = subsample(block, points)
-    unlabelled = _VARIANTS[settings.fit].unlabelled
-    return find_hole(tested, vertices if unlabelled else consensus_curves(tested, settings.degrees_of_freedom))
+    if _VARIANTS[settings.fit].unlabelled:
+        return find_hole(block, points, lambda _: vertices)
+    return find_hole(block, points, partial(consensus_curves, df=settings.degrees_of_freedom))
 
 
 def _measure(points: np.ndarray, curves: Model, groups: Groups) -> Fit:
