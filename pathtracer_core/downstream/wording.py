@@ -2,6 +2,7 @@
 
 from pathtracer_core import __version__
 from pathtracer_core.data import GENE_SET_RELEASES
+from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR
 from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import ADJUSTMENTS, OPTIONS, Settings
@@ -24,7 +25,7 @@ def methods_paragraph(run: Run) -> str:
     sentences = [_data(run), _TRANSFORMS.get(run.cohort.reading.get("transform", ""), "")]
     if len(run.cohort.imputed):
         sentences.append(f"{len(run.cohort.imputed):,} missing values were imputed from the nearest samples.")
-    sentences += [_pathways(run), run.method.describe(run.settings), _references(run), _outcome(run)]
+    sentences += [_pathways(run), run.method.describe(run.settings), _loops(run), _references(run), _outcome(run)]
     sentences.append(f"The analysis used PathTracer {__version__} with seed {run.settings.seed}.")
     sentences.append(f"[1] {run.method.citation}")
     return " ".join(filter(None, sentences))
@@ -49,6 +50,15 @@ def _text(value: object) -> str:
 def _data(run: Run) -> str:
     subset = f" ({'; '.join(run.settings.subset)})" if run.settings.subset else ""
     return f"We analysed {len(run.cohort.expression):,} genes in {len(run.samples):,} samples{subset}."
+
+
+def _loops(run: Run) -> str:
+    if not run.loops_tested:
+        return ""
+    return (
+        "A pathway was called a loop if its samples were more hollow inside a bend of their curves than samples drawn "
+        f"uniformly in an ellipsoid of like covariance, at a Benjamini-Hochberg FDR under {LOOP_FDR:g}."
+    )
 
 
 def _pathways(run: Run) -> str:

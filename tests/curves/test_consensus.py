@@ -67,6 +67,8 @@ def test_planted_loops_and_only_they_are_called_loops(seed):
     table = analyse(simulated(400, 120, seed), CONSENSUS).pathways.loc[truth.index]
     assert (table["shape"][truth["shape"] == "loop"] == "loop").all()
     assert (table["shape"][truth["shape"] == "open"] == "open").all()
+    assert (table["shape"][truth["shape"] != "loop"] != "loop").all()
+    assert (table["shape"][truth["shape"] == "fold"] == "fold").sum() >= 5  # of 6; some fit a straighter curve
     assert (table["fdr_reference"][truth["tumour"]] < 0.001).all()
     assert (table["fdr_reference"][~truth["tumour"]] < 0.05).sum() <= 5  # of 36; 1.3 are expected
 
