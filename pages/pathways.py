@@ -42,9 +42,9 @@ COLUMNS = (
     Column("fdr_reference", "FDR", "p", "That the score differs from the references'", 70),
     Column("fdr_specific", "Specific FDR", "p", "That its genes move more than the other genes do (camera)", 72),
     Column("fdr_paired", "Paired FDR", "p", "Within patients who have a sample in both groups", 70),
-    Column("shape", "Shape", "text", "loop: bends back. two-sided: references in the middle. open: neither", 78),
+    Column("shape", "Shape", "text", "loop: samples ring a hole. fold: only the curve bends back. See Loops", 78),
     Column("r_pts_pds", "r PTS, PDS", help="Correlation of the two scores on the lead curve", width=64),
-    Column("loop_index", "Loop index", help="Above 0.25, the curve is called a loop", width=60),
+    Column("loop_index", "Loop index", help="Above 0.25, the curve doubles back", width=60),
     Column("fdr", "Outcome FDR", "p", "For the outcome chosen when the run was made; see the Outcomes page", 78),
 )
 #: The last column. Where there is a hierarchy, the descriptions are only its IDs.

@@ -30,6 +30,7 @@ _DEFAULT_KEYS = {"gene_sets": next(iter(GENE_SET_TITLES))}
 _VALUE_LABELS = {
     "auto": "Automatic",
     "log2": "log2",
+    "sd": "To one SD",
     "log-cpm": "log-CPM",
     "exact": "Match exactly",
     "number": "Number them",

@@ -31,7 +31,7 @@ _TITLES = {
 #: The shape of each kind that is not open.
 _SHAPES = {"loop": "loop", "ring": "loop", "fold": "fold", "null": "null", "mixed": "mixed"}
 #: (degrees turned, width, depth) of the kinds that bend back. A loop is drawn out like a hairpin.
-_BENDS = {"loop": (300, 1.5, 2.85), "ring": (375, 2.0, 2.4), "fold": (280, 1.5, 2.85)}
+_BENDS = {"loop": (280, 1.5, 2.85), "ring": (375, 2.0, 2.4), "fold": (280, 1.5, 2.85)}
 #: The share of a fold's tumours that lie between its arms.
 _FILLING = 0.35
 _MOST_PLANTED = 120

@@ -55,7 +55,10 @@ def locate(points: np.ndarray, vertices: np.ndarray) -> Placement:
     # Kernels check no bounds, and an imported run's curves may be anything.
     if vertices.ndim != 3 or vertices.shape[1] != len(points) or vertices.shape[2] < 2:
         raise ValueError("the curves do not fit the points")
-    return Placement(vertices, *_locate(points, vertices))
+    projections, arcs, squares = _locate(points, vertices)
+    if is_closed(vertices[0]):  # only a lead curve can be; rounding must not choose between its two ends
+        arcs[0, arcs[0] > (1 - 1e-9) * arc_lengths(vertices[0])[-1]] = 0
+    return Placement(vertices, projections, arcs, squares)
 
 
 def plain(stored: np.ndarray) -> np.ndarray:
