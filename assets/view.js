@@ -92,8 +92,9 @@
 
   function follow(link) {
     const target = new URL(link.href);
-    if (link.closest(".tabs")) {
-      CARRIED.filter((key) => query().get(key)).forEach((key) => target.searchParams.set(key, query().get(key)));
+    if (link.closest(".tabs, .saved")) {
+      const missing = CARRIED.filter((key) => query().get(key) && !target.searchParams.has(key));
+      missing.forEach((key) => target.searchParams.set(key, query().get(key)));
     }
     app.open(target);
   }

@@ -28,7 +28,8 @@ _TIMED = """async ([action, value]) => {
     do await frame(); while (!shown || [...document.querySelectorAll('[data-panel]')].some(waits));
     return (performance.now() - start) / 1000;
 }"""
-_PAGES = ("pathways", "pathway", "loops", "loops?part=scores", "heatmap", "survival", "outcomes", "samples", "details")
+_PAGES: tuple[str, ...] = ("pathways", "pathway", "loops", "loops?part=arms", "loops?part=scores")
+_PAGES += ("heatmap", "survival", "outcomes", "samples", "details")
 _COPIES = ("first", "second", "third")
 #: For the server's background warming to end, as it would while someone reads the first page.
 _WARMING_SECONDS = 10

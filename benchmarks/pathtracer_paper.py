@@ -18,7 +18,7 @@ import pathtracer_core as core
 from benchmarks.common import CHECKOUT, COHORTS, GENE_SETS, cohort_files
 from pathtracer_core.downstream.clusters import Clustering, chosen_part, cut_samples
 from pathtracer_core.downstream.heatmap import track_tests
-from pathtracer_core.downstream.loops import (
+from pathtracer_core.downstream.loops.scores import (
     LOW_CORRELATIONS,
     correlation_summary,
     cox_p_values,

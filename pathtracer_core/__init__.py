@@ -12,6 +12,8 @@ _HOMES = {
     "api": ("pathtracer", "pathifier", "aespca", "superpca", "score", "associate", "groups"),
     "data.simulated": ("simulate_cohort",),
     "downstream.groups.comparison": ("GroupComparison",),
+    "downstream.loops.arms": ("compare_arms", "screen_arms", "ArmComparison"),
+    "downstream.loops.trends": ("gene_trends",),
     "errors": ("InputError",),
     "estimators": ("PathTracer", "Pathifier", "AESPCA", "SuperPCA"),
     "inputs.cohort": ("GeneSet",),

@@ -9,6 +9,10 @@ from pathtracer_core.api import score as score
 from pathtracer_core.api import superpca as superpca
 from pathtracer_core.data.simulated import simulate_cohort as simulate_cohort
 from pathtracer_core.downstream.groups.comparison import GroupComparison as GroupComparison
+from pathtracer_core.downstream.loops.arms import ArmComparison as ArmComparison
+from pathtracer_core.downstream.loops.arms import compare_arms as compare_arms
+from pathtracer_core.downstream.loops.arms import screen_arms as screen_arms
+from pathtracer_core.downstream.loops.trends import gene_trends as gene_trends
 from pathtracer_core.errors import InputError as InputError
 from pathtracer_core.estimators import AESPCA as AESPCA
 from pathtracer_core.estimators import Pathifier as Pathifier

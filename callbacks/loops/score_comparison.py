@@ -1,4 +1,4 @@
-"""PTS beside PDS against a trait and against survival: the second part of the Loops page."""
+"""PTS beside PDS against a trait and against survival: the last part of the Loops page."""
 
 from typing import Any
 
@@ -10,9 +10,9 @@ from pages.components.choices import ONLY
 from pages.components.grid import Column
 from pages.components.models import ENDPOINT, coding_controls, missing_survival, model_summary, question
 from pages.components.view import View
-from pages.loops.page import BUILT_IN, COLUMN, CORRELATION, SIGNATURE, TRAIT, TYPED, Panel
-from pathtracer_core.downstream.loops import (
-    CONSENSUS,
+from pages.loops.score_comparison import BUILT_IN, COLUMN, CORRELATION, SIGNATURE, TRAIT, TYPED, Panel
+from pathtracer_core.downstream.loops.scores import (
+    LEAD_PTS,
     PDS,
     PTS,
     correlation_summary,
@@ -42,7 +42,7 @@ def boxes(view: View) -> Chart:
 @panel(Panel.SUMMARY)
 def summary(view: View) -> Table:
     shown = [
-        Column("score", "Score", "name", width=110),
+        Column("score", "Score", "name", width=130),
         Column("median", "Median r", width=76),
         Column("lower_quartile", "Lower quartile", width=76),
         Column("upper_quartile", "Upper quartile", width=76),
@@ -106,8 +106,7 @@ def shares(view: View) -> Table:
         raise InputError("This table needs a follow-up time and an event.")
     shown = [
         Column("threshold", "Threshold", "p", width=90),
-        *(Column(score, score, width=90) for score in (PDS, PTS)),
-        Column("ratio", "PTS / PDS", width=90),
-        Column(CONSENSUS, CONSENSUS, width=120),
+        *(Column(score, score, width=90) for score in (PDS, LEAD_PTS, PTS)),
+        Column("ratio", "Ratio on one curve", help="The lead curve's PTS against its PDS, as in the paper", width=100),
     ]
     return Table(cox_shares(cox_p_values(view.run, question(view, ENDPOINT))), shown)

@@ -7,8 +7,10 @@ from dash import html
 from callbacks.components.panels import Chart, Click, panel
 from pages.components.choices import GENE, PATHWAY, SAMPLE, colour_values, colours_by_gene, score_label
 from pages.components.panels import facts
+from pages.components.selection import SELECTED
 from pages.components.view import View
 from pages.pathway.curve import AXES, CURVE, LINES, Panel, trace_of
+from pathtracer_core.downstream.loops.shapes import references_remark
 from pathtracer_core.figures.curves.curve import CurveStyle, curve_data, curve_figure, score_hover
 from pathtracer_core.methods.base import Trace
 
@@ -21,10 +23,14 @@ def curve(view: View) -> Chart:
         curve=int(CURVE.value(view)),
         projection_lines=LINES.value(view),
         sample=run.samples.get_loc(sample) if sample else None,
+        highlighted=SELECTED.value(view),
+        walker=True,
     )
     colour = colour_values(view, pathway)
     figure = curve_figure(trace, colour, style, score_hover(run, pathway))
-    note = html.Div(_sample_facts(view, trace, style) if sample else None, className="sample-facts")
+    note: list[Any] = [html.Div(_sample_facts(view, trace, style) if sample else None, className="sample-facts")]
+    if remark := references_remark(run, pathway):
+        note.append(html.P(remark, className="caution curve-remark"))
     return Chart(figure, lambda: curve_data(trace, colour, style.curve), note, Click(SAMPLE.key), subject=pathway)
 
 

@@ -12,6 +12,7 @@ from pages.components.panels import facts
 from pages.components.view import View
 from pages.pathway.loadings import COMPONENT, shown_layer
 from pages.pathway.page import Panel
+from pages.pathway.trends import trends_of
 from pathtracer_core.downstream.drivers import gene_drivers, pathway_data
 from pathtracer_core.figures.summaries import scores_by_group, signed_bars
 from pathtracer_core.figures.theme import format_p
@@ -68,6 +69,9 @@ def drivers(view: View) -> Chart:
 def genes(view: View) -> Table:
     shown = [
         Column("gene", "Gene", "name", width=120),
+        Column("trend", "Trend", "text", "Along the curve. A transient gene comes back, so r may miss it", 90),
+        Column("explained", "Explained", help="The share of its variance that the place on the curve explains"),
+        Column("peak", "Peak", help="The place on the curve, from 0 to 1, where it is highest", width=70),
         Column("correlation", f"r with {score_label(view.run, COMPONENT.value(view))}", width=140),
         Column("shift", "Shift from the references, in SDs", width=220),
         Column("loading", "Loading, first component", width=180),
@@ -75,6 +79,8 @@ def genes(view: View) -> Table:
         Column("loading_pc3", "Third", width=100),
     ]
     table = gene_drivers(view.run, PATHWAY.value(view), COMPONENT.value(view))
+    if view.run.method.trace is not None:
+        table = trends_of(view).table.rename(columns={"fdr": "fdr_trend"}).join(table)
     return Table(table, shown, click=BY_GENE, height=320, subject=PATHWAY.value(view))
 
 

@@ -86,6 +86,11 @@ ONLY = MultiChoice("only", "Use only", lambda view: groups_of(view.run))
 COLOUR_BY_GENE = {COLOUR.key: _GENE}
 
 
+def colour_by(column: str) -> dict[str, str]:
+    """The part of an address that colours the samples by a phenotype column."""
+    return {COLOUR.key: _COLUMN + column}
+
+
 def colours_by_gene(view: View) -> bool:
     return COLOUR.value(view) == _GENE
 

@@ -4,9 +4,10 @@ from enum import StrEnum
 from typing import Any
 
 from pages.components.choices import PATHWAY
+from pages.components.controls import Choice
 from pages.components.panels import card, columns, download_menu, figure_card, slot, stack, toolbar
 from pages.components.view import View
-from pages.pathway import curve, loadings
+from pages.pathway import curve, loadings, trends
 from pages.pathway import survival as pathway_survival
 from pages.registry import Page
 
@@ -19,10 +20,10 @@ class Panel(StrEnum):
     DATA = "pathway-data"
 
 
-def chooser(view: View) -> list[Any]:
+def chooser(view: View, pathway: Choice = PATHWAY) -> list[Any]:
     """The pathway menu with its previous and next buttons."""
-    menu = PATHWAY.render(view, w=None, className="pathway-menu")
-    return [menu, PATHWAY.stepper(-1, "‹ Previous"), PATHWAY.stepper(1, "Next ›")]
+    menu = pathway.render(view, w=None, className="pathway-menu")
+    return [menu, pathway.stepper(-1, "‹ Previous"), pathway.stepper(1, "Next ›")]
 
 
 def layout(view: View) -> list[Any]:
@@ -44,9 +45,10 @@ def layout(view: View) -> list[Any]:
     return [
         toolbar(*chooser(view), component, slot(Panel.FACTS, view)),
         columns(curve.card(view) if has_curve else loadings.cards(view), stack(groups, drivers), widths="13fr 7fr"),
+        *(trends.section(view) if has_curve else []),
         card(
             "All genes of this pathway",
-            "Strongest first. Click one to colour by it.",
+            f"{'Best explained by the curve' if has_curve else 'Strongest'} first. Click one to colour by it.",
             slot(Panel.GENES, view),
             action=downloads,
         ),

@@ -46,6 +46,18 @@ def point_traces(
     return traces
 
 
+def selectable(trace: dict[str, Any], selected: np.ndarray | None) -> dict[str, Any]:
+    """A flat trace whose customdata are its samples' positions, with those outside the mask `selected` faded."""
+    positions = trace["customdata"]
+    chosen = {} if selected is None else {"selectedpoints": np.flatnonzero(selected[positions]).tolist()}
+    return {
+        **trace,
+        **chosen,
+        "customdata": positions.tolist(),
+        "unselected": {"marker": {"color": GREY, "opacity": 0.25}},
+    }
+
+
 def coordinate_trace(coordinates: np.ndarray) -> dict[str, Any]:
     """The type and coordinates of a 2D or 3D scatter trace."""
     axes = {axis: np.ascontiguousarray(values, np.float32) for axis, values in zip("xyz", coordinates.T, strict=False)}

@@ -16,7 +16,7 @@ from pathtracer_core.runs.tables import spreadsheet_tsv
 from tests.serving import wait_for
 
 #: The sections that a page leaves closed at first.
-_OPENED = {"pathway": [{"survival": "true"}], "loops": [{}, {"part": "scores"}]}
+_OPENED = {"pathway": [{"survival": "true", "selected": "z"}], "loops": [{}, {"part": "arms"}, {"part": "scores"}]}
 
 
 def panel_names():

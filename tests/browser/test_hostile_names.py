@@ -137,6 +137,7 @@ def test_hostile_names_stay_text_behind_a_prefix_and_a_token(browser, hostile_fi
         }
         visits = [(f"/runs/{run_id}/{slug}", {}) for slug in ("pathways", "pathway", "loops", "heatmap", "details")]
         visits += [
+            (f"/runs/{run_id}/loops", {"part": "arms", "selected": "zz"}),
             (f"/runs/{run_id}/loops", {"part": "scores", "trait": f"column:{AGE}"}),
             (f"/runs/{run_id}/survival", {"by": f"column:{hostile('subtype')}"}),
             (f"/runs/{run_id}/outcomes", {}),

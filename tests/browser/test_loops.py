@@ -9,6 +9,8 @@ import pytest
 from lifelines import CoxPHFitter
 from scipy import stats
 
+from pathtracer_core.downstream.loops.shapes import by_evidence
+
 
 def point_on_page(dashboard, name, x, y):
     dashboard.plot(name).scroll_into_view_if_needed()
@@ -19,15 +21,20 @@ def point_on_page(dashboard, name, x, y):
     )
 
 
-def lit_samples(dashboard):
-    return {name for trace in dashboard.traces("loop-curve") for name in trace.get("customdata", [])}
+def lit_samples(dashboard, panel="loop-curve"):
+    return {name for trace in dashboard.traces(panel) for name in trace.get("customdata", [])}
 
 
 def test_a_looped_curve_is_found_and_its_samples_light_up(dashboard, runs):
     run, mouse = runs["pathtracer"], dashboard.page.mouse
-    pts, pds = run.layers["pts_lead"], run.layers["pds"]
-    r, looped = pts.corrwith(pds, axis=1), run.pathways["loop_index"].sort_values(ascending=False).index
+    pts, pds = run.scores, run.layers["pds"]
+    r, looped = run.layers["pts_lead"].corrwith(pds, axis=1), by_evidence(run).index
     dashboard.open("/runs/pathtracer/loops")
+    loops = run.pathways.index[run.pathways["fdr_loop"] < 0.05]
+    assert (
+        dashboard.page.locator("main h2").first.inner_text().startswith(f"{len(loops)} pathways' samples trace a loop")
+    )
+    assert set(looped[: len(loops)]) == set(loops)
     marks = dashboard.plot("pts-pds-correlations").locator(".annotation-text").all_text_contents()
     assert marks == [f"{(r < limit).sum()} under {limit}" for limit in (0.5, 0.75)]
     assert sum(sum(trace["y"]) for trace in dashboard.traces("pts-pds-correlations")) == len(r)
@@ -40,7 +47,9 @@ def test_a_looped_curve_is_found_and_its_samples_light_up(dashboard, runs):
     dashboard.page.wait_for_url("**name=*")
     name = looped[15]
     assert dashboard.settle().field("Pathway").input_value() == name
-    for trace in dashboard.traces("pts-against-pds"):
+    in_3d = {text for trace in dashboard.traces("loop-curve") if "customdata" in trace for text in trace["hovertext"]}
+    for trace in dashboard.traces("pts-against-pds")[:-1]:
+        assert in_3d.issuperset(trace["hovertext"])
         np.testing.assert_array_equal(trace["x"], pds.loc[name].iloc[trace["customdata"]])
         np.testing.assert_array_equal(trace["y"], pts.loc[name].iloc[trace["customdata"]])
 
@@ -57,7 +66,7 @@ def test_a_looped_curve_is_found_and_its_samples_light_up(dashboard, runs):
     assert len(dashboard.query["selected"][0]) <= len(run.samples) / 6
     dashboard.page.reload()
     assert lit_samples(dashboard.settle()) == chosen
-    marked = dashboard.traces("pts-against-pds")
+    marked = dashboard.traces("pts-against-pds")[:-1]
     assert {run.samples[trace["customdata"][at]] for trace in marked for at in trace["selectedpoints"]} == chosen
     assert lit_samples(dashboard.press("Clear selection")) == set(run.samples)
 
@@ -78,13 +87,13 @@ def test_the_scores_are_compared_in_tumours(dashboard, runs):
 
     p = pd.read_csv(io.BytesIO(dashboard.download("cox-shares", "tsv")), sep="\t", index_col=0)
     name = p["PTS"].idxmax()
-    patients = run.phenotype[["os_months", "os_event"]].assign(score=run.layers["pts_lead"].loc[name])[tumours].dropna()
+    patients = run.phenotype[["os_months", "os_event"]].assign(score=run.scores.loc[name])[tumours].dropna()
     wald = CoxPHFitter().fit(patients, "os_months", "os_event").summary.at["score", "z"]
     # The score test and Wald's agree to second order in a weak effect.
     assert p.at[name, "PTS"] == pytest.approx(2 * stats.norm.sf(abs(wald)), abs=1e-3)
     for row in dashboard.rows("cox-share-table"):
         shares = (p < float(row["threshold"])).mean()
-        assert [row[score] for score in p] == [f"{share:.3f}" for share in shares]
+        assert list(row.values())[1:-1] == [f"{share:.3f}" for share in shares]
 
 
 def test_what_is_missing_is_named(dashboard, runs, publish):

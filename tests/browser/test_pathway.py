@@ -188,4 +188,8 @@ def test_wrong_addresses_say_so(dashboard):
 def test_a_default_gene_follows_the_pathway(dashboard):
     dashboard.open("/runs/pathtracer/pathway?colour=gene").press("Next")
     legend = dashboard.traces("curve")[0]["marker"]["colorbar"]["title"]["text"]
-    assert dashboard.field("Gene").first.input_value() == legend == dashboard.rows("pathway-genes")[0]["gene"]
+    assert (
+        dashboard.field("Gene").first.input_value()
+        == legend
+        == max(dashboard.rows("pathway-genes"), key=lambda row: abs(float(row["correlation"])))["gene"]
+    )

@@ -7,7 +7,8 @@ import pytest
 
 import pathtracer_core as core
 from pages.components.controls import Selection
-from pathtracer_core.downstream.loops import compared_layers, most_looped
+from pathtracer_core.downstream.loops.scores import compared_layers
+from pathtracer_core.downstream.loops.shapes import by_evidence
 from pathtracer_core.figures.curves.curve import visible_part
 from pathtracer_core.figures.curves.gallery import flattened, gallery_figure
 
@@ -17,7 +18,7 @@ def test_thumbnails_keep_to_their_tiles(simulated, options, scores):
     inputs = simulated.expression, simulated.gene_sets, simulated.phenotype
     run = core.pathtracer(*inputs, reference="tissue=normal", **options)
     assert len(compared_layers(run)) == scores
-    table = most_looped(run)
+    table = by_evidence(run)
     figure = gallery_figure({table.index[0]: run.trace(table.index[0])}, table, run.phenotype["tissue"])
     for trace in figure.data[1:]:
         assert 0 < np.nanmin(trace.x) <= np.nanmax(trace.x) < 1

@@ -7,7 +7,7 @@ from scipy.stats.contingency import association
 import pathtracer_core as core
 from pathtracer_core.downstream.clusters import Clustering, cut_samples
 from pathtracer_core.downstream.heatmap import track_tests
-from pathtracer_core.downstream.loops import PDS, PTS, trait_correlations
+from pathtracer_core.downstream.loops.scores import PDS, PTS, trait_correlations
 from pathtracer_core.stats.comparison import signature_score
 
 FIGURE_2 = Clustering(least_auc=0.98)

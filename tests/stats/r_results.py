@@ -11,10 +11,15 @@ from pathtracer_core.stats.models.outcomes import build_design
 FIXTURES = Path(__file__).parent / "fixtures"
 COHORT = pd.read_csv(FIXTURES / "outcomes_cohort.tsv", sep="\t", index_col=0)
 SCORES = COHORT[["strong", "weak", "skewed"]].T
-R = {
-    name: np.array(values.replace("NA", "nan").split(), float)
-    for name, values in pd.read_csv(FIXTURES / "outcomes_r.tsv", sep="\t", dtype=str).to_numpy()
-}
+
+
+def read_results(file_name):
+    """What an R script in `fixtures` wrote: arrays by name."""
+    rows = pd.read_csv(FIXTURES / file_name, sep="\t", dtype=str).to_numpy()
+    return {name: np.array(values.replace("NA", "nan").split(), float) for name, values in rows}
+
+
+R = read_results("outcomes_r.tsv")
 OUTCOMES = {
     "survival": {"survival": "time,event"},
     "binary": {"outcome": "response"},

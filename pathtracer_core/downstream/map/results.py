@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.downstream.loops import most_looped
+from pathtracer_core.downstream.loops.shapes import by_evidence
 from pathtracer_core.downstream.screens import titles
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.ranking import LEVEL, best_first, ranked
@@ -73,7 +73,7 @@ def of_outcome(run: Run, tests: pd.DataFrame, positive: str) -> MapResult:
 @per_run(1)
 def of_loops(run: Run) -> MapResult:
     """Only a loop has passed a test, so a fold is drawn but is no hit."""
-    table = run.pathways.loc[most_looped(run).index]
+    table = run.pathways.loc[by_evidence(run).index]
     hit, fdr = table["shape"] == "loop", table["fdr_loop"]
     trend = table["shape"].where(hit | (table["shape"] == "fold"), NO_TREND)
     legend = {"loop": "Loop", "fold": "Fold: the curve alone doubles back", NO_TREND: "Neither"}

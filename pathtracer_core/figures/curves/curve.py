@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from pathtracer_core.downstream.loops.trends import GRID, curve_length
 from pathtracer_core.figures.points import coordinate_trace, point_traces
 from pathtracer_core.figures.theme import GREY, INK, MUTED, new_figure, plain
 from pathtracer_core.methods.base import CurveTrace, Trace
@@ -32,6 +33,8 @@ class CurveStyle:
     sample: int | None = None
     #: A mask of samples to light up; the rest fade.
     highlighted: np.ndarray | None = None
+    #: Whether to add the marker that assets/trends.js moves along the curve.
+    walker: bool = False
 
 
 def curve_figure(trace: Trace, colour: pd.Series, style: CurveStyle, hover: list[str] | None = None) -> go.Figure:
@@ -45,6 +48,7 @@ def curve_figure(trace: Trace, colour: pd.Series, style: CurveStyle, hover: list
         _line("Curve", visible_part(curve), style, INK, 9),
         _marker("Reference point", curve.reference_point, style, symbol="diamond", size=8, color="#F0E442"),
         *(routes(trace, style, str(colour.index[style.sample])) if style.sample is not None else []),
+        *([_walker(curve, style)] if style.walker else []),
     ]
     return new_figure(
         drawn,
@@ -86,15 +90,18 @@ def component_labels(trace: Trace) -> list[str]:
 
 
 def visible_part(curve: CurveTrace) -> np.ndarray:
-    """The curve between its outermost samples."""
-    return between(curve, curve.positions.min(), curve.positions.max())
+    """The curve between its outermost samples, or all the way round."""
+    return between(curve, 0 if curve.closed else curve.positions.min(), curve_length(curve))
 
 
 def between(curve: CurveTrace, start: float, end: float) -> np.ndarray:
     """Vertices of the curve from one position to another."""
     low, high = sorted((start, end))
     inner = curve.vertex_positions[(curve.vertex_positions > low) & (curve.vertex_positions < high)]
-    positions = np.concatenate([[low], inner[:: 1 + len(inner) // _MOST_VERTICES], [high]])
+    return _points_at(curve, np.concatenate([[low], inner[:: 1 + len(inner) // _MOST_VERTICES], [high]]))
+
+
+def _points_at(curve: CurveTrace, positions: np.ndarray) -> np.ndarray:
     return np.column_stack([np.interp(positions, curve.vertex_positions, values) for values in curve.vertices.T])
 
 
@@ -130,6 +137,14 @@ def _samples(trace: Trace, colour: pd.Series, style: CurveStyle, hover: list[str
         },
         *point_traces(points, colour, hover=hover, shown=style.highlighted, size=size + 2),
     ]
+
+
+def _walker(curve: CurveTrace, style: CurveStyle) -> dict[str, Any]:
+    """A marker with no point yet. Its `track` has the point for each place."""
+    track = _placed(_points_at(curve, GRID * curve_length(curve)), style)
+    marker = {"size": 11, "color": "#00E5FF", "line": {"color": INK, "width": 2}}
+    look = {"mode": "markers", "marker": marker, "hoverinfo": "skip", "showlegend": False}
+    return {"type": "scatter3d", "x": [], "y": [], "z": [], "meta": {"track": track.round(3).tolist()}, **look}
 
 
 def _projection_lines(trace: Trace, curve: CurveTrace, style: CurveStyle) -> dict[str, Any]:

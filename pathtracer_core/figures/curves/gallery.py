@@ -8,15 +8,16 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pathtracer_core.figures.curves.curve import visible_part
-from pathtracer_core.figures.theme import INK, MUTED, group_colours, group_labels, new_figure, wrapped
+from pathtracer_core.figures.curves.loops import SHAPE_COLOURS
+from pathtracer_core.figures.theme import INK, MUTED, format_p, group_colours, group_labels, new_figure, wrapped
 from pathtracer_core.methods.base import Trace
 
 COLUMNS, ROWS = 7, 2
 
 _MOST_POINTS = 130
 #: The middle and size of the drawing in a tile of 1 by 1, and the usual width of a tile over its height.
-_MIDDLE, _SIZE = np.array([0.5, -0.555]), np.array([0.86, 0.58])
-_TILE_ASPECT = 1.25
+_MIDDLE, _SIZE = np.array([0.5, -0.51]), np.array([0.86, 0.58])
+_TILE_ASPECT = 0.87
 
 
 def flattened(trace: Trace) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -30,7 +31,7 @@ def flattened(trace: Trace) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def gallery_figure(traces: Mapping[str, Trace], table: pd.DataFrame, groups: pd.Series) -> go.Figure:
-    """Tiles in reading order. `table` has each pathway's r and loop index. A click reports its name."""
+    """Tiles in reading order. `table` is as `by_evidence` gives it. A click reports its name."""
     corners = np.array([(at % COLUMNS, -(at // COLUMNS)) for at in range(len(traces))], float)
     some = _some_samples(groups)
     points, curves, references = zip(*map(_tile, traces.values(), corners, [some] * len(traces)), strict=True)
@@ -95,10 +96,18 @@ def _tiles(table: pd.DataFrame, corners: np.ndarray) -> dict[str, Any]:
     }
 
 
+def _evidence(row: pd.Series) -> str:
+    shape = f'<b><span style="color:{SHAPE_COLOURS[row["shape"]]}">■</span> {row["shape"]}</b>'
+    test = f"hollowness {row['hollowness']:.2f}, FDR {format_p(row['fdr_loop'])}"
+    return (
+        f"{shape}, loop index {row['loop_index']:.2f}<br>{'not tested for a loop' if pd.isna(row['p_loop']) else test}"
+    )
+
+
 def _captions(table: pd.DataFrame, corners: np.ndarray) -> list[dict[str, Any]]:
     names = [wrapped(name, 27) for name in table.index]
-    numbers = [f"loop index {row.loop_index:.2f}, r {row.r_pts_pds:.2f}" for row in table.itertuples()]
+    numbers = [_evidence(row) for _, row in table.iterrows()]
     return [
-        _flat(corners + np.array([0.5, -0.14]), "text", text=names, textfont={"size": 11}),
-        _flat(corners + np.array([0.5, -0.92]), "text", text=numbers, textfont={"size": 10, "color": MUTED}),
+        _flat(corners + np.array([0.5, -0.11]), "text", text=names, textfont={"size": 11}),
+        _flat(corners + np.array([0.5, -0.89]), "text", text=numbers, textfont={"size": 10, "color": MUTED}),
     ]

@@ -6,14 +6,17 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathtracer_core.downstream.loops import LOW_CORRELATIONS
-from pathtracer_core.figures.points import point_traces
-from pathtracer_core.figures.theme import GREY, MUTED, PALETTE, new_figure, wrapped
-from pathtracer_core.methods.pathtracer.method import LOOP_INDEX, TWO_SIDED_R
+from pathtracer_core.downstream.loops.arms import ARMS
+from pathtracer_core.downstream.loops.scores import LEAD_PTS, LOW_CORRELATIONS, PDS, PTS
+from pathtracer_core.figures.points import coordinate_trace, point_traces, selectable
+from pathtracer_core.figures.theme import INK, MUTED, NO_VALUE, PALETTE, new_figure, wrapped
+from pathtracer_core.methods.pathtracer.shapes import LOOP_INDEX, TWO_SIDED_R
 
-SHAPE_COLOURS = {"loop": PALETTE[5], "two-sided": PALETTE[0], "open": "#8995a3"}
+SHAPE_COLOURS = {"loop": PALETTE[5], "fold": PALETTE[2], "two-sided": PALETTE[0], "open": "#8995a3"}
+#: As a saved column of arms is coloured.
+ARM_COLOURS = dict(zip(ARMS, PALETTE, strict=False))
 
-_R_TITLE = {"text": "r between PTS and PDS"}
+_R_TITLE = {"text": "r between PDS and the lead curve's PTS"}
 _BIN_EDGES = np.arange(-20, 21) / 20
 _DASHED = {"type": "line", "line": {"color": MUTED, "width": 1, "dash": "dot"}}
 
@@ -56,7 +59,7 @@ def correlation_histogram(table: pd.DataFrame) -> go.Figure:
 def loop_map(table: pd.DataFrame) -> go.Figure:
     """Every pathway by its r and its loop index. A click reports its name."""
     return new_figure(
-        [_shape_points(table[table["shape"] == shape], shape, len(table)) for shape in SHAPE_COLOURS],
+        [_shape_points(table[table["shape"] == shape], shape, len(table)) for shape in reversed(SHAPE_COLOURS)],
         xaxis={"title": _R_TITLE, "range": _r_range(table["r_pts_pds"])},
         yaxis={"title": {"text": "Loop index"}},
         shapes=[
@@ -64,6 +67,7 @@ def loop_map(table: pd.DataFrame) -> go.Figure:
             {**_DASHED, "x0": TWO_SIDED_R, "x1": TWO_SIDED_R, "y0": 0, "y1": LOOP_INDEX},
         ],
         showlegend=True,
+        legend={"traceorder": "reversed"},
     )
 
 
@@ -85,18 +89,21 @@ def _shape_points(table: pd.DataFrame, shape: str, crowd: int) -> dict[str, Any]
     }
 
 
-def pts_against_pds(pts: pd.Series, pds: pd.Series, colour: pd.Series, selected: np.ndarray | None = None) -> go.Figure:
-    """One pathway's samples. A selection reports their positions."""
-    hover = [f"PTS {y:.2f}, PDS {x:.2f}" for x, y in zip(pds.tolist(), pts.tolist(), strict=True)]
-    size = float(np.interp(np.log10(len(pts)), (2, 3, 4), (8, 5.5, 3)))
-    traces = point_traces(
-        np.column_stack([pds, pts]), colour, hover=hover, keys=np.arange(len(pts)), size=size, opacity=0.7
+def pts_against_pds(
+    scores: pd.DataFrame, colour: pd.Series, hover: list[str], selected: np.ndarray | None
+) -> go.Figure:
+    """One pathway's samples, from their scores by label. A selection reports their positions."""
+    size = float(np.interp(np.log10(len(scores)), (2, 3, 4), (8, 5.5, 3)))
+    dots = point_traces(
+        scores[[PDS, PTS]].to_numpy(), colour, hover=hover, keys=np.arange(len(scores)), size=size, opacity=0.7
     )
-    for trace in traces:
-        trace["unselected"] = {"marker": {"color": GREY, "opacity": 0.25}}
-        if selected is not None:
-            trace["selectedpoints"] = np.flatnonzero(selected[trace["customdata"]]).tolist()
-        trace["customdata"] = trace["customdata"].tolist()
+    traces = [selectable(trace, selected) | {"legendrank": rank} for rank, trace in enumerate(dots)]
+    traces.sort(key=lambda trace: trace["name"] != NO_VALUE)  # underneath the others
+    if LEAD_PTS in scores:
+        line = coordinate_trace(scores[[PDS, LEAD_PTS]].sort_values(PDS).to_numpy())
+        traces.append(
+            {**line, "mode": "lines", "name": LEAD_PTS, "line": {"color": INK, "width": 1}, "hoverinfo": "skip"}
+        )
     return new_figure(
         traces,
         xaxis={"title": {"text": "PDS: distance along the curve"}, "range": [-0.04, 1.04]},
@@ -104,4 +111,18 @@ def pts_against_pds(pts: pd.Series, pds: pd.Series, colour: pd.Series, selected:
         legend={"font": {"size": 11}, "y": 0.94},
         dragmode="select",
         selectdirection="d",
+    )
+
+
+def shade_arms(figure: go.Figure, pds: pd.Series, arms: pd.Series) -> go.Figure:
+    """The figure of `pts_against_pds` with a named band behind each arm."""
+    spans = pds.groupby(arms).agg(["min", "max"])
+    band = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "opacity": 0.1, "line": {"width": 0}}
+    label = {"yref": "paper", "y": 1, "yanchor": "bottom", "showarrow": False}
+    return figure.update_layout(
+        shapes=[
+            {**band, "x0": low, "x1": high, "fillcolor": ARM_COLOURS[arm]} for arm, low, high in spans.itertuples()
+        ],
+        annotations=[{**label, "x": (low + high) / 2, "text": arm} for arm, low, high in spans.itertuples()],
+        margin={"t": 22},
     )

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathtracer_core.downstream.loops import CONSENSUS, PDS, PTS
+from pathtracer_core.downstream.loops.scores import LEAD_PTS, PDS, PTS
 from pathtracer_core.figures.curves.curve import ALONG, STRAIGHT
 from pathtracer_core.figures.theme import MUTED, PALETTE, new_figure, plain
 
 #: The colours of the two routes on the curve.
-SCORE_COLOURS = {PDS: ALONG, PTS: STRAIGHT, CONSENSUS: PALETTE[0]}
+SCORE_COLOURS = {PDS: ALONG, LEAD_PTS: PALETTE[1], PTS: STRAIGHT}
 
 
 def correlation_boxes(correlations: pd.DataFrame, trait: str) -> go.Figure:

@@ -1,34 +1,24 @@
-"""PTS against PDS over all pathways: which curves loop, and which score says more."""
+"""PTS against PDS over all pathways: which score says more."""
 
 import pandas as pd
 
+from pathtracer_core.downstream.loops.shapes import require_shapes
 from pathtracer_core.downstream.screens import ModelSpec, screen
-from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.columns import matching
+from pathtracer_core.methods.pathtracer import METHOD
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.comparison import correlate_with_trait, significant_shares
 
 #: The paper counts the pathways whose two scores correlate less than this.
 LOW_CORRELATIONS = (0.5, 0.75)
-PDS, PTS, CONSENSUS = "PDS", "PTS", "Consensus PTS"
-
-
-def _require_both_scores(run: Run) -> None:
-    if not run.method.finds_loops:
-        raise InputError(f"This run used {run.method.title}, so it has no PTS and PDS to compare.")
-
-
-def most_looped(run: Run) -> pd.DataFrame:
-    _require_both_scores(run)
-    table = run.pathways[["n_genes", "r_pts_pds", "loop_index", "shape"]].rename_axis("pathway")
-    return table.sort_values("loop_index", ascending=False, kind="stable")
+PDS, LEAD_PTS, PTS = (METHOD.layers[name] for name in ("pds", "pts_lead", "scores"))
 
 
 def compared_layers(run: Run) -> dict[str, str]:
-    """Layers by label. PDS and PTS are both the lead curve's; a fit with several curves adds their consensus."""
-    _require_both_scores(run)
+    """Layers by label. The first two are on one curve; with several curves, PTS is their mean and comes last."""
+    require_shapes(run)
     several = len(run.trace(run.pathways.index[0]).curves) > 1
-    return {PDS: "pds", PTS: "pts_lead", **({CONSENSUS: "scores"} if several else {})}
+    return {PDS: "pds", **({LEAD_PTS: "pts_lead"} if several else {}), PTS: "scores"}
 
 
 def trait_correlations(run: Run, trait: pd.Series, only: tuple[str, ...] = (), kind: str = "pearson") -> pd.DataFrame:
@@ -59,6 +49,5 @@ def cox_p_values(run: Run, spec: ModelSpec) -> pd.DataFrame:
 
 
 def cox_shares(p_values: pd.DataFrame) -> pd.DataFrame:
-    """The paper's table 1, followed by any further score's shares."""
-    further = significant_shares({name: p for name, p in p_values.items() if name not in (PDS, PTS)})
-    return significant_shares({name: p_values[name] for name in (PDS, PTS)}).join(further)
+    """The paper's table 1, for the two scores of one curve, followed by any further score's shares."""
+    return significant_shares(dict(p_values.iloc[:, :2])).join(significant_shares(dict(p_values.iloc[:, 2:])))
