@@ -45,7 +45,8 @@ def test_associate_and_project_work_on_a_stored_run(files, runs, method, tmp_pat
     table = read(tmp_path / "tested" / "pathways.tsv")
     np.testing.assert_allclose(table[["coef", "p"]], run.pathways[["coef", "p"]], rtol=1e-5)  # float32 as text
     assert main(["project", str(folder), *flags({"expression": files["expression"], "out": tmp_path / "placed"})]) == 0
-    np.testing.assert_allclose(read(tmp_path / "placed" / "scores.tsv"), run.scores, atol=1e-4)
+    fitted = "scores_fitted.tsv" if run.method.supervised else "scores.tsv"
+    np.testing.assert_allclose(read(tmp_path / "placed" / fitted), run.layers["scores"], atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def _replace_p(table: pd.DataFrame, run: Run, verdict: Verdict) -> None:
     if verdict.own_p is None:
         reasons = {
             "outcome": f"genes were chosen on this outcome; run {run.method.title} with this model",
-            "references": f"{verdict.reason}, or nearly; see the run's test against its references",
+            "references": "it goes with the group that scores are measured from; adjust for that, or compare groups",
         }
         table["p"], table["note"] = np.nan, f"no valid p: {reasons.get(verdict.circular or '', verdict.reason)}"
         return

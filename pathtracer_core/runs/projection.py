@@ -47,10 +47,12 @@ class Projection:
     #: What was decided while reading, by name.
     reading: Mapping[str, str]
     findings: tuple[Finding, ...]
+    main_layer: str
 
     @property
     def scores(self) -> pd.DataFrame:
-        return self.layers["scores"]
+        """On the scale of the run's `scores`."""
+        return self.layers[self.main_layer]
 
     @cached_property
     def far(self) -> pd.DataFrame:
@@ -88,7 +90,9 @@ def project(run: Run | str | Path, expression: Any, *, workers: int | None = Non
     layers = {name: frame(name).where(enough) for name in run.layers}
     distance = frame("distance").where(enough)
     findings = (*new.findings, *_findings(enough, distance))
-    return Projection(layers, measured, distance, new.expression, filled, new.absent, new.reading, findings)
+    return Projection(
+        layers, measured, distance, new.expression, filled, new.absent, new.reading, findings, run.testable_layer
+    )
 
 
 def _transform(

@@ -10,16 +10,20 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.inputs.columns import is_grouping, is_numeric, reference_groups
+from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.columns import column, is_grouping, is_numeric, reference_groups
 from pathtracer_core.inputs.patients import one_per_patient
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
+from pathtracer_core.stats.follow_up.reading import survival_columns
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.outcomes import build_design
 
 #: Outcomes that correlate this much, as deaths from the disease do with all deaths, share a selection's optimism.
 _CLOSELY_RELATED = 0.7
 _IDENTICAL = 0.999
+#: On noise, an outcome that correlates this much with the reference group has 5 to 9% of p-values under 0.05.
+_RELATED = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,24 +47,57 @@ def judge(run: Run, against: Design | pd.Series, layer: str = "scores") -> Verdi
     columns = set(against.columns) if isinstance(against, Design) else {against.name}
     if columns & run.cohort.derived:
         return Verdict(scores, "derived", "this column was made from the run's own expression")
-    if trained := _training_design(run):
-        outcome = pd.Series(trained.response, trained.rows)
-        if columns & set(trained.columns) or _likeness(outcome, against) > _CLOSELY_RELATED:
+    if run.method.supervised:
+        trained = _training_design(run)
+        alike = trained and _likeness(pd.Series(trained.response, trained.rows), against) > _CLOSELY_RELATED
+        if alike or columns & _outcome_columns(run):
             own = (f"{title}'s own test, which allows for its choice of genes", run.pathways["p"])
-            same = _is_same_model(trained, against)
+            same = trained and _is_as_stored(run, trained) and _is_same_model(trained, against)
             return Verdict(scores, "outcome", "the scores' genes were chosen on it", *(own if same else ()))
-    if run.method.needs_reference and not (isinstance(against, Design) and against.kind != "binary"):
-        likeness = _likeness(pd.Series(run.references), against)
-        if likeness > _CLOSELY_RELATED:
-            own = ("the run's own test against its references", run.pathways["p_reference"])
-            same = layer == "scores" and likeness >= _IDENTICAL and _is_reference_model(run, against)
-            return Verdict(scores, "references", "scores are measured from this group", *(own if same else ()))
+    if run.method.needs_reference and _follows_references(run, against):
+        own = ("the run's own test against its references", run.pathways["p_reference"])
+        identical = _likeness(pd.Series(run.references), against) >= _IDENTICAL
+        same = layer == "scores" and identical and _is_reference_model(run, against)
+        return Verdict(scores, "references", "scores are measured from this group", *(own if same else ()))
     return Verdict(scores)
+
+
+def _outcome_columns(run: Run) -> set[str]:
+    survival, outcome = run.settings.survival, str(run.settings.outcome)
+    found = survival_columns(run.phenotype, survival) if survival else [column(run.phenotype, outcome)]
+    return {str(values.name) for values in found}
 
 
 @per_run(1)
 def _training_design(run: Run) -> Design | None:
-    return build_design(run.phenotype, run.settings) if run.method.supervised else None
+    """None for a run of an earlier release, if its outcome is refused today."""
+    try:
+        return build_design(run.phenotype, run.settings)
+    except InputError:
+        return None
+
+
+def _is_as_stored(run: Run, design: Design) -> bool:
+    """Whether the run's table counts these samples and events. An earlier release may have read them otherwise."""
+    if "n" not in run.pathways:  # The table is being made.
+        return True
+    events_agree = design.kind == "continuous" or run.pathways["events"].max() == design.response.sum()
+    return events_agree and run.pathways["n"].max() == len(design.rows)
+
+
+def _follows_references(run: Run, against: Design | pd.Series) -> bool:
+    """Whether the outcome or column goes with the reference group, beyond what a model's covariates explain."""
+    if not isinstance(against, Design):
+        return _likeness(pd.Series(run.references), against) > _CLOSELY_RELATED
+    if against.kind == "survival":
+        return False
+    n, terms = len(against.rows), np.column_stack([np.ones(len(against.rows)), against.covariates])
+    both = np.column_stack([np.asarray(run.references)[against.rows], against.response]).astype(float)
+    references, outcome = (both - terms @ np.linalg.lstsq(terms, both)[0]).T
+    if np.allclose(references, 0):
+        return False
+    # A correlation that chance could give is part of the null, and does the level no harm.
+    return abs(np.corrcoef(references, outcome)[0, 1]) > np.clip(3 / np.sqrt(n), _RELATED, _CLOSELY_RELATED)
 
 
 def _is_same_model(trained: Design, against: Design | pd.Series) -> bool:
@@ -80,11 +117,12 @@ def _is_reference_model(run: Run, against: Design | pd.Series) -> bool:
 
 
 def _likeness(seen: pd.Series, against: Design | pd.Series) -> float:
-    """The size of the rank correlation with `seen`, which is indexed by sample position; for groups, the largest."""
+    """The largest correlation, of values or of ranks, of any group or number with `seen`, indexed by position."""
     if isinstance(against, Design):
         tested = pd.DataFrame(against.response, against.rows)
     else:
         known = against.reset_index(drop=True).dropna()
         tested = pd.get_dummies(known) if is_grouping(known) else pd.DataFrame(known if is_numeric(known) else None)
-    ranks = pd.concat([seen, tested], axis=1, join="inner").astype(float).rank()
-    return float(np.nan_to_num(ranks.corr().abs().to_numpy()[0, 1:]).max(initial=0))
+    both = pd.concat([seen, tested], axis=1, join="inner").astype(float)
+    correlations = [values.corr().abs().to_numpy()[0, 1:] for values in (both, both.rank())]
+    return float(np.nan_to_num(correlations).max(initial=0))

@@ -62,8 +62,8 @@ class Run:
 
     @property
     def scores(self) -> pd.DataFrame:
-        """The main score, pathways by samples."""
-        return self.layers["scores"]
+        """The main score, pathways by samples: cross-validated, where scores have seen an outcome."""
+        return self.layers[self.testable_layer]
 
     @property
     def testable_layer(self) -> str:

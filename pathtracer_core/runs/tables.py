@@ -29,9 +29,11 @@ def write_run_tables(run: Run, folder: Path) -> None:
 
 
 def listed_layers(layers: Mapping[str, pd.DataFrame], method: Method) -> dict[str, pd.DataFrame]:
-    """The layers that get a file. The rest are there for the pages and for Python."""
+    """The layers that get a file, by the file's name. The rest are there for the pages and for Python."""
     listed = ("scores", "scores_cv", *method.component_layers, *method.companion_layers)
-    return {name: layer for name, layer in layers.items() if name in listed}
+    files = {name: layer for name, layer in layers.items() if name in listed}
+    # Scores that were fitted to an outcome follow it even on noise, so they are not the ones that a user takes first.
+    return files | {"scores": layers["scores_cv"], "scores_fitted": layers["scores"]} if method.supervised else files
 
 
 def write_layers(layers: Mapping[str, pd.DataFrame], folder: Path) -> None:

@@ -1,8 +1,10 @@
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import orjson
+import pandas as pd
 import pytest
 
 import pathtracer_core as core
@@ -55,3 +57,51 @@ def test_clusters_saved_in_format_1_are_known_by_their_mark(tmp_path):
     columns = orjson.loads(path.read_bytes())
     path.write_bytes(orjson.dumps([*columns, {**columns[0], "name": "cluster (supervised)"}]))
     assert core.load_run(tmp_path / "superpca").cohort.derived == {"cluster (supervised)"}
+
+
+def noise(n, n_sets, seed):
+    random, genes = np.random.default_rng(seed), [f"G{at}" for at in range(12 * n_sets)]
+    expression = pd.DataFrame(random.normal(8, 1, (len(genes), n)), genes, [f"S{at}" for at in range(n)])
+    return expression, {f"P{at}": genes[12 * at : 12 * at + 12] for at in range(n_sets)}, random
+
+
+@pytest.mark.slow
+def test_a_number_that_marks_the_references_gets_no_false_p():
+    expression, sets, random = noise(40, 100, 0)
+    others = np.arange(40) >= 5
+    columns = {"arm": np.where(others, "treated", "control"), "tissue": np.where(others, "tumour", "normal")}
+    phenotype = pd.DataFrame(columns | {"purity": random.uniform(0.6, 0.9, 40) * others}, expression.columns)
+    run = core.pathifier(expression, sets, phenotype[["arm", "purity"]], reference="arm=control")
+    assert core.associate(run, outcome="purity")["p"].isna().all()
+    assert judge(run, run.phenotype["purity"]).circular == "references"
+    # With the reference group adjusted for, or left out as normal tissue, there is a valid p.
+    for table in (
+        core.associate(run, outcome="purity", covariates="arm"),
+        core.associate(run, phenotype, outcome="purity"),
+    ):
+        assert table["p"].notna().all()
+        assert (table["p"] < 0.05).sum() <= 11  # three standard errors above 5 in 100
+
+
+@pytest.mark.slow
+def test_a_copy_of_supervised_scores_does_not_carry_the_outcome(tmp_path):
+    expression, sets, random = noise(80, 40, 1)
+    phenotype = pd.DataFrame({"t": random.exponential(size=80), "e": random.integers(2, size=80)}, expression.columns)
+    run = core.superpca(expression, sets, phenotype, survival="t,e")
+    core.save_run(run, tmp_path)
+    for name, layer in ("scores", "scores_cv"), ("scores_fitted", "scores"):
+        written = pd.read_csv(tmp_path / f"{name}.tsv", sep="\t", index_col=0)
+        np.testing.assert_array_equal(written.astype("float32"), run.layers[layer])
+    default, fitted = (core.associate(copy, phenotype, survival="t,e") for copy in (run.scores, run.layers["scores"]))
+    assert (default["fdr"] < 0.05).sum() <= 1 < (fitted["fdr"] < 0.05).sum()
+
+
+@pytest.mark.parametrize("kept", [0.0, 0.9])
+def test_a_stored_outcome_that_reads_otherwise_today_stays_circular_and_lends_no_p(runs, kept):
+    """The run's table counts other samples than today's reading does, or today's reading refuses the outcome."""
+    run = runs["superpca"]
+    lost = (run.phenotype["os_event"] == 0) & (np.arange(len(run.samples)) >= kept * len(run.samples))
+    phenotype = run.phenotype.assign(os_months=run.phenotype["os_months"].mask(lost))
+    run = replace(run, cohort=replace(run.cohort, phenotype=phenotype))
+    verdict = judge(run, phenotype["os_event"])
+    assert (verdict.circular, verdict.own_p, judge(run, phenotype["sex"]).circular) == ("outcome", None, None)

@@ -43,7 +43,7 @@ def test_a_stored_run_comes_back_whole(runs, method, tmp_path):
         ("pathtracer", {"pds"}, {"r_pts_pds", "loop_index", "shape", "auc_chance", "direction"}),
         ("pathifier", set(), set()),
         ("aespca", {"loadings"}, {"n_selected"}),
-        ("superpca", {"loadings", "scores_cv"}, {"n_selected"}),
+        ("superpca", {"loadings", "scores_cv", "scores_fitted"}, {"n_selected"}),
     ],
 )
 def test_the_folder_holds_the_documented_tables(runs, method, tables, columns, tmp_path):
@@ -196,9 +196,9 @@ def test_runs_of_every_format_version_open_whole(version, tmp_path):
     assert len(list(tmp_path.iterdir())) >= 4
     for folder in tmp_path.iterdir():
         run, written = core.load_run(folder), read(folder / "scores.tsv")
-        np.testing.assert_array_equal(run.scores, written.astype("float32"))
+        np.testing.assert_array_equal(run.layers["scores"], written.astype("float32"))
         columns = list(read(folder / "pathways.tsv"))
         assert list(run.pathways)[: len(columns)] == columns  # later formats add columns
-        np.testing.assert_allclose(core.project(run, run.cohort.expression).scores, written, atol=1e-4)
+        np.testing.assert_allclose(core.project(run, run.cohort.expression).layers["scores"], written, atol=1e-4)
         if run.method.trace:
             assert len(run.trace(run.pathways.index[0]).points) == len(run.samples)

@@ -57,7 +57,7 @@ def test_order_of_rows_and_columns_and_number_of_workers_change_nothing(seed, me
 def test_a_sample_placed_afterwards_gets_its_own_score_back(method):
     run = run_on(planted(), method)
     placed = pathtracer_core.project(run, run.cohort.expression.iloc[:, [7]])
-    np.testing.assert_allclose(placed.scores, run.scores.iloc[:, [7]], atol=1e-5)  # float32
+    np.testing.assert_allclose(placed.layers["scores"], run.layers["scores"].iloc[:, [7]], atol=1e-5)  # float32
 
 
 @pytest.mark.parametrize("n_genes", [19, 20, 21, 60, 1200])
