@@ -13,16 +13,17 @@ _LEAST, _MOST = -2 * np.log(256), 3.5 * np.log(256)
 
 
 @kernel
-def first_penalty(n: int, freedom: float) -> float:
+def first_penalty(n: int, df: float) -> float:
     """The log penalty that would suit n evenly spread positions from 0 to 1."""
-    return np.log(n) - 4 * np.log(np.sqrt(8) * (freedom - 1))
+    return np.log(n) - 4 * np.log(np.sqrt(8) * (df - 1))
 
 
 @kernel
 def solve(
-    gram: np.ndarray, roughness: np.ndarray, sums: np.ndarray, freedom: float, penalty: float, tolerance: float
+    gram: np.ndarray, roughness: np.ndarray, sums: np.ndarray, df: float, penalty: float, tolerance: float
 ) -> float:
-    """Turns each row of `sums` into coefficients. Returns the log penalty found, searching from the one given."""
+    """Overwrites each row of `sums` (X'y) with its coefficients. Returns the log penalty that gives `df`, which is
+    found by secant steps from `penalty`."""
     factor = np.empty((len(gram), 4))
     ratio = _log_trace_ratio(gram, roughness)
     penalty = min(max(penalty, ratio + _LEAST), ratio + _MOST)
@@ -30,7 +31,7 @@ def solve(
     slope, step, previous = -0.25, 0.0, 0.0
     for _ in range(30):
         _factorise(gram, roughness, np.exp(penalty), factor)
-        excess = np.log(max(_freedom(gram, factor) - 1, 0.5) / (freedom - 1))
+        excess = np.log(max(_effective_df(gram, factor) - 1, 0.5) / (df - 1))
         if step:
             slope = min(max((excess - previous) / step, -1.0), -0.02)
         step = min(max(penalty - excess / slope, ratio + _LEAST, penalty - 4), ratio + _MOST, penalty + 4) - penalty
@@ -44,7 +45,8 @@ def solve(
 
 @kernel
 def _log_trace_ratio(gram: np.ndarray, roughness: np.ndarray) -> float:
-    """Over the inner coefficients, as smooth.spline takes it, unless those hold almost no data."""
+    """The log of trace(gram) / trace(roughness). Like smooth.spline it leaves out the end coefficients, unless they
+    hold almost all the data."""
     inner = inner_roughness = whole = whole_roughness = 0.0
     for j in range(len(gram)):
         whole, whole_roughness = whole + gram[j, 0], whole_roughness + roughness[j, 0]
@@ -56,13 +58,13 @@ def _log_trace_ratio(gram: np.ndarray, roughness: np.ndarray) -> float:
 @kernel
 def _factorise(gram: np.ndarray, roughness: np.ndarray, weight: float, factor: np.ndarray) -> None:
     """L D L' of gram + weight x roughness. A row of `factor` is 1 / D and the column of L below the diagonal."""
-    s00 = s01 = s02 = s11 = s12 = s22 = 0.0  # what earlier rows take from the next three
+    s00 = s01 = s02 = s11 = s12 = s22 = 0.0  # pending updates to the next three rows
     for j in range(len(gram)):
         diagonal = gram[j, 0] + weight * roughness[j, 0]
         a1 = gram[j, 1] + weight * roughness[j, 1] - s01
         a2 = gram[j, 2] + weight * roughness[j, 2] - s02
         a3 = gram[j, 3] + weight * roughness[j, 3]
-        # A pivot that is lost in rounding belongs to a coefficient that the others already account for.
+        # A pivot near zero marks a redundant coefficient, which is set to zero.
         inverse = 1 / (diagonal - s00) if diagonal - s00 > 1e-14 * diagonal else 0.0
         l1, l2, l3 = a1 * inverse, a2 * inverse, a3 * inverse
         factor[j, 0], factor[j, 1], factor[j, 2], factor[j, 3] = inverse, l1, l2, l3
@@ -70,7 +72,7 @@ def _factorise(gram: np.ndarray, roughness: np.ndarray, weight: float, factor: n
 
 
 @kernel
-def _freedom(gram: np.ndarray, factor: np.ndarray) -> float:
+def _effective_df(gram: np.ndarray, factor: np.ndarray) -> float:
     """The smoother's trace. It needs only the band of the inverse, which Takahashi's recurrence gives."""
     trace = z11 = z12 = z13 = z22 = z23 = z33 = 0.0
     for j in range(len(gram) - 1, -1, -1):

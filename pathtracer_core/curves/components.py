@@ -33,7 +33,7 @@ def all_components(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def coordinates(block: np.ndarray, loadings: np.ndarray) -> np.ndarray:
-    """Components by samples. Unlike a BLAS product, it rounds a sample alike in any batch."""
+    """Components by samples. A BLAS product would round a sample differently in different batches."""
     points = np.zeros((loadings.shape[1], block.shape[1]))
     for gene in range(len(block)):
         for c in range(len(points)):
@@ -54,15 +54,15 @@ def total_squares(block: np.ndarray) -> float:
 
 @kernel
 def _largest(squares: np.ndarray, vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The last eigenpairs in reverse, signed so that loadings sum above 0. Their cubes settle a balanced one."""
+    """The top eigenpairs, largest first, signed so that loadings sum above 0. The sum of cubes breaks a tie."""
     count = min(count, len(squares))
     loadings, kept = np.empty((len(vectors), count)), np.empty(count)
     for c in range(count):
-        lean = 0.0
+        signed_sum = 0.0
         for gene in range(len(vectors)):
-            lean += vectors[gene, -1 - c] + 0.01 * vectors[gene, -1 - c] ** 3
+            signed_sum += vectors[gene, -1 - c] + 0.01 * vectors[gene, -1 - c] ** 3
         for gene in range(len(vectors)):
-            loadings[gene, c] = vectors[gene, -1 - c] if lean >= 0 else -vectors[gene, -1 - c]
+            loadings[gene, c] = vectors[gene, -1 - c] if signed_sum >= 0 else -vectors[gene, -1 - c]
         kept[c] = max(squares[-1 - c], 0.0)
     return loadings, kept
 
@@ -70,12 +70,12 @@ def _largest(squares: np.ndarray, vectors: np.ndarray, count: int) -> tuple[np.n
 def _lanczos(matrix: np.ndarray, is_gram: bool, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Extends an orthonormal basis until it holds the top eigenvectors to float32's precision."""
     n_genes = len(matrix)
-    basis, diagonal, beside = np.empty((0, n_genes)), np.empty(n_genes), np.empty(n_genes)
+    basis, diagonal, off_diagonal = np.empty((0, n_genes)), np.empty(n_genes), np.empty(n_genes)
     done, steps = 0, min(2 * count + 12, n_genes)
     while True:
         basis = np.concatenate([basis, _random_rows(steps + 1, n_genes)[len(basis) :]])
-        squares, vectors = np.linalg.eigh(_extend(matrix, is_gram, basis, diagonal, beside, done, steps))
-        error = beside[steps - 1] * abs(vectors[-1, -count:]).max()
+        squares, vectors = np.linalg.eigh(_extend(matrix, is_gram, basis, diagonal, off_diagonal, done, steps))
+        error = off_diagonal[steps - 1] * abs(vectors[-1, -count:]).max()
         if steps == n_genes or error <= 1e-6 * squares[-count] + 1e-8 * squares[-1]:
             return _largest(squares[-count:], basis[:steps].T @ vectors[:, -count:], count)
         done, steps = steps, min(steps + max(6, steps // 4), n_genes)
@@ -87,7 +87,7 @@ def _noise(size: int) -> np.ndarray:
 
 
 def _random_rows(n_rows: int, n_genes: int) -> np.ndarray:
-    """Fixed noise to start from, and to go on from if the basis already spans all that its start can reach."""
+    """Seeded random vectors: the first starts the Lanczos steps, and the others restart them after a breakdown."""
     return _noise(1 << (n_rows * n_genes).bit_length())[: n_rows * n_genes].reshape(n_rows, n_genes)
 
 
@@ -97,7 +97,7 @@ def _extend(
     is_gram: bool,
     basis: np.ndarray,
     diagonal: np.ndarray,
-    beside: np.ndarray,
+    off_diagonal: np.ndarray,
     done: int,
     steps: int,
 ) -> np.ndarray:
@@ -108,8 +108,8 @@ def _extend(
     for step in range(done, steps):
         _multiply(matrix, is_gram, basis[step], image)
         diagonal[step] = _dot(image, basis[step])
-        beside[step] = _orthonormalise(image, basis, step + 1)
-        if beside[step] > 1e-9 * diagonal[0]:
+        off_diagonal[step] = _orthonormalise(image, basis, step + 1)
+        if off_diagonal[step] > 1e-9 * diagonal[0]:
             for gene in range(len(image)):
                 basis[step + 1, gene] = image[gene]
         else:
@@ -118,7 +118,7 @@ def _extend(
     for step in range(steps):
         tridiagonal[step, step] = diagonal[step]
         if step:
-            tridiagonal[step, step - 1] = beside[step - 1]
+            tridiagonal[step, step - 1] = off_diagonal[step - 1]
     return tridiagonal
 
 
@@ -142,7 +142,7 @@ def _multiply(matrix: np.ndarray, is_gram: bool, vector: np.ndarray, out: np.nda
 
 @summing_kernel
 def _orthonormalise(vector: np.ndarray, basis: np.ndarray, count: int) -> float:
-    """Against the first rows of the basis, twice, as once leaves rounding behind. Returns the length that remained."""
+    """Gram-Schmidt against the first `count` rows, twice for accuracy. Returns the norm before scaling to 1."""
     for _ in range(2):
         for row in range(count):
             overlap = _dot(vector, basis[row])

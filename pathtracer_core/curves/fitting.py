@@ -17,7 +17,7 @@ _MOST_VERTICES = 2_500
 
 @kernel
 def fit_fine(
-    points: np.ndarray, start: np.ndarray, residual: float, freedom: float, tolerance: float, rounds: int
+    points: np.ndarray, start: np.ndarray, residual: float, df: float, tolerance: float, rounds: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The curve as R's princurve fits it: its vertices, and each sample's position.
 
@@ -27,11 +27,11 @@ def fit_fine(
     ordered, positions = take(points, order), np.empty(len(order))
     for i in range(len(order)):
         positions[i] = start[order[i]] - start[order[0]]
-    vertices, penalty = ordered, first_penalty(len(order), freedom)
+    vertices, penalty = ordered, first_penalty(len(order), df)
     for _ in range(rounds):
         if positions[-1] < 1e-9:  # collapsed to a point
             break
-        vertices, penalty = smooth_spline(ordered, positions, freedom, penalty)
+        vertices, penalty = smooth_spline(ordered, positions, df, penalty)
         stretch(vertices)
         if len(order) > _MOST_VERTICES:
             vertices = thin(vertices, 1024)
@@ -51,22 +51,22 @@ def fit_fine(
 
 
 @kernel
-def fit_coarse(points: np.ndarray, starts: np.ndarray, freedom: float, tolerance: float, rounds: int) -> np.ndarray:
+def fit_coarse(points: np.ndarray, starts: np.ndarray, df: float, tolerance: float, rounds: int) -> np.ndarray:
     """From each row of positions, a curve with evenly spaced vertices. The samples' order plays no part.
 
-    Only the finished curve is lengthened. These segments are long, so doing it every round lets ends chase outliers.
+    The ends are lengthened only once, at the end: with segments this long, outliers would otherwise pull them out.
     """
     curves = np.empty((len(starts), len(points), GRID_SEGMENTS + 1))
     for curve in range(len(starts)):
-        positions, penalty, residual = starts[curve].copy(), first_penalty(points.shape[1], freedom), 0.0
-        vertices, penalty = smooth_on_grid(points, positions, freedom, penalty)
+        positions, penalty, residual = starts[curve].copy(), first_penalty(points.shape[1], df), 0.0
+        vertices, penalty = smooth_on_grid(points, positions, df, penalty)
         for _ in range(rounds - 1):
             places, squares = project(points, vertices)
             previous, residual = residual, _total(squares)
             if abs(previous - residual) <= tolerance * previous:
                 break
             interpolate(arc_lengths(vertices), places, positions)
-            vertices, penalty = smooth_on_grid(points, positions, freedom, penalty)
+            vertices, penalty = smooth_on_grid(points, positions, df, penalty)
         stretch(vertices)
         for c in range(len(points)):
             for vertex in range(GRID_SEGMENTS + 1):
@@ -96,7 +96,7 @@ def thin(vertices: np.ndarray, steps: int) -> np.ndarray:
 
 @kernel
 def take(points: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """These columns, C-ordered."""
+    """points[:, chosen], C-ordered."""
     taken = np.empty((len(points), len(chosen)))
     for c in range(len(points)):
         for i in range(len(chosen)):

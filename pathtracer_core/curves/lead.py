@@ -1,7 +1,7 @@
 """Which of several curves through the same samples describes them best.
 
-The least residual will not do: a curve that doubles back through the noise of a straight cloud leaves less than the
-straight one. The likelihood also charges a curve for how widely it spreads the samples along itself.
+They are compared by likelihood, which penalises a long curve. The residual alone would prefer one that doubles back
+through the noise of a straight cloud.
 """
 
 import numpy as np
@@ -17,19 +17,19 @@ def put_lead_first(vertices: np.ndarray, projections: np.ndarray, arcs: np.ndarr
     """Swaps the likeliest curve into first place in each of these arrays, whose first axis is the curve."""
     lead, least = 0, 1e300
     for curve in range(len(arcs)):
-        misfit = _misfit(arcs[curve], squares[curve], vertices.shape[1])
-        if misfit < least:
-            lead, least = curve, misfit
+        loss = _negative_log_likelihood(arcs[curve], squares[curve], vertices.shape[1])
+        if loss < least:
+            lead, least = curve, loss
     for array in (vertices.reshape(len(arcs), -1), projections.reshape(len(arcs), -1), arcs, squares):
         for i in range(array.shape[1]):
             array[0, i], array[lead, i] = array[lead, i], array[0, i]
 
 
 @kernel
-def _misfit(arcs: np.ndarray, squares: np.ndarray, dimension: int) -> float:
-    """Minus the mean log likelihood, up to a constant: positions follow their histogram, and scatter is normal."""
+def _negative_log_likelihood(arcs: np.ndarray, squares: np.ndarray, dimension: int) -> float:
+    """Per sample and up to a constant: positions follow their histogram, and scatter is normal."""
     low, high = extent(arcs)
-    if high - low < 1e-6:  # a point is no curve
+    if high - low < 1e-6:  # collapsed to a point
         return 1e299
     counts, residual, scale = np.zeros(_BINS), 0.0, _BINS / (high - low)
     for i in range(len(arcs)):

@@ -101,7 +101,7 @@ def _load(tile: np.ndarray, points: np.ndarray, chosen: np.ndarray) -> None:
 
 @kernel
 def _search(tile: np.ndarray, table: np.ndarray, first: int, last: int) -> None:
-    """The tile's nearest places on these segments. Squared distances here all lack the point's own square."""
+    """The tile's nearest places on these segments. Squared distances leave out |x|², which `project` adds."""
     for i in range(_TILE):
         tile[_BEST + i] = _FAR
     for segment in range(first, last):
@@ -179,7 +179,8 @@ def _chords(vertices: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.nda
 def _candidates(
     points: np.ndarray, vertices: np.ndarray, edges: np.ndarray, tile: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Per block, the points that may be nearest to it: a block is as far as its chord, give or take its slack."""
+    """Per block, the points that may be nearest to it. A point's distance from a block is within `slack` of its
+    distance from the block's chord."""
     n, n_blocks = points.shape[1], len(edges) - 1
     chords, slack = _chords(vertices, edges)
     counts, candidates = np.zeros(n_blocks, np.int64), np.empty((n_blocks, n + 1), np.uint32)

@@ -11,9 +11,7 @@ _END_GAP = 1e-4
 
 
 @kernel
-def smooth_on_grid(
-    points: np.ndarray, positions: np.ndarray, freedom: float, penalty: float
-) -> tuple[np.ndarray, float]:
+def smooth_on_grid(points: np.ndarray, positions: np.ndarray, df: float, penalty: float) -> tuple[np.ndarray, float]:
     """A polyline with evenly spaced vertices and penalised second differences. Needs no sorting."""
     n, (low, high) = len(positions), extent(positions)
     cells, fractions = np.empty(n, np.uint32), np.empty(n)
@@ -38,13 +36,11 @@ def smooth_on_grid(
             value, cell, fraction = points[c, i], cells[i], fractions[i]
             vertices[c, cell] += value - value * fraction
             vertices[c, np.uint32(cell + 1)] += value * fraction
-    return vertices, solve(gram, roughness, vertices, freedom, penalty, 1e-6)
+    return vertices, solve(gram, roughness, vertices, df, penalty, 1e-6)
 
 
 @kernel
-def smooth_spline(
-    points: np.ndarray, positions: np.ndarray, freedom: float, penalty: float
-) -> tuple[np.ndarray, float]:
+def smooth_spline(points: np.ndarray, positions: np.ndarray, df: float, penalty: float) -> tuple[np.ndarray, float]:
     """R's smooth.spline, with one vertex per sample. `positions` ascend from 0 and are not all equal."""
     n = len(positions)
     knots, firsts = _knots(positions)
@@ -58,7 +54,7 @@ def smooth_spline(
                 s0, s1, s2, s3 = s0 + x * basis[i, 0], s1 + x * basis[i, 1], s2 + x * basis[i, 2], s3 + x * basis[i, 3]
             coefficients[c, span], s0, s1, s2, s3 = s0, s1, s2, s3, 0.0
         coefficients[c, -3], coefficients[c, -2], coefficients[c, -1] = s0, s1, s2
-    penalty = solve(gram, _roughness(knots), coefficients, freedom, penalty, 1e-6)
+    penalty = solve(gram, _roughness(knots), coefficients, df, penalty, 1e-6)
     vertices = np.empty((len(points), n))
     for c in range(len(points)):
         for span in range(len(firsts) - 1):
@@ -92,7 +88,7 @@ def _knots(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     n, mean = len(positions), 0.0
     for i in range(n):
         mean += positions[i] / n
-    # The second term only counts where most samples coincide, which R refuses.
+    # R's tolerance is 1e-6 of the IQR. The floor covers an IQR near 0, where R stops with an error.
     per_tolerance = 1e6 / max(_quantile(positions, 0.75) - _quantile(positions, 0.25), 1e-3 * positions[-1])
     distinct, n_distinct, previous = np.empty(n, np.uint32), 0, -1e300
     for i in range(n):
@@ -104,7 +100,7 @@ def _knots(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for j in range(1, count - 1):
         first = distinct[int(1 + j * ((n_distinct - 1) / (count - 1))) - 1]
         knot = positions[first] / positions[-1]
-        # A knot next to an end adds nothing to a spline that is straight there, and its penalty swamps the solver.
+        # A knot next to an end makes the system ill-conditioned, and adds nothing: the spline is straight there.
         if _END_GAP < knot < 1 - _END_GAP and knot > knots[spans + 2] + 1e-12:
             firsts[spans], knots[spans + 3], spans = first, knot, spans + 1
     firsts[spans] = n
@@ -148,7 +144,7 @@ def _roughness(knots: np.ndarray) -> np.ndarray:
         start, rise = (p, -p - q, q, 0.0), (-p, r + p + q, -r - s - q, s)
         for a in range(4):
             for b in range(a, 4):
-                # smooth.spline writes a third as 0.333.
+                # 0.333 and not 1 / 3, to match smooth.spline.
                 mean = start[a] * start[b] + (start[a] * rise[b] + rise[a] * start[b]) / 2 + rise[a] * rise[b] * 0.333
                 roughness[j + a, b - a] += (t4 - t3) * mean
     return roughness

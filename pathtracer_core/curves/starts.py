@@ -19,7 +19,7 @@ def unlabelled_starts(points: np.ndarray) -> np.ndarray:
     n, first, second = points.shape[1], 0.0, 0.0
     for i in range(n):
         first, second = first + points[0, i] ** 2, second + points[1, i] ** 2
-    if second < 1e-6 * first:  # on a line: the rest would start from rounding noise
+    if second < 1e-6 * first:  # the samples lie on a line, so PC2 is only rounding noise
         return points[:1].copy()
     starts, turns, widen = np.empty((2 + len(_CUTS), n)), np.empty(n), np.sqrt(first / second)
     for i in range(n):

@@ -1,4 +1,4 @@
-"""Samples on stored curves. PathTracer and Pathifier score training and new samples by this one route.
+"""Samples on stored curves. PathTracer and Pathifier score training and new samples with the same code.
 
 An *arc* is a distance along a curve from its first vertex. A curve's *marks* are three arcs: those of the training
 samples at its start and at its end, which may be in either order, and that of its reference point.
@@ -13,7 +13,7 @@ from pathtracer_core.curves.projection import arc_lengths, interpolate, project
 from pathtracer_core.curves.rings import is_closed
 from pathtracer_core.methods.base import CurveTrace, Skip
 
-#: A curve fitted with one vertex per sample is stored with steps of at most 1 / this of its length, or as fitted.
+#: Before a curve with one vertex per sample is stored, its short segments are merged, up to 1 / this of its length.
 STORED_STEPS = 128
 
 

@@ -39,15 +39,15 @@ def test_projection_finds_the_nearest_of_all_segments(rng, dimension, n_vertices
 
 
 @pytest.mark.parametrize("n", [20, 300])
-@pytest.mark.parametrize("freedom", [2.5, 5.0, 12.0])
-def test_smoothers_have_the_degrees_of_freedom_asked_for(n, freedom):
+@pytest.mark.parametrize("df", [2.5, 5.0, 12.0])
+def test_smoothers_have_the_degrees_of_freedom_asked_for(n, df):
     positions = np.cumsum(np.random.default_rng(n).uniform(0.5, 1.5, n))
     positions -= positions[0]
-    hat, _ = smooth_spline(np.eye(n), positions, freedom, 0.0)
-    on_grid, _ = smooth_on_grid(np.eye(n), positions, freedom, 0.0)
+    hat, _ = smooth_spline(np.eye(n), positions, df, 0.0)
+    on_grid, _ = smooth_on_grid(np.eye(n), positions, df, 0.0)
     grid = np.linspace(0, positions[-1], on_grid.shape[1])
     traces = np.trace(hat), sum(np.interp(at, grid, row) for at, row in zip(positions, on_grid, strict=True))
-    assert traces == pytest.approx((freedom, freedom), rel=1e-4)  # the search stops within 1e-5
+    assert traces == pytest.approx((df, df), rel=1e-4)  # the search stops within 1e-5
 
 
 def test_positions_that_nearly_coincide_at_an_end_leave_a_line_straight():

@@ -35,8 +35,8 @@ class _Variant:
 
     #: (points, groups) -> curves by components by vertices.
     curves: Callable[[np.ndarray, Groups], np.ndarray]
-    #: Its curves ignore the labels. So they are turned to start near the references, they serve any reference
-    #: group, and shuffled labels give a true null.
+    #: Its curves ignore the labels. They must then be oriented by the references, need no refit for another
+    #: reference group, and allow an exact permutation test.
     unlabelled: bool
     wording: str
 
@@ -183,7 +183,7 @@ def finish(fits: Sequence[Fit], groups: Groups) -> dict[str, np.ndarray]:
 
 
 def _arcsine(shares: np.ndarray) -> np.ndarray:
-    """With few references the null crowds against 1, and a normal tail would be too long. This spreads it out."""
+    """With few references the null is skewed against 1. On this scale a normal tail fits it."""
     return np.arcsin(np.clip(2 * shares - 1, -1, 1))
 
 
