@@ -61,7 +61,9 @@ class Gate:
     def _check(self) -> Response | None:
         if _is_from_another_site():
             return _text("Requests from other sites are refused.", 403)
-        if request.method == "GET" and "token" in request.args:
+        # Not for an image or a frame, by which any web page could use up the attempts.
+        is_visit = request.method == "GET" and request.headers.get("Sec-Fetch-Dest", "document") == "document"
+        if is_visit and "token" in request.args:
             return self._follow_link()
         if request.endpoint in ("healthz", "login") or self._is_logged_in():
             return None

@@ -120,6 +120,8 @@ def test_the_default_server_asks_for_the_token_and_prints_a_link_that_logs_in(lo
 def test_a_link_leads_to_its_view_without_the_token(hosted):
     view = "/runs/x/pathway?name=A%26B&colour=age"
     assert ask(hosted, view.replace("&", f"&token={TOKEN}&")).headers["Location"] == f"/lab/pathtracer{view}"
+    embedded = [ask(hosted, "/?token=x", headers={"Sec-Fetch-Dest": "image"}) for _ in range(MOST_FAILURES + 1)]
+    assert {answer.status for answer in embedded} == {401}
     outdated = ask(hosted, f"{view}&token=outdated")
     assert (outdated.status, outdated.headers["Set-Cookie"]) == (401, None)
     assert f'action="/lab/pathtracer/login?{urlencode({"next": view})}"' in outdated.body.decode()
