@@ -1,5 +1,6 @@
 """Two runs side by side."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from weakref import ReferenceType, ref
@@ -9,7 +10,7 @@ import pandas as pd
 from dash import html
 
 from callbacks.components.panels import Chart, Click, Table, panel
-from pages.compare import CORRELATION, FIRST, IN_BOTH, MEASURE, SECOND, THRESHOLD, Panel
+from pages.compare import CORRELATION, FIRST, IN_BOTH, MEASURE, SECOND, THRESHOLD, Panel, what_each_adds
 from pages.components.choices import GENE, PATHWAY, default_group, score_label
 from pages.components.controls import Choice
 from pages.components.grid import Column
@@ -26,6 +27,8 @@ from pathtracer_core.runs.run import Run
 from pathtracer_core.workspace.current import workspace
 
 _BY_PATHWAY, _BY_GENE = Click(PATHWAY.key), Click(GENE.key)
+#: In separation: an AUC of 0.9 against 0.8.
+_CLEAR_LEAD = 0.2
 
 
 class _Pair:
@@ -170,6 +173,38 @@ def rings(view: View) -> Chart:
     pair = _Pair(view)
     table = figures.with_percentiles(pair.overlap.scores(pair.pathway()))
     return Chart(figures.activity_rings(table, pair.names), table, subject=pair.pathway())
+
+
+@panel(Panel.ADDED)
+def added(view: View) -> Any:
+    with suppress(InputError):  # The summary says why.
+        if _Pair(view).overlap.share_references:
+            return what_each_adds(view)
+    return None
+
+
+@panel(Panel.SEPARATION)
+def separation(view: View) -> Chart:
+    pair = _Pair(view)
+    table = pair.overlap.separation()
+    leads = [f"{(sign * table['difference'] > _CLEAR_LEAD).sum():,}" for sign in (1, -1)]
+    sides = zip(("First", "Second"), pair.runs, leads, strict=True)
+    note = facts({f"{side}, {run.method.title}: ahead by over {_CLEAR_LEAD}": lead for side, run, lead in sides})
+    return Chart(figures.separation_scatter(table, pair.names, pair.pathway()), table, note, _BY_PATHWAY)
+
+
+@panel(Panel.DIFFERENCES)
+def differences(view: View) -> Table:
+    pair = _Pair(view)
+    shown = [
+        *name_columns(pair.runs[0]),
+        Column("separation_first", "First", width=70),
+        Column("separation_second", "Second", width=76),
+        Column("difference", "Difference", width=94),
+        Column("direction", "Genes go", "text", "In the first run's samples, from the references", 88),
+    ]
+    table = pair.overlap.separation().join(pair.runs[0].pathways["description"])
+    return Table(table, shown, click=_BY_PATHWAY, height=380)
 
 
 @panel(Panel.AGREEMENT)

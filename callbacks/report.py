@@ -25,8 +25,9 @@ _WITH_CURVE = {
     pathway.Panel.GROUPS: "Scores by group",
     pathway.Panel.DRIVERS: "The genes that follow the score most closely",
 }
+_LOADINGS = {loadings.Panel.LOADINGS: "Loadings of the selected genes; the largest, where there are many"}
+_GENES = {loadings.Panel.GENE_MAP: "Genes in each sample, with the samples in the order of the next figure"}
 _WITHOUT_CURVE = {
-    loadings.Panel.LOADINGS: "Loadings of the selected genes; the largest, where there are many",
     loadings.Panel.ACTIVITY: "Activity in each sample",
     pathway.Panel.GROUPS: "Scores by group",
 }
@@ -43,8 +44,9 @@ def report(view: View) -> bytes:
 
 def _section(view: View, name: str) -> Section:
     one = View(view.run_id, urlencode({PATHWAY.key: name, COLOUR.key: COLOUR.value(view)}))
-    figures = {}
-    for drawn, caption in (_WITHOUT_CURVE if view.run.method.trace is None else _WITH_CURVE).items():
+    method, figures = view.run.method, {}
+    captions = _WITH_CURVE if method.trace else (_LOADINGS if method.has_loadings else _GENES) | _WITHOUT_CURVE
+    for drawn, caption in captions.items():
         with suppress(InputError):  # as for a pathway with no selected gene
             figures[caption] = PANELS[drawn](one).figure
     return Section(titles(view.run)[name], figures, headline(ranked(view.run).loc[name]))

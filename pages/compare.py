@@ -29,6 +29,9 @@ class Panel(StrEnum):
     TABLE = "compared-pathways"
     PATHWAY_MENU = "compare-pathway-menu"
     RINGS = "activity-in-both"
+    ADDED = "what-each-run-adds"
+    SEPARATION = "separation-in-both"
+    DIFFERENCES = "separation-differences"
     GENES = "genes-selected-in-both"
     GENE = "gene-in-both"
     AGREEMENT = "agreement-of-scores"
@@ -101,7 +104,9 @@ IN_BOTH = Switch("both", "Only those significant in both")
 def layout(view: View) -> list[Any]:
     judging = [MEASURE.render(view, w=90), THRESHOLD.render(view, w=90), CORRELATION.render(view, w=120)]
     controls = toolbar(slot(Panel.CONTROLS, view), *judging)
-    results = html.Div([_overview(view), _genes(view), _agreement(view)], className="stack blockable")
+    results = html.Div(
+        [_overview(view), slot(Panel.ADDED, view), _genes(view), _agreement(view)], className="stack blockable"
+    )
     return [controls, slot(Panel.SUMMARY, view), results]
 
 
@@ -119,6 +124,15 @@ def _overview(view: View) -> Any:
         ),
         figure_card(Panel.RINGS, view, "Each patient's activity", rings, controls=[slot(Panel.PATHWAY_MENU, view)]),
         widths="27fr 43fr 30fr",
+    )
+
+
+def what_each_adds(view: View) -> Any:
+    scale = "How well a score tells references from other samples: 0 by chance, 1 perfectly. Each dot is a pathway."
+    hint = "Largest difference first. A distance also sees pathways whose genes go both ways, which cancel in a sum."
+    return columns(
+        figure_card(Panel.SEPARATION, view, "Separation from the references", scale, height=340),
+        table_card(Panel.DIFFERENCES, view, "What one run sees and the other misses", hint),
     )
 
 

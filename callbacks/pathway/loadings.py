@@ -1,4 +1,4 @@
-"""What takes the curve's place for a method without curves: loadings, and each sample's activity."""
+"""What takes the curve's place for a method without curves: loadings or genes, and each sample's activity."""
 
 import numpy as np
 import pandas as pd
@@ -9,15 +9,20 @@ from callbacks.pathway.page import BY_GENE
 from pages.components.choices import PATHWAY, SAMPLE, colour_values, score_label
 from pages.components.view import View
 from pages.pathway.loadings import Panel, loading_column, shown_layer
+from pathtracer_core.downstream.drivers import gene_drivers
 from pathtracer_core.errors import InputError
-from pathtracer_core.figures.activity import activity_figure
+from pathtracer_core.figures.activity import activity_figure, gene_map
 from pathtracer_core.figures.summaries import signed_bars
 
 _MOST_BARS = 40
+#: About one for each row of pixels, and as many cells as a browser draws at once.
+_MOST_GENES, _MOST_CELLS = 200, 150_000
 
 
 @panel(Panel.LOADINGS)
 def loadings(view: View) -> Chart:
+    if not view.run.method.has_loadings:
+        raise InputError(f"{view.run.method.title} has no loadings.")
     weights = view.run.pathway_loadings(PATHWAY.value(view))[loading_column(view)]
     selected = weights[weights != 0].sort_values(key=np.abs, ascending=False, kind="stable")
     if selected.empty:
@@ -30,11 +35,25 @@ def loadings(view: View) -> Chart:
     return Chart(figure, selected.to_frame(), html.P(count, className="hint"), BY_GENE, subject=PATHWAY.value(view))
 
 
-@panel(Panel.ACTIVITY)
-def activity(view: View) -> Chart:
+@panel(Panel.GENE_MAP)
+def genes_by_sample(view: View) -> Chart:
+    run, pathway = view.run, PATHWAY.value(view)
+    order = gene_drivers(run, pathway)["correlation"].sort_values(ascending=False, kind="stable").index
+    scaled = pd.DataFrame(run.block(pathway), run.genes(pathway), run.samples).loc[order]
+    every = max(-(-len(scaled) // _MOST_GENES), -(-scaled.size // _MOST_CELLS))
+    text = f"One in {every} of the {len(scaled):,} genes is drawn; the download has all."
+    note = html.P(text, className="hint") if every > 1 else None
+    return Chart(gene_map(scaled.iloc[::every], *_scores_and_colour(view)), scaled, note, subject=pathway)
+
+
+def _scores_and_colour(view: View) -> tuple[pd.Series, pd.Series]:
     run, pathway, layer = view.run, PATHWAY.value(view), shown_layer(view)
     scores, colour = run.layers[layer].loc[pathway].rename(score_label(run, layer)), colour_values(view, pathway)
-    if colour.name == score_label(run):
-        colour = scores
+    return scores, scores if colour.name == score_label(run) else colour
+
+
+@panel(Panel.ACTIVITY)
+def activity(view: View) -> Chart:
+    pathway, (scores, colour) = PATHWAY.value(view), _scores_and_colour(view)
     data = pd.concat([scores, colour] if colour is not scores else [scores], axis=1).rename_axis("sample")
     return Chart(activity_figure(scores, colour, SAMPLE.value(view)), data, click=Click(SAMPLE.key), subject=pathway)

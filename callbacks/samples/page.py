@@ -96,7 +96,12 @@ def all_pathways(view: View) -> Table:
         Column("high", "High", help="The highest score by any one curve", width=58),
         Column("percentile", "Percentile", "count", "The share of the cohort that scores lower", 82),
         Column("direction", "Genes go", "text", f"This sample's genes against the {AGAINST.value(view)}", 62),
-        Column("measured", "Measured", help="The share of the loadings on genes that were not filled in", width=82),
+        Column(
+            "measured",
+            "Measured",
+            help="The share of its genes, by any loadings or weights, that were not filled in",
+            width=82,
+        ),
         Column("distance", "Distance", help="Above 1, it lies farther out than every sample of the run", width=76),
     ]
     return Table(table.round({"percentile": 1}), shown, click=Click(PATHWAY.key), height=340)
@@ -173,7 +178,7 @@ def _filled_in(sample: Sample, pathway: str) -> str:
     filled = genes[placed.filled[sample.run.rows(pathway), placed.scores.columns.get_loc(sample.name)]]
     share = 1 - placed.measured.at[pathway, sample.name]
     text = (
-        f"Filled in: {len(filled):,} of {len(genes):,} genes ({examples(filled, 3)}), with {share:.0%} of the loadings."
+        f"Filled in: {len(filled):,} of {len(genes):,} genes ({examples(filled, 3)}), with {share:.0%} of the weight."
     )
     return text if len(filled) else ""
 

@@ -1,4 +1,4 @@
-"""What takes the curve's place for a method without curves: loadings, and each sample's activity."""
+"""What takes the curve's place for a method without curves: loadings or genes, and each sample's activity."""
 
 from enum import StrEnum
 from typing import Any
@@ -12,6 +12,7 @@ from pages.pathway import curve
 
 class Panel(StrEnum):
     LOADINGS = "loadings"
+    GENE_MAP = "genes-in-each-sample"
     ACTIVITY = "activity"
 
 
@@ -36,7 +37,10 @@ def cards(view: View) -> Any:
     weights = "Each bar is a selected gene's weight in the score. Click one to colour by it."
     controls = [COLOUR.render(view, w=130), slot(curve.Panel.GENE_MENU, view), SAMPLE.render(view, w=180)]
     ranked = "Each dot is a sample. Click one to name it."
+    genes = "Samples are in the order of the figure below. Genes that rise most with the score are on top."
     return stack(
-        figure_card(Panel.LOADINGS, view, "Loadings", weights, height=170),
+        figure_card(Panel.LOADINGS, view, "Loadings", weights, height=170)
+        if view.run.method.has_loadings
+        else figure_card(Panel.GENE_MAP, view, "Genes in each sample", genes, height=190),
         figure_card(Panel.ACTIVITY, view, "Activity in each sample", ranked, height=160, controls=controls),
     )

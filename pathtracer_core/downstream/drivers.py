@@ -9,11 +9,11 @@ from pathtracer_core.stats.comparison import correlate_with_trait
 
 
 def gene_drivers(run: Run, pathway: str, layer: str = "scores") -> pd.DataFrame:
-    """Each gene's correlation with the score, shift from the references and loadings; strongest first."""
+    """Each gene's correlation with the score, shift from the references, loadings and any weight; strongest first."""
     table = run.pathway_loadings(pathway)
-    scaled = pd.DataFrame(
-        run.scaling.apply(run.cohort.expression.to_numpy(), run.rows(pathway)), table.index, run.samples
-    )
+    scaled = pd.DataFrame(run.block(pathway), table.index, run.samples)
+    if run.cohort.gene_sets[pathway].weights:
+        table["weight"] = run.weights(pathway)
     if run.settings.reference:
         references, others = reference_groups(run.phenotype, run.settings.reference)
         # Divided here, since Pathifier's blocks are still in the matrix's own units.

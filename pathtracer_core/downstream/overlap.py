@@ -8,6 +8,7 @@ import pandas as pd
 
 from pathtracer_core.downstream.drivers import gene_drivers
 from pathtracer_core.errors import InputError, examples
+from pathtracer_core.inputs.columns import reference_groups
 from pathtracer_core.inputs.patients import is_normal
 from pathtracer_core.inputs.samples import pair_samples
 from pathtracer_core.runs.run import Run
@@ -85,6 +86,25 @@ class Overlap:
         table["significant_in"] = np.array(CALLS, object)[np.array([1, 2]) @ (values < threshold)]
         return table.iloc[np.lexsort((values.min(axis=0), values.max(axis=0)))]
 
+    @property
+    def share_references(self) -> bool:
+        return (
+            self.first.settings.reference is not None
+            and self.first.settings.reference == self.second.settings.reference
+        )
+
+    def separation(self) -> pd.DataFrame:
+        """How well each run's score tells the references from the others; where the runs differ most first."""
+        if not self.share_references:
+            raise InputError("This needs two runs with the same reference group. Choose it on their Details pages.")
+        table = pd.DataFrame(
+            {"separation_first": _separation(self.first), "separation_second": _separation(self.second)}
+        ).loc[self.pathways]
+        table["difference"] = table["separation_first"] - table["separation_second"]
+        return table.join(self.first.pathways["direction"]).sort_values(
+            "difference", key=np.abs, ascending=False, kind="stable"
+        )
+
     def agreement(self) -> pd.DataFrame:
         """Per pathway, the correlation of the two runs' scores: n, r, p and fdr."""
         return correlate_tables(*self._scores(self.pathways), self.correlation)
@@ -127,6 +147,18 @@ class Overlap:
     def _aligned(self, ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         names = self.samples.index
         return ours[names], theirs[self.samples.to_numpy()].set_axis(names, axis=1)
+
+
+def _separation(run: Run) -> pd.Series:
+    """The AUC on a scale from 0, which shuffled labels give, to 1. A signed score may be high or low."""
+    auc = run.pathways["auc"]
+    if run.method.needs_reference:
+        chance = run.pathways["auc_chance"]
+    else:
+        m, n = (group.sum() for group in reference_groups(run.phenotype, run.settings.reference or ""))
+        # The mean size of a normal deviate with the SD that the AUC has by chance.
+        auc, chance = np.maximum(auc, 1 - auc), 0.5 + np.sqrt((m + n + 1) / (6 * np.pi * m * n))
+    return ((auc - chance) / (1 - chance)).clip(lower=0)
 
 
 def _selected(run: Run, pathway: str) -> pd.Index:

@@ -1,12 +1,14 @@
-"""One pathway's score in every sample, from lowest to highest."""
+"""One pathway's score and genes in every sample, from lowest score to highest."""
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from pathtracer_core.figures.points import point_traces
-from pathtracer_core.figures.theme import INK, group_colours, group_labels, new_figure, plain, wrapped
+from pathtracer_core.figures.theme import DIVERGING, INK, group_colours, group_labels, new_figure, plain, wrapped
 from pathtracer_core.inputs.columns import is_grouping
+
+_FULL_COLOUR = 2.5
 
 
 def activity_figure(scores: pd.Series, colour: pd.Series, sample: str | None = None) -> go.Figure:
@@ -32,6 +34,24 @@ def activity_figure(scores: pd.Series, colour: pd.Series, sample: str | None = N
         annotations=pointers,
         legend={"title": {"text": wrapped(colour.name, 18)}},
     )
+
+
+def gene_map(scaled: pd.DataFrame, scores: pd.Series, colour: pd.Series) -> go.Figure:
+    """Standardised genes by samples, first gene on top, with the samples in the order of `activity_figure`."""
+    ordered = scaled[_places(scores, colour).sort_values().index]
+    cells = {
+        "type": "heatmap",
+        "z": ordered.to_numpy(np.float32),
+        "x": [plain(sample) for sample in ordered.columns],
+        "y": [plain(gene) for gene in ordered.index],
+        "zmin": -_FULL_COLOUR,
+        "zmax": _FULL_COLOUR,
+        "colorscale": DIVERGING,
+        "colorbar": {"title": {"text": "SDs"}, "thickness": 12, "ypad": 0},
+        "hovertemplate": "<b>%{y}</b> in %{x}: %{z:.1f} SD<extra></extra>",
+    }
+    rows = {"type": "category", "autorange": "reversed", "tickfont": {"size": 10}, "showline": False}
+    return new_figure([cells], xaxis={"type": "category", "visible": False}, yaxis=rows)
 
 
 def _places(scores: pd.Series, colour: pd.Series) -> pd.Series:

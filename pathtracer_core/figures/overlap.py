@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from pathtracer_core.figures.points import coordinate_trace, point_traces
 from pathtracer_core.figures.theme import (
     DIVERGING,
+    DOWN,
     GREY,
     INK,
     MUTED,
@@ -59,6 +60,25 @@ def significance_scatter(
         legend={**_LEGEND_ABOVE, "traceorder": "reversed", "entrywidth": 0.5, "entrywidthmode": "fraction"},
         **_axes(names, [f"−log10 {measure}"] * 2),
     )
+
+
+def separation_scatter(table: pd.DataFrame, names: Sequence[str], chosen: str) -> go.Figure:
+    """Each pathway's separation in one run against the other. `table` is from `Overlap.separation`."""
+    points = table[["separation_first", "separation_second"]].to_numpy()
+    traces = []
+    for direction, colour in (("up", UP), ("down", DOWN), ("mixed", PALETTE[1])):
+        members = (table["direction"] == direction).to_numpy()
+        look = {"name": f"Genes {direction}", "mode": "markers", "marker": {"color": colour, "size": 6, "opacity": 0.7}}
+        texts = [wrapped(name, 44, 3) for name in table.index[members]]
+        pointing = {"customdata": table.index[members], "hovertext": texts, "hoverinfo": "text"}
+        traces.append({**coordinate_trace(points[members]), **look, **pointing})
+    figure = new_figure(
+        [*traces, _ringed(points[table.index == chosen])],
+        shapes=[{"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": _DASHED}],
+        legend=_LEGEND_ABOVE,
+        **_axes(names, ["Separation"] * 2),
+    )
+    return figure.update_layout(xaxis_range=[-0.03, 1.03], yaxis_range=[-0.03, 1.03])
 
 
 def agreement_histogram(r: pd.Series, chosen: str) -> go.Figure:

@@ -16,11 +16,11 @@ FULL = {"reference": "tissue=normal", "survival": "os_months,os_event"}
 JUNK = ["", "0", "1", "-1", "1e9", "nan", "(", "\x00<é", "../.."]
 #: The methods with curves need references, and SuperPCA an outcome.
 CASES = {
-    "no phenotype": ["aespca"],
+    "no phenotype": ["aespca", "ssgsea"],
     "one group": ["aespca", "superpca"],
     "no survival": ["pathtracer", "superpca"],
-    "twelve samples": ["pathtracer", "pathifier", "superpca"],
-    "one pathway": ["pathtracer", "aespca"],
+    "twelve samples": ["pathtracer", "pathifier", "superpca", "gsva"],
+    "one pathway": ["pathtracer", "aespca", "zscore"],
     "two components": ["pathtracer", "aespca"],
     "groups with taken names": ["pathtracer", "superpca"],
     "numbers with taken names": ["pathtracer", "aespca"],
