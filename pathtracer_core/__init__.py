@@ -1,4 +1,4 @@
-"""Per-sample pathway analysis: PathTracer, Pathifier, AES-PCA and SuperPCA.
+"""Per-sample pathway analysis: PathTracer, Pathifier, AES-PCA, SuperPCA, ssGSEA, GSVA and z-scores.
 
 Names are imported on first use, so that the command line starts at once.
 """
@@ -9,13 +9,24 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "api": ("pathtracer", "pathifier", "aespca", "superpca", "score", "associate", "groups"),
+    "api": (
+        "pathtracer",
+        "pathifier",
+        "aespca",
+        "superpca",
+        "ssgsea",
+        "gsva",
+        "zscore",
+        "score",
+        "associate",
+        "groups",
+    ),
     "data.simulated": ("simulate_cohort",),
     "downstream.groups.comparison": ("GroupComparison",),
     "downstream.loops.arms": ("compare_arms", "screen_arms", "ArmComparison"),
     "downstream.loops.trends": ("gene_trends",),
     "errors": ("InputError",),
-    "estimators": ("PathTracer", "Pathifier", "AESPCA", "SuperPCA"),
+    "estimators": ("PathTracer", "Pathifier", "AESPCA", "SuperPCA", "SsGSEA", "GSVA", "ZScore"),
     "inputs.cohort": ("GeneSet",),
     "inputs.loading": ("read_expression", "read_phenotype", "read_gene_sets"),
     "runs.analysis": ("change_reference",),

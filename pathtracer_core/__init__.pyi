@@ -3,10 +3,13 @@
 from pathtracer_core.api import aespca as aespca
 from pathtracer_core.api import associate as associate
 from pathtracer_core.api import groups as groups
+from pathtracer_core.api import gsva as gsva
 from pathtracer_core.api import pathifier as pathifier
 from pathtracer_core.api import pathtracer as pathtracer
 from pathtracer_core.api import score as score
+from pathtracer_core.api import ssgsea as ssgsea
 from pathtracer_core.api import superpca as superpca
+from pathtracer_core.api import zscore as zscore
 from pathtracer_core.data.simulated import simulate_cohort as simulate_cohort
 from pathtracer_core.downstream.groups.comparison import GroupComparison as GroupComparison
 from pathtracer_core.downstream.loops.arms import ArmComparison as ArmComparison
@@ -15,9 +18,12 @@ from pathtracer_core.downstream.loops.arms import screen_arms as screen_arms
 from pathtracer_core.downstream.loops.trends import gene_trends as gene_trends
 from pathtracer_core.errors import InputError as InputError
 from pathtracer_core.estimators import AESPCA as AESPCA
+from pathtracer_core.estimators import GSVA as GSVA
 from pathtracer_core.estimators import Pathifier as Pathifier
 from pathtracer_core.estimators import PathTracer as PathTracer
+from pathtracer_core.estimators import SsGSEA as SsGSEA
 from pathtracer_core.estimators import SuperPCA as SuperPCA
+from pathtracer_core.estimators import ZScore as ZScore
 from pathtracer_core.inputs.cohort import GeneSet as GeneSet
 from pathtracer_core.inputs.loading import read_expression as read_expression
 from pathtracer_core.inputs.loading import read_gene_sets as read_gene_sets
