@@ -148,7 +148,12 @@ def _split(results: Mapping[str, Fit | str]) -> tuple[dict[str, Fit], list[Findi
 
 def _describe(cohort: Cohort, members: Mapping[str, np.ndarray], fits: Mapping[str, Fit]) -> pd.DataFrame:
     rows = [
-        {"description": cohort.gene_sets[name].description, "n_genes": len(members[name]), **fit.columns}
+        {
+            "description": cohort.gene_sets[name].description,
+            "n_genes": len(members[name]),
+            "set_size": cohort.gene_sets[name].size or np.nan,
+            **fit.columns,
+        }
         for name, fit in fits.items()
     ]
     return pd.DataFrame(rows, index=pd.Index(fits, name="pathway"))
