@@ -3,6 +3,7 @@
 Both take a table of `title`, `coef`, `p` and `fdr` by pathway, that holds only the fits that succeeded.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pathtracer_core.figures.theme import DOWN, GREY, MUTED, UP, format_p, new_figure, plain, shortened, wrapped
+from pathtracer_core.runs.ranking import LEVEL
 
-LEVEL = 0.05
 #: Past this many points, those that would be drawn on one spot are drawn once.
 _MOST_POINTS = 3000
 _P_TITLE = "−log₁₀ p"
@@ -39,15 +40,13 @@ def ranked_bars(tests: pd.DataFrame, effect: str, most: int) -> go.Figure:
     )
 
 
-def volcano(tests: pd.DataFrame, effect: str) -> go.Figure:
-    """Effect against significance. A click reports the pathway."""
+def volcano(tests: pd.DataFrame, effect: str, colours: Mapping[str, str] | None = None) -> go.Figure:
+    """Effect against significance, coloured by sign, or else by the column `kind`. A click reports the pathway."""
+    if colours is None:
+        colours = {"Not significant": GREY, "Negative": DOWN, "Positive": UP}
+        tests = tests.assign(kind=np.select([~(tests["fdr"] < LEVEL), tests["coef"] < 0, True], list(colours), ""))
     tests = _thinned(tests.dropna(subset="coef").sort_values("p", kind="stable"))
-    hit = tests["fdr"] < LEVEL
-    groups = {
-        "Not significant": (~hit, GREY),
-        "Negative": (hit & (tests["coef"] < 0), DOWN),
-        "Positive": (hit & (tests["coef"] >= 0), UP),
-    }
+    groups = {name: (tests["kind"] == name, colour) for name, colour in colours.items()}
     traces = [
         {
             "x": tests["coef"][members].to_numpy(),

@@ -6,12 +6,28 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathtracer_core.figures.theme import DOWN, UP, group_colours, group_labels, new_figure, plain, wrapped
+from pathtracer_core.figures.theme import DOWN, MUTED, UP, group_colours, group_labels, new_figure, plain, wrapped
 
 
-def scores_by_group(scores: Mapping[str, pd.Series], groups: pd.Series) -> go.Figure:
-    """Box plots: a row for each group, and a panel for each named score."""
-    colours, labels = group_colours(groups), group_labels(groups)
+#: In a group of up to this many, every sample is drawn: a box alone would flatter it.
+_FEW = 30
+_ARROWS = {"up": ("▲", UP), "down": ("▼", DOWN), "mixed": ("◆", MUTED)}
+
+
+def direction_label(direction: str) -> str:
+    """Markup for the way that a pathway's genes go."""
+    arrow, colour = _ARROWS.get(direction, ("", MUTED))
+    return f'<span style="color:{colour}">{arrow} {direction}</span>'
+
+
+def scores_by_group(
+    scores: Mapping[str, pd.Series],
+    groups: pd.Series,
+    notes: Mapping[str, str] | None = None,
+    colours: Mapping[str, str] | None = None,
+) -> go.Figure:
+    """Box plots: a row for each group, and a panel for each named score. `notes` are markup, beside a group's row."""
+    colours, labels = colours or group_colours(groups), group_labels(groups)
     members = {name: (labels == name).to_numpy() for name in colours}
     width = 1 / len(scores)
     axes, boxes = {}, []
@@ -30,7 +46,20 @@ def scores_by_group(scores: Mapping[str, pd.Series], groups: pd.Series) -> go.Fi
         "range": [len(ticks) - 0.5, -0.5],
         "showgrid": False,
     }
+    if notes:  # As an axis, they are given the room that they need. It is drawn only if a trace lies on it.
+        beside = {"ticktext": [notes.get(name, " ") for name in colours], "tickfont": {"size": 11}, "showline": False}
+        axes["yaxis2"] = {**rows, **beside, "overlaying": "y", "side": "right", "anchor": "free", "position": 1, "matches": "y"}
+        boxes.append({"x": [], "y": [], "yaxis": "y2"})
     return new_figure(boxes, yaxis=rows, showlegend=False, **axes)
+
+
+def paired_lines(scores: pd.Series, rows: np.ndarray, patients: np.ndarray) -> dict[str, object]:
+    """A trace for `scores_by_group` that joins each patient's samples."""
+    order = np.lexsort((rows, patients))
+    gaps = np.flatnonzero(np.diff(patients[order])) + 1
+    x, y = (np.insert(np.asarray(values, np.float32)[order], gaps, np.nan) for values in (scores, rows))
+    line = {"color": MUTED, "width": 1}
+    return {"x": x, "y": y, "mode": "lines", "line": line, "opacity": 0.6 if len(gaps) < _FEW else 0.15, "hoverinfo": "skip"}
 
 
 def _box(values: pd.Series, row: int, name: str, colour: str) -> dict[str, object]:
@@ -41,7 +70,8 @@ def _box(values: pd.Series, row: int, name: str, colour: str) -> dict[str, objec
         "orientation": "h",
         "name": plain(name),
         "width": 0.6,
-        "marker": {"color": colour, "size": 3},
+        "marker": {"color": colour, "size": 6 if len(values) <= _FEW else 3},
+        **({"boxpoints": "all", "pointpos": 0, "jitter": 0} if len(values) <= _FEW else {}),
         "line": {"width": 1.3},
         "hoverinfo": "x",
         "xhoverformat": ".2f",

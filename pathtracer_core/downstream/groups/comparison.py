@@ -30,12 +30,17 @@ class GroupComparison:
     pathways: pd.DataFrame
     #: The name of the test behind each contrast's `p`, by its group; empty where there is no valid one.
     tests: dict[str, str]
-    #: Which samples were left out of the model, and what replaced a test that would not be valid.
-    findings: tuple[Finding, ...]
+    #: Why the linear model's p was not valid, and what replaced it; empty if it was.
+    caution: str
     design: GroupDesign
 
     def __repr__(self) -> str:
         return f"<{len(self.pathways):,} pathways between the groups {', '.join(self.design.levels)}>"
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """Which samples were left out of the model, and the caution."""
+        return self.design.findings + (Finding("file", self.caution, left_out=False),) * bool(self.caution)
 
     def contrast(self, group: str) -> pd.DataFrame:
         return self.contrasts[self.contrasts["group"] == group]
@@ -47,7 +52,7 @@ class _Tests:
     p: np.ndarray
     names: list[str]
     overall: np.ndarray
-    remark: str = ""
+    caution: str = ""
 
 
 @per_run(8)
@@ -87,12 +92,11 @@ def compare_groups(
     ]
     means = {f"mean_{level}": scores[:, design.labels == level].mean(axis=1, dtype=float) for level in design.levels}
     overall = pd.DataFrame({"f": fit.f, "p": tests.overall, "fdr": adjust(tests.overall), **means}, run.pathways.index)
-    remarks = [Finding("file", tests.remark, left_out=False)] if tests.remark else []
     return GroupComparison(
         pd.concat(contrasts),
         overall.sort_values(["p", "f"], ascending=[True, False]),
         dict(zip(design.compared, tests.names, strict=True)),
-        (*design.findings, *remarks),
+        tests.caution,
         design,
     )
 

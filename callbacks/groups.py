@@ -1,0 +1,144 @@
+"""The pathways that differ between any groups."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from dash import dcc, html
+
+from callbacks.components.panels import Chart, Click, Table, panel
+from pages.components.choices import COLOUR, PATHWAY, score_label
+from pages.components.grid import Column
+from pages.components.groups import GROUP, SHOWN, contrast_controls, contrast_title, group_spec, model_controls
+from pages.components.models import name_columns
+from pages.components.summary import folded_summary
+from pages.components.view import View
+from pages.groups import BOXED, Panel
+from pages.pathways import SEARCH
+from pathtracer_core.downstream.filters import passing
+from pathtracer_core.downstream.groups.comparison import GroupComparison, compare_groups, needs_shuffles
+from pathtracer_core.downstream.groups.summaries import leading_means
+from pathtracer_core.downstream.screens import titles
+from pathtracer_core.errors import InputError
+from pathtracer_core.figures.groups import contrast_volcano, dot_plot
+from pathtracer_core.figures.summaries import direction_label, paired_lines, scores_by_group
+from pathtracer_core.figures.theme import format_p, group_colours, p_phrase, plain, wrapped
+from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.ranking import LEVEL
+from pathtracer_core.workspace.deferred import Deferred
+
+_SHUFFLED = Deferred("Scoring again with the groups shuffled", kept=4)
+_unshuffled = per_run(4)(compare_groups)
+
+
+def comparison(view: View) -> GroupComparison:
+    run, spec = view.run, group_spec(view)
+    if needs_shuffles(run, spec):
+        return _SHUFFLED.get((run, spec), partial(compare_groups, run, spec, workers=1))
+    return _unshuffled(run, spec)
+
+
+def shown_contrast(view: View) -> pd.DataFrame:
+    return comparison(view).contrast(SHOWN.value(view))
+
+
+def _label(view: View) -> str:
+    return score_label(view.run, view.run.testable_layer)
+
+
+def _opening(view: View) -> dict[str, str]:
+    return {COLOUR.key: f"column:{GROUP.value(view)}"}
+
+
+def _opens(view: View) -> Click:
+    return Click(PATHWAY.key, view.href("pathway"), _opening(view))
+
+
+@panel(Panel.CONTRAST)
+def contrast_menus(view: View) -> list[Any]:
+    return contrast_controls(view)
+
+
+@panel(Panel.MODEL)
+def model_menus(view: View) -> list[Any]:
+    return model_controls(view)
+
+
+@panel(Panel.SUMMARY)
+def summary(view: View) -> Any:
+    with suppress(InputError):  # The figures below give the reason.
+        result = comparison(view)
+        design = result.design
+        line = f"Patients: {design.summary}." + f" {result.caution}." * bool(result.caution)
+        return folded_summary(view, line, design.model.rows, design.findings)
+
+
+@panel(Panel.TABLE)
+def contrast_table(view: View) -> Table:
+    run, tests, test = view.run, shown_contrast(view), comparison(view).tests[SHOWN.value(view)]
+    table = tests[passing(run, SEARCH.value(view), None, None)[tests.index]].join(run.pathways["description"])
+    shown = [
+        *name_columns(run),
+        Column("stands_out", "Stands out", "mark", f"Both the FDR and the specific FDR are below {LEVEL}", 62),
+        Column("direction", "Genes go", "direction", "Which way most of the genes' shift goes", 76),
+        Column("effect", "Effect", help=f"The difference in {_label(view)}, adjusted for any covariates", width=66),
+        Column("t", "t", help="The effect in standard errors", width=66),
+        Column("fdr", "FDR", "p", f"That the score differs ({test or 'no valid test'})", 72),
+        Column("fdr_specific", "Specific FDR", "p", "That its genes move more than the other genes do (camera)", 72),
+    ]
+    counts = f"{tests['stands_out'].sum():,} of {len(tests):,} pathways stand out; {(tests['fdr'] < LEVEL).sum():,} differ."
+    note = html.P([html.B(contrast_title(view)), f". {counts}"], className="hint")
+    return Table(table, shown, note, Click(BOXED.key), "max(260px, 100vh - 375px)", contrast_title(view))
+
+
+@panel(Panel.BOXES)
+def boxes(view: View) -> Chart:
+    run, result = view.run, comparison(view)
+    design, name = result.design, BOXED.value(view)
+    name = name if name in run.pathways.index else shown_contrast(view).index[0]
+    tests, groups = result.contrasts.loc[[name]].set_index("group"), design.labels.iloc[design.model.rows]
+    notes = {
+        row.Index: f"{plain(p_phrase(row.p))}<br>{plain('FDR ' + format_p(row.fdr))}<br>"
+        + (direction_label(row.direction) if row.p < LEVEL else "")
+        for row in tests.dropna(subset="p").itertuples()
+    }
+    scores = run.layers[run.testable_layer].loc[name].iloc[design.model.rows]
+    colours = group_colours(groups) | group_colours(run.phenotype[groups.name])
+    figure = scores_by_group({_label(view): scores}, groups, notes, {level: colours[level] for level in design.levels})
+    if design.paired:
+        figure.add_trace(paired_lines(scores, design.model.groups, design.model.blocks))
+    told = [f"p: against {design.against or 'the rest'}, by {' or '.join(dict.fromkeys(result.tests.values()))}."] * bool(notes)
+    if notes and len(design.levels) > 2:
+        told.append(f"Any difference between the groups: {p_phrase(result.pathways.at[name, 'p'])}.")
+    link = dcc.Link(titles(run)[name], view.href("pathway", **{PATHWAY.key: name}, **_opening(view)))
+    table = pd.concat([scores.rename(_label(view)), groups], axis=1).rename_axis("sample")
+    return Chart(figure, table, html.P([html.B(link), html.Br(), " ".join(told)], className="hint"), subject=name)
+
+
+@panel(Panel.DOTS)
+def dots(view: View) -> Chart:
+    run, result = view.run, comparison(view)
+    means = leading_means(run, result)
+    figure = dot_plot(result, means, titles(run), distances=run.method.needs_reference)
+    return Chart(figure, lambda: result.contrasts.loc[means.index], click=_opens(view))
+
+
+@panel(Panel.VOLCANO)
+def volcano_plot(view: View) -> Chart:
+    tests = shown_contrast(view)
+    if tests["p"].isna().all():
+        raise InputError("There is no valid p to plot.")
+    figure = contrast_volcano(tests, titles(view.run), f"Difference in {_label(view)}")
+    note = html.P(contrast_title(view), className="hint")
+    return Chart(figure, tests, note, _opens(view), subject=contrast_title(view))
+
+
+@panel(Panel.CONTRASTS)
+def all_contrasts(view: View) -> Table:
+    return Table(comparison(view).contrasts, subject=GROUP.value(view))
+
+
+@panel(Panel.OVERALL)
+def overall(view: View) -> Table:
+    return Table(comparison(view).pathways, subject=GROUP.value(view))

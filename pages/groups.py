@@ -1,0 +1,63 @@
+"""The pathways that differ between any groups."""
+
+from enum import StrEnum
+from typing import Any
+
+from pages.components.choices import ONLY
+from pages.components.controls import Text
+from pages.components.groups import GROUP
+from pages.components.models import missing_columns
+from pages.components.panels import columns, download_menu, figure_card, slot, table_card, toolbar
+from pages.components.view import View
+from pages.pathways import SEARCH
+from pages.registry import Page
+
+
+class Panel(StrEnum):
+    CONTRAST = "contrast-controls"
+    MODEL = "group-model-controls"
+    SUMMARY = "group-summary"
+    TABLE = "contrast"
+    BOXES = "group-boxes"
+    DOTS = "pathways-by-groups"
+    VOLCANO = "contrast-volcano"
+    CONTRASTS = "contrasts"
+    OVERALL = "group-means"
+
+
+#: The pathway in the box plot; by default the first in the table.
+BOXED = Text("name", "Pathway")
+
+
+def layout(view: View) -> list[Any]:
+    if not GROUP.choices(view):
+        how = "Groups come from a phenotype column, such as treatment or subtype. Add one on the Details page."
+        return [missing_columns(view, "This run has no column that sorts its samples into groups", how)]
+    controls = [
+        GROUP.render(view, w=160),
+        slot(Panel.CONTRAST, view),
+        ONLY.render(view, w=190, placeholder="All samples"),
+        slot(Panel.MODEL, view),
+    ]
+    table = "A pathway stands out if its score differs and its genes move more than others do. Click one to plot it."
+    downloads = [download_menu(Panel.CONTRASTS, label="All contrasts"), download_menu(Panel.OVERALL, label="Group means")]
+    boxes = "Each box holds the middle half of a group."
+    dots = "Large marks stand out, middling ones only differ. ▲ genes up, ▼ down, ◆ mixed, ■ the baseline. Click to open."
+    points = "Each dot is a pathway; coloured ones stand out. Click to open."
+    return [
+        toolbar(*controls),
+        slot(Panel.SUMMARY, view),
+        columns(
+            table_card(Panel.TABLE, view, "Pathways", table, controls=[SEARCH.render(view, w=190), *downloads]),
+            figure_card(Panel.BOXES, view, "Scores by group", boxes, height="max(280px, 100vh - 380px)"),
+            widths="7fr 5fr",
+        ),
+        columns(
+            figure_card(Panel.DOTS, view, "Leading pathways in each group", dots),
+            figure_card(Panel.VOLCANO, view, "Volcano plot", points, height=480),
+            widths="7fr 5fr",
+        ),
+    ]
+
+
+PAGE = Page("groups", "Groups", layout, order=13)
