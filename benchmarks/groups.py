@@ -22,9 +22,14 @@ def _with_column(run: Run, values: Iterable[object]) -> Run:
 
 def random_sets(run: Run) -> None:
     genes = run.cohort.expression.index
-    sets = {name: core.GeneSet(tuple(_RANDOM.choice(genes, size, replace=False))) for name, size in run.pathways["n_genes"].items()}
+    sets = {
+        name: core.GeneSet(tuple(_RANDOM.choice(genes, size, replace=False)))
+        for name, size in run.pathways["n_genes"].items()
+    }
     seconds, tests = timed(lambda: gene_tests(replace(run, cohort=replace(run.cohort, gene_sets=sets))), 3)
-    print(f"Random sets with p_specific < 0.05: {(tests['p_specific'] < 0.05).mean():.1%} (the test takes {seconds:.2f} s)")
+    print(
+        f"Random sets with p_specific < 0.05: {(tests['p_specific'] < 0.05).mean():.1%} ({seconds:.2f} s)"
+    )
 
 
 def shuffled_groups(run: Run, column: str, shuffles: int) -> None:

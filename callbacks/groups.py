@@ -8,6 +8,7 @@ import pandas as pd
 from dash import dcc, html
 
 from callbacks.components.panels import Chart, Click, Table, panel
+from callbacks.components.themes import collapsible
 from pages.components.choices import COLOUR, PATHWAY, score_label
 from pages.components.grid import Column
 from pages.components.groups import GROUP, SHOWN, contrast_controls, contrast_title, group_spec, model_controls
@@ -23,7 +24,7 @@ from pathtracer_core.downstream.screens import titles
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.groups import contrast_volcano, dot_plot
 from pathtracer_core.figures.summaries import direction_label, paired_lines, scores_by_group
-from pathtracer_core.figures.theme import format_p, group_colours, p_phrase, plain, wrapped
+from pathtracer_core.figures.theme import format_p, group_colours, p_phrase, plain
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.workspace.deferred import Deferred
@@ -87,20 +88,35 @@ def contrast_table(view: View) -> Table:
         Column("fdr", "FDR", "p", f"That the score differs ({test or 'no valid test'})", 72),
         Column("fdr_specific", "Specific FDR", "p", "That its genes move more than the other genes do (camera)", 72),
     ]
-    counts = f"{tests['stands_out'].sum():,} of {len(tests):,} pathways stand out; {(tests['fdr'] < LEVEL).sum():,} differ."
-    note = html.P([html.B(contrast_title(view)), f". {counts}"], className="hint")
-    return Table(table, shown, note, Click(BOXED.key), "max(260px, 100vh - 375px)", contrast_title(view))
+    counts = (
+        f"{tests['stands_out'].sum():,} of {len(tests):,} pathways stand out; {(tests['fdr'] < LEVEL).sum():,} differ."
+    )
+    link = dcc.Link("See them on the map", f"{view.href('map', result='groups')}&{view.query}")
+    note = html.P([html.B(contrast_title(view)), f". {counts} ", link], className="hint")
+    return collapsible(
+        view, Table(table, shown, note, Click(BOXED.key), "max(260px, 100vh - 385px)", contrast_title(view))
+    )
+
+
+def _boxed(view: View) -> str:
+    return BOXED.value(view) if BOXED.value(view) in view.run.pathways.index else shown_contrast(view).index[0]
+
+
+@panel(Panel.BOXED)
+def boxed_pathway(view: View) -> Any:
+    with suppress(InputError):  # The figure gives the reason.
+        name = _boxed(view)
+        return dcc.Link(html.B(titles(view.run)[name]), view.href("pathway", **{PATHWAY.key: name}, **_opening(view)))
 
 
 @panel(Panel.BOXES)
 def boxes(view: View) -> Chart:
     run, result = view.run, comparison(view)
-    design, name = result.design, BOXED.value(view)
-    name = name if name in run.pathways.index else shown_contrast(view).index[0]
+    design, name = result.design, _boxed(view)
     tests, groups = result.contrasts.loc[[name]].set_index("group"), design.labels.iloc[design.model.rows]
     notes = {
         row.Index: f"{plain(p_phrase(row.p))}<br>{plain('FDR ' + format_p(row.fdr))}<br>"
-        + (direction_label(row.direction) if row.p < LEVEL else "")
+        + (direction_label(row.direction, "genes ") if row.p < LEVEL else "")
         for row in tests.dropna(subset="p").itertuples()
     }
     scores = run.layers[run.testable_layer].loc[name].iloc[design.model.rows]
@@ -108,19 +124,20 @@ def boxes(view: View) -> Chart:
     figure = scores_by_group({_label(view): scores}, groups, notes, {level: colours[level] for level in design.levels})
     if design.paired:
         figure.add_trace(paired_lines(scores, design.model.groups, design.model.blocks))
-    told = [f"p: against {design.against or 'the rest'}, by {' or '.join(dict.fromkeys(result.tests.values()))}."] * bool(notes)
+    told = [
+        f"p: against {design.against or 'the rest'}, by {' or '.join(dict.fromkeys(result.tests.values()))}."
+    ] * bool(notes)
     if notes and len(design.levels) > 2:
         told.append(f"Any difference between the groups: {p_phrase(result.pathways.at[name, 'p'])}.")
-    link = dcc.Link(titles(run)[name], view.href("pathway", **{PATHWAY.key: name}, **_opening(view)))
     table = pd.concat([scores.rename(_label(view)), groups], axis=1).rename_axis("sample")
-    return Chart(figure, table, html.P([html.B(link), html.Br(), " ".join(told)], className="hint"), subject=name)
+    return Chart(figure, table, html.Div([html.P(line, className="hint") for line in told]), subject=name)
 
 
 @panel(Panel.DOTS)
 def dots(view: View) -> Chart:
     run, result = view.run, comparison(view)
     means = leading_means(run, result)
-    figure = dot_plot(result, means, titles(run), distances=run.method.needs_reference)
+    figure = dot_plot(result, means, titles(run), signed=run.method.signed)
     return Chart(figure, lambda: result.contrasts.loc[means.index], click=_opens(view))
 
 

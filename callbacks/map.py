@@ -7,13 +7,15 @@ from dash import html
 
 from callbacks.components.panels import Chart, Click, Table, panel
 from callbacks.components.themes import collapsed
+from callbacks.groups import shown_contrast
 from callbacks.outcomes import drawable_ranking
 from pages.components.choices import ONLY, PATHWAY
 from pages.components.controls import Switch, set_button
 from pages.components.grid import Column
+from pages.components.groups import GROUP, contrast_controls, contrast_title, model_controls
 from pages.components.models import COVARIATES, INTERACTION, OUTCOME, coding_controls, name_columns, score_control
 from pages.components.view import View
-from pages.map import AN_OUTCOME, BRANCH, DRAWING, HIERARCHY, LOOPS, NETWORK, REFERENCES, RESULT, THEMES, Panel
+from pages.map import AN_OUTCOME, BRANCH, DRAWING, GROUPS, HIERARCHY, LOOPS, NETWORK, REFERENCES, RESULT, THEMES, Panel
 from pathtracer_core.data.hierarchy import reactome_hierarchy
 from pathtracer_core.downstream.map import results
 from pathtracer_core.downstream.map.network import network
@@ -38,6 +40,10 @@ def _of_references(view: View) -> tuple[MapResult, str]:
     return results.of_references(view.run), f"Against {reference}"
 
 
+def _of_groups(view: View) -> tuple[MapResult, str]:
+    return results.of_contrast(view.run, shown_contrast(view)), contrast_title(view)
+
+
 def _of_outcome(view: View) -> tuple[MapResult, str]:
     ranking = drawable_ranking(view)
     subject = f"{', '.join(ranking.design.columns)}: {ranking.effect}"
@@ -49,7 +55,7 @@ def _of_loops(view: View) -> tuple[MapResult, str]:
 
 
 #: Each gives the result, and what it is in words.
-_RESULTS = {REFERENCES: _of_references, AN_OUTCOME: _of_outcome, LOOPS: _of_loops}
+_RESULTS = {REFERENCES: _of_references, GROUPS: _of_groups, AN_OUTCOME: _of_outcome, LOOPS: _of_loops}
 
 
 def _chosen(view: View) -> tuple[MapResult, str]:
@@ -82,7 +88,19 @@ def result_controls(view: View) -> list[Any]:
             ONLY.render(view, w=120, placeholder="All samples"),
             score_control(view),
         ]
+    if RESULT.value(view) == GROUPS:
+        return [GROUP.render(view, w=120), ONLY.render(view, w=120, placeholder="All samples")]
     return []
+
+
+@panel(Panel.CONTRAST)
+def contrast_menus(view: View) -> list[Any]:
+    return contrast_controls(view) if RESULT.value(view) == GROUPS else []
+
+
+@panel(Panel.MODEL)
+def model_menus(view: View) -> list[Any]:
+    return model_controls(view) if RESULT.value(view) == GROUPS else []
 
 
 @panel(Panel.EXTENT)

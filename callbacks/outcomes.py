@@ -23,10 +23,11 @@ from pages.components.models import (
 )
 from pages.components.view import View
 from pages.outcomes import ADJUSTMENT, EFFECT, OF_INTERACTION, Panel
-from pathtracer_core.downstream.screens import design_of, titles, with_ratios
+from pathtracer_core.downstream.screens import design_of, gene_directions, titles, with_ratios
 from pathtracer_core.errors import InputError
-from pathtracer_core.figures.outcomes import LEVEL, ranked_bars, volcano
+from pathtracer_core.figures.outcomes import ranked_bars, volcano
 from pathtracer_core.runs.provenance import judge
+from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.runs.themes import with_themes
 from pathtracer_core.stats.models.design import Design
 
@@ -37,6 +38,7 @@ _WORDS = {
     "binary": ("log odds ratio", "OR", "cases score higher"),
     "continuous": ("slope", "", "the outcome rises with the score"),
 }
+_GENES_GO = {"survival": "with earlier events", "binary": "in cases", "continuous": "as the outcome rises"}
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ def _ranking(view: View) -> Ranking:
     table = (with_ratios(found) if ratio else found).assign(
         test=found.attrs["test"], description=run.pathways["description"]
     )
+    if not run.method.signed:
+        table["direction"] = gene_directions(run, asked_for(view).changed(permutations=0, adjustment="bh"))
     # Shuffles give many pathways the same least p. The clearer effect then comes first.
     table = table.loc[(-(table["coef"] / table["se"]).abs()).sort_values(kind="stable").index]
     table = table.loc[table[names[1]].where(table["coef"].notna()).sort_values(kind="stable").index]
@@ -114,7 +118,7 @@ def _caution(view: View, design: Design) -> str:
     if verdict.circular == "references":
         return (
             "Scores are measured from this column's reference group, so a model's p would be too small. "
-            "The Pathways page has a test that allows for that."
+            "The Groups page has a test that allows for that, with covariates too."
         )
     return f"There is no valid p, as {verdict.reason}." if verdict.circular else ""
 
@@ -122,8 +126,10 @@ def _caution(view: View, design: Design) -> str:
 @panel(Panel.BARS)
 def bars(view: View) -> Chart:
     ranking = drawable_ranking(view)
-    figure = ranked_bars(ranking.tests, ranking.effect, _MOST_BARS)
-    note = html.P(f"Red: {ranking.positive}. Blue: the reverse. p: {ranking.test}.", className="hint")
+    directions = None if view.run.method.signed else ranking.table["direction"]
+    figure = ranked_bars(ranking.tests, ranking.effect, _MOST_BARS, directions)
+    arrows = "" if directions is None else f" Arrows: how the genes go {_GENES_GO[ranking.design.kind]}."
+    note = html.P(f"Red: {ranking.positive}. Blue: the reverse.{arrows} p: {ranking.test}.", className="hint")
     return Chart(figure, ranking.table.loc[ranking.tests.index[:_MOST_BARS]], note, _opens(view))
 
 
@@ -149,6 +155,7 @@ def all_tests(view: View) -> Table:
         Column(estimate, f"{ratio or 'Slope'} per SD", help="Per standard deviation of the score", width=80),
         Column(low, "95% CI from", width=72),
         Column(high, "to", width=72),
+        Column("direction", "Genes go", "direction", f"How its genes go {_GENES_GO[ranking.design.kind]}"),
         Column("p", "p", "p", table["test"].iloc[0], 72),
         Column("fdr", "Adjusted p", "p", adjustment, 80),
         Column("coef_interaction", "Interaction", help=f"The change in {coefficient}", width=90),

@@ -27,7 +27,7 @@ from pages.components.models import (
 from pages.components.panels import facts
 from pages.components.view import View
 from pages.survival import BASELINES, BY, CLUSTERS, COLUMN, FURTHER, SCORE, WITH_PATHWAY, Panel, cards
-from pathtracer_core.downstream.screens import ModelSpec, design_of, screen, with_ratios
+from pathtracer_core.downstream.screens import ModelSpec, design_of, gene_directions, screen, with_ratios
 from pathtracer_core.downstream.survival import SurvivalView, by_clusters, by_column, pathways_cox
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.forest import forest_figure, ratio_text
@@ -140,9 +140,12 @@ def patients(view: View) -> Table:
 def cox_screen(view: View) -> Table:
     tests = screen(view.run, survival_spec(view), TESTED.value(view))
     table = with_ratios(tests).assign(description=view.run.pathways["description"]).sort_values("p", kind="stable")
+    if not view.run.method.signed:
+        table["direction"] = gene_directions(view.run, survival_spec(view))
     shown = [
         *name_columns(view.run),
-        Column("ratio", "HR", help="Hazard ratio per SD of the score", width=62),
+        Column("ratio", "HR", help="Hazard ratio per SD of the score", width=56),
+        Column("direction", "Genes go", "direction", "How its genes go with earlier events", 72),
         Column("p", "p", "p", tests.attrs["test"], 66),
         Column("fdr", "FDR", "p", "Benjamini-Hochberg, over all pathways", 66),
         *reason_column(table),

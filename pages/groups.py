@@ -8,6 +8,7 @@ from pages.components.controls import Text
 from pages.components.groups import GROUP
 from pages.components.models import missing_columns
 from pages.components.panels import columns, download_menu, figure_card, slot, table_card, toolbar
+from pages.components.themes import BY_THEME
 from pages.components.view import View
 from pages.pathways import SEARCH
 from pages.registry import Page
@@ -18,6 +19,7 @@ class Panel(StrEnum):
     MODEL = "group-model-controls"
     SUMMARY = "group-summary"
     TABLE = "contrast"
+    BOXED = "boxed-pathway"
     BOXES = "group-boxes"
     DOTS = "pathways-by-groups"
     VOLCANO = "contrast-volcano"
@@ -35,27 +37,45 @@ def layout(view: View) -> list[Any]:
         return [missing_columns(view, "This run has no column that sorts its samples into groups", how)]
     controls = [
         GROUP.render(view, w=160),
-        slot(Panel.CONTRAST, view),
         ONLY.render(view, w=190, placeholder="All samples"),
+        slot(Panel.CONTRAST, view),
         slot(Panel.MODEL, view),
     ]
     table = "A pathway stands out if its score differs and its genes move more than others do. Click one to plot it."
-    downloads = [download_menu(Panel.CONTRASTS, label="All contrasts"), download_menu(Panel.OVERALL, label="Group means")]
+    downloads = [
+        download_menu(Panel.CONTRASTS, label="All contrasts"),
+        download_menu(Panel.OVERALL, label="Group means"),
+    ]
     boxes = "Each box holds the middle half of a group."
-    dots = "Large marks stand out, middling ones only differ. ▲ genes up, ▼ down, ◆ mixed, ■ the baseline. Click to open."
+    dots = (
+        "Large marks stand out, middling ones only differ. ▲ genes up, ▼ down, ◆ mixed, ■ the baseline. Click to open."
+    )
     points = "Each dot is a pathway; coloured ones stand out. Click to open."
     return [
         toolbar(*controls),
         slot(Panel.SUMMARY, view),
         columns(
-            table_card(Panel.TABLE, view, "Pathways", table, controls=[SEARCH.render(view, w=190), *downloads]),
-            figure_card(Panel.BOXES, view, "Scores by group", boxes, height="max(280px, 100vh - 380px)"),
-            widths="7fr 5fr",
+            table_card(
+                Panel.TABLE,
+                view,
+                "Pathways",
+                table,
+                controls=[SEARCH.render(view, w=170), BY_THEME.render(view), *downloads],
+            ),
+            figure_card(
+                Panel.BOXES,
+                view,
+                "Scores by group",
+                boxes,
+                height="max(280px, 100vh - 360px)",
+                controls=[slot(Panel.BOXED, view)],
+            ),
+            widths="5fr 3fr",
         ),
         columns(
             figure_card(Panel.DOTS, view, "Leading pathways in each group", dots),
             figure_card(Panel.VOLCANO, view, "Volcano plot", points, height=480),
-            widths="7fr 5fr",
+            widths="5fr 3fr",
         ),
     ]
 

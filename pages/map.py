@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Any
 
 from pages.components.controls import Choice
+from pages.components.groups import GROUP
 from pages.components.models import OUTCOME, missing_columns
 from pages.components.panels import figure_card, slot, table_card, toolbar
 from pages.components.view import View
@@ -13,6 +14,8 @@ from pathtracer_core.downstream.map.tiles import branches
 
 class Panel(StrEnum):
     CONTROLS = "map-controls"
+    CONTRAST = "map-contrast"
+    MODEL = "map-model"
     EXTENT = "map-extent"
     MAP = "map"
     THEMES = "themes"
@@ -26,6 +29,7 @@ def _results(view: View) -> dict[str, str]:
     run = view.run
     offered = {
         REFERENCES: ("Against the references", run.settings.reference),
+        GROUPS: ("Between groups", GROUP.choices(view)),
         AN_OUTCOME: ("An outcome", len(OUTCOME.choices(view)) > 1),
         LOOPS: ("Loops", run.method.finds_loops),
     }
@@ -54,7 +58,7 @@ def layout(view: View) -> list[Any]:
         return [missing_columns(view, "This run has no result to map", how)]
     controls = [
         RESULT.render(view, w=184),
-        slot(Panel.CONTROLS, view),
+        *(slot(name, view) for name in (Panel.CONTROLS, Panel.CONTRAST, Panel.MODEL)),
         DRAWING.render(view, w=110),
         BRANCH.render(view, w=180, comboboxProps={"width": 320}) if branches(view.run) else None,
         slot(Panel.EXTENT, view),

@@ -12,8 +12,9 @@ from pages.components.choices import PATHWAY
 from pages.components.kaplan_meier import BANDS, SPLIT, WITHIN, Shared
 from pages.components.models import ENDPOINT, TESTED, coding_controls, model_summary, survival_spec
 from pages.components.view import View
+from pathtracer_core.downstream.groups.directions import baseline
 from pathtracer_core.downstream.screens import ModelSpec, design_of, titles
-from pathtracer_core.downstream.survival import SurvivalView, by_pathway
+from pathtracer_core.downstream.survival import SurvivalView, by_pathway, split_directions
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.survival import curve_table, survival_figure
 from pathtracer_core.figures.theme import p_phrase
@@ -49,7 +50,11 @@ def _split_by_score(run: Run, asked: ModelSpec, pathway: str, layer: str, split:
 def score_chart(view: View, layer: str, height: int) -> Chart:
     result, pathway = split_by_score(view, layer), PATHWAY.value(view)
     label = TESTED.choices(view)[layer]
-    remarks = [cuts_remark(result, label), trained_remark(view.run, pathway) if result.trained else ""]
+    remarks = [
+        cuts_remark(result, label),
+        _genes_remark(view.run, result, pathway),
+        trained_remark(view.run, pathway) if result.trained else "",
+    ]
     return curves_chart(view, result, f"{label} of {titles(view.run)[pathway]}", remarks, height=height)
 
 
@@ -83,6 +88,12 @@ def cuts_remark(result: SurvivalView, label: str) -> str:
     )
     searched = any("overstated" in note for part in parts for note in part.table["note"])
     return f"{label} is cut {where}." + " The cut was chosen to part the curves, so the HR is overstated." * searched
+
+
+def _genes_remark(run: Run, result: SurvivalView, pathway: str) -> str:
+    directions = {} if run.method.signed else split_directions(run, result, pathway)
+    told = "; ".join(f"{way} in '{curve}'" for curve, way in directions.items())
+    return told and f"Against {baseline(run)}, the genes are {told}."
 
 
 def trained_remark(run: Run, pathway: str) -> str:

@@ -69,7 +69,9 @@ def _largest(view: View) -> str | None:
 GROUP = Choice("group", "Groups", groupings, default_group)
 AGAINST = Choice("against", "Against", _levels, _default_baseline, blank="The rest")
 ADJUSTED = MultiChoice(COVARIATES.key, COVARIATES.label, _other_columns)
-PAIRED = Switch("paired", "Paired by patient", lambda view: _share_paired(view.run, GROUP.value(view)) >= _MOSTLY_PAIRED)
+PAIRED = Switch(
+    "paired", "Paired by patient", lambda view: _share_paired(view.run, GROUP.value(view)) >= _MOSTLY_PAIRED
+)
 SHOWN = Choice("show", "Show", _compared, _largest)
 
 
@@ -82,12 +84,12 @@ def group_spec(view: View) -> GroupSpec:
 def contrast_controls(view: View) -> list[Any]:
     """For a slot after the menu of groups."""
     several = len(SHOWN.choices(view)) > 1
-    return [SHOWN.render(view, w=140) if several else None, AGAINST.render(view, w=150)]
+    return [SHOWN.render(view, w=120) if several else None, AGAINST.render(view, w=130)]
 
 
 def model_controls(view: View) -> list[Any]:
     """For a slot of its own, so that a menu stays open while several are chosen from it."""
-    return [ADJUSTED.render(view, w=190, placeholder="Add"), PAIRED.render(view) if _can_pair(view) else None]
+    return [ADJUSTED.render(view, w=150, placeholder="Add"), PAIRED.render(view) if _can_pair(view) else None]
 
 
 def contrast_title(view: View) -> str:

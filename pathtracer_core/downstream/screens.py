@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.downstream.groups.directions import outcome_directions
 from pathtracer_core.runs.associations import associate_run, required_design
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.provenance import judge
@@ -46,6 +47,12 @@ def screen(run: Run, spec: ModelSpec, layer: str) -> pd.DataFrame:
     table = screen(run, spec.changed(permutations=0), layer).assign(p=run.pathways["p"], fdr=run.pathways["fdr"])
     table.attrs["test"] = name_of_test(design, spec.settings)
     return table
+
+
+@per_run(6)
+def gene_directions(run: Run, asked: ModelSpec) -> pd.Series:
+    """Which way each pathway's genes go with the outcome."""
+    return outcome_directions(run, design_of(run, asked), run.pathways.index)
 
 
 def takes_long(run: Run, spec: ModelSpec, layer: str) -> bool:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.downstream.groups.directions import group_directions
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.columns import levels
 from pathtracer_core.runs.provenance import Verdict, judge
@@ -85,6 +86,16 @@ def by_pathway(
     if within is not None or verdict.own_p is None:
         return _withheld(view, _NO_TEST)
     return _withheld(view, Significance(f"{run.method.title}'s own test", np.nan, 1, float(verdict.own_p[pathway])))
+
+
+def split_directions(run: Run, view: SurvivalView, pathway: str) -> dict[str, str]:
+    """Which way the pathway's genes go in each curve's patients, by the curve's name."""
+    directions: dict[str, str] = {}
+    for level, part in view.comparisons.items():
+        groups = part.patients.set_index("row")["group"].astype(str).reindex(range(len(run.samples)))
+        found = group_directions(run, groups, [pathway]).loc[pathway]
+        directions |= {f"{level}, {group}" if level else group: found[group] for group in part.curves if group in found}
+    return directions
 
 
 def by_clusters(

@@ -8,13 +8,25 @@ import plotly.graph_objects as go
 
 from pathtracer_core.downstream.groups.comparison import GroupComparison
 from pathtracer_core.figures.outcomes import volcano
-from pathtracer_core.figures.theme import DIVERGING, DOWN, GREY, INK, MUTED, UP, format_p, new_figure, plain, shortened, wrapped
+from pathtracer_core.figures.theme import (
+    DIVERGING,
+    DOWN,
+    GREY,
+    INK,
+    MUTED,
+    UP,
+    format_p,
+    new_figure,
+    plain,
+    shortened,
+    wrapped,
+)
 from pathtracer_core.runs.ranking import LEVEL
 
 _SYMBOLS = {"up": "triangle-up", "down": "triangle-down", "mixed": "diamond"}
 _MIXED, _PALE = "#E69F00", "#dde2e8"
-#: Red and blue would read as up and down, which a distance does not tell.
-_DISTANCES = [[0, "#f3effa"], [1, "#3f007d"]]
+#: Red and blue would read as up and down, which only a signed score tells.
+_UNSIGNED = [[0, "#f3effa"], [1, "#3f007d"]]
 #: In pixels: a row, and the dots of a pathway that stands out, that only differs, and that does neither.
 _ROW, _LARGE, _MEDIUM, _SMALL = 21, 16, 10, 5
 
@@ -25,19 +37,31 @@ def contrast_volcano(contrast: pd.DataFrame, titles: pd.Series, effect: str) -> 
     kind = np.select(
         [tests["stands_out"], tests["fdr"] < LEVEL], ["Genes " + tests["direction"], "Not specific"], "No difference"
     )
-    colours = {"No difference": _PALE, "Not specific": "#a3adb8", "Genes mixed": _MIXED, "Genes down": DOWN, "Genes up": UP}
+    colours = {
+        "No difference": _PALE,
+        "Not specific": "#a3adb8",
+        "Genes mixed": _MIXED,
+        "Genes down": DOWN,
+        "Genes up": UP,
+    }
     figure = volcano(tests.assign(kind=kind), effect, colours)
     legend = {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "reversed", "font": {"size": 11}}
     return figure.update_layout(showlegend=True, legend=legend)
 
 
-def dot_plot(result: GroupComparison, means: pd.DataFrame, titles: pd.Series, *, distances: bool) -> go.Figure:
+def dot_plot(result: GroupComparison, means: pd.DataFrame, titles: pd.Series, *, signed: bool) -> go.Figure:
     """`means` are pathways by groups: the mean score, in SDs from the mean of all. A click reports the pathway."""
     reach = float(np.abs(means).max(axis=None)) or 1
-    scale = {"colorscale": _DISTANCES} if distances else {"colorscale": DIVERGING, "cmin": -reach, "cmax": reach}
-    bar = {"title": {"text": "Mean score<br>(SD)"}, "thickness": 10, "len": 150, "lenmode": "pixels", "outlinewidth": 0}
+    scale = {"colorscale": DIVERGING, "cmin": -reach, "cmax": reach} if signed else {"colorscale": _UNSIGNED}
+    bar = {
+        "title": {"text": "Mean score<br>(SD)", "font": {"size": 11}},
+        "thickness": 10,
+        "len": 150,
+        "lenmode": "pixels",
+        "outlinewidth": 0,
+    }
     traces = [_dots(result, level, column, means[level], titles) for column, level in enumerate(means)]
-    columns = [shortened(level, 18) for level in means]
+    columns = [wrapped(level, 12 if len(means.columns) > 3 else 18) for level in means]
     rows = [shortened(name, 54) for name in titles[means.index]]
     return new_figure(
         traces,
@@ -65,7 +89,9 @@ def _dots(result: GroupComparison, level: str, column: int, means: pd.Series, ti
             "line": {"color": np.where(tests["stands_out"], INK, MUTED).tolist(), "width": 0.6},
         }
         texts = [
-            text + plain(f", genes {row.direction}") + "<br>"
+            text
+            + plain(f", genes {row.direction}")
+            + "<br>"
             + plain(f"FDR: {format_p(row.fdr)}, specific FDR: {format_p(row.fdr_specific)}")
             for text, row in zip(texts, tests.itertuples(), strict=True)
         ]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from pathtracer_core.figures.summaries import direction_label
 from pathtracer_core.figures.theme import DOWN, GREY, MUTED, UP, format_p, new_figure, plain, shortened, wrapped
 from pathtracer_core.runs.ranking import LEVEL
 
@@ -18,7 +19,7 @@ _MOST_POINTS = 3000
 _P_TITLE = "−log₁₀ p"
 
 
-def ranked_bars(tests: pd.DataFrame, effect: str, most: int) -> go.Figure:
+def ranked_bars(tests: pd.DataFrame, effect: str, most: int, directions: pd.Series | None = None) -> go.Figure:
     """The smallest p first. Pale bars do not pass the adjustment. A click reports the pathway."""
     top = tests.sort_values("p", kind="stable").head(most)
     rows = list(range(len(top)))
@@ -30,6 +31,9 @@ def ranked_bars(tests: pd.DataFrame, effect: str, most: int) -> go.Figure:
         "marker": {"color": _colours(top), "opacity": np.where(top["fdr"] < LEVEL, 1, 0.4).tolist()},
         **_labelled(top, effect),
     }
+    if directions is not None:
+        arrows = [direction_label(way) for way in directions[top.index]]
+        bars |= {"text": arrows, "textposition": "outside", "textfont": {"size": 11}, "constraintext": "none"}
     names = {"tickvals": rows, "ticktext": [shortened(name, 62) for name in top["title"]], "tickfont": {"size": 11}}
     return new_figure(
         [bars],

@@ -8,16 +8,15 @@ import plotly.graph_objects as go
 
 from pathtracer_core.figures.theme import DOWN, MUTED, UP, group_colours, group_labels, new_figure, plain, wrapped
 
-
 #: In a group of up to this many, every sample is drawn: a box alone would flatter it.
 _FEW = 30
 _ARROWS = {"up": ("▲", UP), "down": ("▼", DOWN), "mixed": ("◆", MUTED)}
 
 
-def direction_label(direction: str) -> str:
+def direction_label(direction: str, prefix: str = "") -> str:
     """Markup for the way that a pathway's genes go."""
     arrow, colour = _ARROWS.get(direction, ("", MUTED))
-    return f'<span style="color:{colour}">{arrow} {direction}</span>'
+    return f'<span style="color:{colour}">{arrow} {prefix}{direction}</span>'
 
 
 def scores_by_group(
@@ -48,7 +47,15 @@ def scores_by_group(
     }
     if notes:  # As an axis, they are given the room that they need. It is drawn only if a trace lies on it.
         beside = {"ticktext": [notes.get(name, " ") for name in colours], "tickfont": {"size": 11}, "showline": False}
-        axes["yaxis2"] = {**rows, **beside, "overlaying": "y", "side": "right", "anchor": "free", "position": 1, "matches": "y"}
+        axes["yaxis2"] = {
+            **rows,
+            **beside,
+            "overlaying": "y",
+            "side": "right",
+            "anchor": "free",
+            "position": 1,
+            "matches": "y",
+        }
         boxes.append({"x": [], "y": [], "yaxis": "y2"})
     return new_figure(boxes, yaxis=rows, showlegend=False, **axes)
 
@@ -59,7 +66,14 @@ def paired_lines(scores: pd.Series, rows: np.ndarray, patients: np.ndarray) -> d
     gaps = np.flatnonzero(np.diff(patients[order])) + 1
     x, y = (np.insert(np.asarray(values, np.float32)[order], gaps, np.nan) for values in (scores, rows))
     line = {"color": MUTED, "width": 1}
-    return {"x": x, "y": y, "mode": "lines", "line": line, "opacity": 0.6 if len(gaps) < _FEW else 0.15, "hoverinfo": "skip"}
+    return {
+        "x": x,
+        "y": y,
+        "mode": "lines",
+        "line": line,
+        "opacity": 0.6 if len(gaps) < _FEW else 0.15,
+        "hoverinfo": "skip",
+    }
 
 
 def _box(values: pd.Series, row: int, name: str, colour: str) -> dict[str, object]:

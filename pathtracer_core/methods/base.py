@@ -142,6 +142,8 @@ class Method:
     needs_reference: bool = False
     #: Its scores have seen the outcome: it needs one, and gives the layer "scores_cv" and the columns "p" and "note".
     supervised: bool = False
+    #: Its score rises when the pathway's genes go up, and falls when they go down.
+    signed: bool = False
     has_loadings: bool = True
     #: A gene counts by its weight in the set.
     uses_weights: bool = False

@@ -87,6 +87,7 @@ METHOD = Method(
     layers={"scores": "ssGSEA score"},
     options=(),
     min_genes=5,
+    signed=True,
     has_loadings=False,
     steps=(SummedWalk, UnitRange),
 )

@@ -43,6 +43,7 @@ METHOD = Method(
     layers={"scores": "Z-score"},
     options=(),
     min_genes=5,
+    signed=True,
     has_loadings=False,
     uses_weights=True,
     steps=(CombinedZ,),

@@ -6,7 +6,7 @@ import pandas as pd
 from pathtracer_core.inputs.columns import condition, reference_groups
 from pathtracer_core.inputs.patients import repeats_within_groups
 from pathtracer_core.methods.base import Study
-from pathtracer_core.runs.direction import all_members, directions, shares_up
+from pathtracer_core.runs.direction import all_members, named_directions, shares_up
 from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.adjust import adjust
@@ -37,7 +37,8 @@ def against_references(run: Run, study: Study, repeats: np.ndarray) -> pd.DataFr
     table["fdr_reference"] = adjust(table["p_reference"].to_numpy())
     if paired is not None:
         table["p_paired"], table["fdr_paired"] = paired, adjust(np.asarray(paired))
-    return table.join(gene_tests(run))
+    table = table.join(gene_tests(run))
+    return table.assign(direction=named_directions(run, table["share_up"].to_numpy(), table["auc"].to_numpy() - 0.5))
 
 
 def gene_tests(run: Run) -> pd.DataFrame:
@@ -46,8 +47,7 @@ def gene_tests(run: Run) -> pd.DataFrame:
     counted = ~repeats_within_groups(run.phenotype, run.settings)
     genes = fit_groups(run.cohort.expression.to_numpy(), GroupModel.of_two(references & counted, others & counted))
     p, share_up = (column[:, 0] for column in gene_evidence(run, genes, np.array([[-1.0, 1.0]]), _verdict(run)))
-    table = {"p_specific": p, "fdr_specific": adjust(p), "share_up": share_up, "direction": directions(share_up)}
-    return pd.DataFrame(table, run.pathways.index)
+    return pd.DataFrame({"p_specific": p, "fdr_specific": adjust(p), "share_up": share_up}, run.pathways.index)
 
 
 def gene_evidence(run: Run, genes: GroupFit, contrasts: np.ndarray, verdict: Verdict) -> tuple[np.ndarray, np.ndarray]:

@@ -18,11 +18,11 @@ def stands_out(fdr: pd.Series, fdr_specific: pd.Series) -> pd.Series:
 def best_first(run: Run, table: pd.DataFrame, effect: pd.Series) -> pd.DataFrame:
     """Rows that stand out, then by the size of the effect. Names settle only ties in everything.
 
-    A distance from the references is large for any genes, and larger for many, so there the size that counts is that
-    of the genes' shift against the other genes'. Otherwise it is the score's own `effect`.
+    For a signed score that is its own `effect`. A curve or a component parts the groups on almost any genes, and the
+    better the more there are, so there it is the genes' shift against the other genes'.
     """
     by_score, by_genes = -effect.abs().to_numpy(), table["p_specific"].to_numpy()
-    sizes = (by_score, by_genes) if run.method.needs_reference else (by_genes, by_score)
+    sizes = (by_genes, by_score) if run.method.signed else (by_score, by_genes)
     return table.iloc[np.lexsort((table.index.to_numpy(str), *sizes, ~table["stands_out"].to_numpy()))]
 
 
@@ -39,7 +39,7 @@ def ranked(run: Run) -> pd.DataFrame:
 
 
 def by_auc(run: Run) -> pd.DataFrame:
-    """The PathTracer paper's order, for a run with references. A signed score counts on either side of 0.5."""
+    """The PathTracer paper's order. A score that is no distance from the references counts on either side of 0.5."""
     table = ranked(run)
     separation = table["auc"] if run.method.needs_reference else (table["auc"] - 0.5).abs()
     return table.iloc[np.argsort(-separation.to_numpy(), kind="stable")]

@@ -187,7 +187,7 @@ def test_the_command_writes_both_tables(small, tmp_path, capsys):
     contrasts, pathways = (
         pd.read_csv(tmp_path / "out" / f"{name}.tsv", sep="\t") for name in ("contrasts", "pathways")
     )
-    named = "pathway group against effect t p fdr direction p_specific fdr_specific stands_out"
+    named = "pathway group against effect t p fdr direction p_specific fdr_specific stands_out theme"
     assert list(contrasts) == named.split()
     assert list(pathways) == ["pathway", "f", "p", "fdr", "mean_a", "mean_b", "mean_c"]
     assert_agrees(
@@ -195,3 +195,21 @@ def test_the_command_writes_both_tables(small, tmp_path, capsys):
     )
     assert main([*command, "--against", "z"]) == 2
     assert "(see --against)" in capsys.readouterr().err
+
+
+def test_dexamethasone_moves_adipogenesis_and_tnf_signalling(shared):
+    airway = shared / "data" / "cohorts" / "airway"
+    files = airway / "expression.tsv.gz", "hallmark", airway / "phenotype.tsv"
+    run = core.score(*files, method="gsva")
+    table = core.groups(run, "treatment", against="control", paired=True).contrasts
+    assert (table.loc[["HALLMARK_ADIPOGENESIS", "HALLMARK_TNFA_SIGNALING_VIA_NFKB"], "fdr"] < 0.05).all()
+    three = core.score(*files, method="gsva", exclude=list(run.samples[6:]))
+    found = core.groups(three, "treatment", against="control", paired=True).contrasts.loc["HALLMARK_ADIPOGENESIS"]
+    assert (found["fdr"] < 0.05, found["direction"]) == (True, "up")
+
+
+def test_the_oestrogen_response_leads_er_positive_tumours(shared):
+    brca = shared / "data" / "cohorts" / "tcga_brca"
+    run = core.score(brca / "expression.tsv.gz", "hallmark", brca / "phenotype.tsv", method="ssgsea")
+    first = core.groups(run, "er_ihc", against="negative").contrast("positive").iloc[0]
+    assert (first.name, first["direction"], first["stands_out"]) == ("HALLMARK_ESTROGEN_RESPONSE_EARLY", "up", True)

@@ -10,10 +10,11 @@ from pathtracer_core.findings import Finding
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.contrast import gene_evidence
-from pathtracer_core.runs.direction import directions
+from pathtracer_core.runs.direction import named_directions
 from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.ranking import best_first, stands_out
 from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.themes import with_themes
 from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.linear.design import REST, GroupDesign, GroupSpec, build_group_design
 from pathtracer_core.stats.linear.moderated import GroupFit, fit_groups
@@ -83,7 +84,7 @@ def compare_groups(
         "effect": fit.effects(weights),
         "t": fit.t(weights),
         "p": tests.p,
-        "direction": directions(share_up),
+        "direction": named_directions(run, share_up, fit.effects(weights)),
         "p_specific": p_specific,
     }
     contrasts = [
@@ -106,7 +107,7 @@ def _contrast(run: Run, group: str, against: str, cells: dict[str, np.ndarray]) 
     table.insert(table.columns.get_loc("p") + 1, "fdr", adjust(table["p"]))
     table["fdr_specific"] = adjust(table["p_specific"])
     table["stands_out"] = stands_out(table["fdr"], table["fdr_specific"])
-    return best_first(run, table, table["t"])
+    return with_themes(run, best_first(run, table, table["t"]))
 
 
 def _verdicts(run: Run, design: GroupDesign) -> list[Verdict]:
@@ -144,7 +145,7 @@ def _tests(
     if (own := _own_p(design, guard)) is not None:
         return _Tests(np.column_stack([own] * count), [guard.own_test] * count, own, f"{why}; p is {guard.own_test}")
     within = " within patients" if design.paired else " within strata of the covariates" if design.covariates else ""
-    name = f"{SHUFFLES} shuffles{within}, each scored afresh"
+    name = f"{SHUFFLES} shuffles{within}, each scored afresh, with a fitted tail"
     shuffled, overall = shuffled_p(run, design, fit, workers=workers, progress=progress)
     circular = [bool(verdict.circular) for verdict in verdicts]
     names = [name if each else moderated for each in circular]

@@ -50,7 +50,7 @@ def _along(run: Run, pathways: Sequence[str], traits: pd.DataFrame) -> pd.DataFr
     scaled = run.scaling.apply(run.cohort.expression.to_numpy(), genes)
     members, centred = replace(members, rows=places), (traits - traits.mean()).fillna(0).to_numpy(np.float32)
     ways = directions(shares_up(members, scaled @ centred))
-    sums = sparse.csr_array((members.signs.astype(np.float32), places, np.append(0, members.sizes.cumsum()))) @ scaled
+    sums = sparse.csr_array((members.signs.astype(np.float32), places, members.starts)) @ scaled
     for at, known in enumerate(traits.notna().to_numpy().T):
         chance = sums[:, known].std(axis=1, ddof=1) * np.linalg.norm(centred[:, at])
         ways[(np.abs(sums @ centred[:, at]) <= _CLEAR_Z * chance) & (ways[:, at] != "mixed"), at] = UNCLEAR

@@ -72,6 +72,7 @@ METHOD = Method(
     layers={"scores": "GSVA score"},
     options=(),
     min_genes=5,
+    signed=True,
     has_loadings=False,
     steps=(KernelCdf, ExtremesOfWalk),
 )
