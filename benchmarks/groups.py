@@ -27,9 +27,7 @@ def random_sets(run: Run) -> None:
         for name, size in run.pathways["n_genes"].items()
     }
     seconds, tests = timed(lambda: gene_tests(replace(run, cohort=replace(run.cohort, gene_sets=sets))), 3)
-    print(
-        f"Random sets with p_specific < 0.05: {(tests['p_specific'] < 0.05).mean():.1%} ({seconds:.2f} s)"
-    )
+    print(f"Random sets with p_specific < 0.05: {(tests['p_specific'] < 0.05).mean():.1%} ({seconds:.2f} s)")
 
 
 def shuffled_groups(run: Run, column: str, shuffles: int) -> None:

@@ -11,7 +11,15 @@ from callbacks.components.panels import Chart, Click, Table, panel
 from callbacks.components.themes import collapsible
 from pages.components.choices import COLOUR, PATHWAY, score_label
 from pages.components.grid import Column
-from pages.components.groups import GROUP, SHOWN, contrast_controls, contrast_title, group_spec, model_controls
+from pages.components.groups import (
+    GROUP,
+    SHOWN,
+    contrast_controls,
+    contrast_title,
+    group_spec,
+    model_controls,
+    slope_menu,
+)
 from pages.components.models import name_columns
 from pages.components.summary import folded_summary
 from pages.components.view import View
@@ -64,6 +72,11 @@ def contrast_menus(view: View) -> list[Any]:
 @panel(Panel.MODEL)
 def model_menus(view: View) -> list[Any]:
     return model_controls(view)
+
+
+@panel(Panel.SLOPES)
+def slopes(view: View) -> Any:
+    return slope_menu(view)
 
 
 @panel(Panel.SUMMARY)

@@ -14,6 +14,7 @@ from pages.components.panels import download_menu, link_button, part, toolbar
 from pages.components.view import View, redraw_panels
 from pages.heatmap import MOST_TRACKS, ORDER, ROW_K, TRACKS, ZOOM, Id, Panel
 from pathtracer_core.downstream.clusters import pathway_tree, sample_tree
+from pathtracer_core.downstream.groups.directions import group_directions
 from pathtracer_core.downstream.heatmap import Heatmap, arrange
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.heatmap.figure import drawn_window, goes_whole, heatmap_figure, whole
@@ -99,6 +100,18 @@ def pathway_clusters(view: View) -> Table:
     table = pd.DataFrame({"cluster": arranged.row_clusters}, arranged.pathways.rename("pathway"))
     names = table["cluster"].map(arranged.row_themes).str.join("; ")
     return Table(table.assign(cluster_themes=names, theme=view.run.pathways["theme"]))
+
+
+@panel(Panel.DIRECTIONS)
+def cluster_directions(view: View) -> Table:
+    clusters = sample_clusters(view)
+    table = group_directions(view.run, clusters, _arranged(view).pathways)
+    if table.empty:
+        raise InputError("Choose more clusters, to have one to compare.")
+    shown = [Column("pathway", "Pathway", "name"), *(Column(name, name, "direction", width=110) for name in table)]
+    baselines = ", ".join(sorted(set(clusters.dropna()) - set(table)))
+    note = html.P(f"Mostly references, and so not listed: {baselines}.", className="hint") if baselines else None
+    return Table(table, shown, note, Click(PATHWAY.key, view.href("pathway")), 300)
 
 
 @panel(Panel.LINKS)

@@ -17,6 +17,7 @@ from pages.registry import Page
 class Panel(StrEnum):
     CONTRAST = "contrast-controls"
     MODEL = "group-model-controls"
+    SLOPES = "group-slopes"
     SUMMARY = "group-summary"
     TABLE = "contrast"
     BOXED = "boxed-pathway"
@@ -40,6 +41,7 @@ def layout(view: View) -> list[Any]:
         ONLY.render(view, w=190, placeholder="All samples"),
         slot(Panel.CONTRAST, view),
         slot(Panel.MODEL, view),
+        slot(Panel.SLOPES, view),
     ]
     table = "A pathway stands out if its score differs and its genes move more than others do. Click one to plot it."
     downloads = [

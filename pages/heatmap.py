@@ -15,6 +15,7 @@ from pages.components.view import View
 from pages.pathways import LEAST_AUC, MOST_FDR, SEARCH
 from pages.registry import Page
 from pathtracer_core.downstream.filters import fdr_column
+from pathtracer_core.downstream.groups.directions import baseline
 from pathtracer_core.figures.heatmap.tracks import can_be_track
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
@@ -31,6 +32,7 @@ class Panel(StrEnum):
     TESTS = "track-tests"
     MEMBERS = "sample-clusters"
     PATHWAY_CLUSTERS = "pathway-clusters"
+    DIRECTIONS = "cluster-directions"
     LINKS = "cluster-links"
 
 
@@ -89,13 +91,17 @@ def _saving(view: View) -> Any:
 
 
 def layout(view: View) -> list[Any]:
-    hint = "Red is high. Drag to zoom in, double-click to zoom out, click a cell to open its pathway."
+    signed = view.run.method.signed
+    high = "Red is high" if signed else "Red is a high score, whichever way the genes go"
+    ways = f"Each cluster's genes against {baseline(view.run)}, with the pathways in the heatmap's order."
+    hint = f"{high}. Drag to zoom in, double-click to zoom out, click a cell to open its pathway."
     reset = set_button("Show all", {ZOOM.key: ""}, size="compact-xs", className="heatmap-reset")
     height = "max(440px, 100vh - 196px)"
     heatmap = figure_card(Panel.HEATMAP, view, "Heatmap", hint, height=height, controls=[reset])
     tests = "A small p says that the track differs between clusters. It is not adjusted for the number of tracks."
     return [
         html.Div([_settings(view), heatmap], className="heatmap-page"),
+        None if signed else table_card(Panel.DIRECTIONS, view, "Which way the genes go", ways),
         columns(table_card(Panel.TESTS, view, "Tracks against clusters", tests), _saving(view), widths="3fr 2fr"),
     ]
 

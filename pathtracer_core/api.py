@@ -127,6 +127,7 @@ def groups(
     *,
     against: str | None = None,
     covariates: Sequence[str] = (),
+    slopes: Sequence[str] = (),
     paired: bool = False,
     subset: Sequence[str] = (),
     exclude: Sequence[str] = (),
@@ -137,10 +138,10 @@ def groups(
     """The pathways that differ between the groups of the phenotype column `group`, in a run or a run's folder.
 
     Each group is compared with the group `against`, or else with the rest, by `score ~ group + covariates`; `paired`
-    adds the patient. `subset`, `exclude` and `patient` are as for a run, whose own `patient` is the default.
+    adds the patient. The other options are as for a run, whose own `patient` is the default.
     """
     run = run if isinstance(run, Run) else load_run(run)
-    chosen: dict[str, Any] = {"covariates": covariates, "subset": subset, "exclude": exclude}
+    chosen: dict[str, Any] = {"covariates": covariates, "slopes": slopes, "subset": subset, "exclude": exclude}
     settings = replace(run.settings, patient=patient or run.settings.patient, **chosen)
     spec = GroupSpec(settings, group, None if against is None else str(against), paired)
     return compare_groups(run, spec, workers=workers, progress=progress)

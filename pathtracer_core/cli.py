@@ -99,7 +99,7 @@ def _parser() -> argparse.ArgumentParser:
     groups.add_argument("--against", metavar="VALUE", help="The group to compare with (default: each with the rest).")
     groups.add_argument("--paired", action="store_true", help="Compare each patient's samples with one another.")
     _add_output(groups, scheduler=False)
-    _add_settings(groups, ["subset", "exclude", "patient", "covariates"])
+    _add_settings(groups, ["subset", "exclude", "patient", "covariates", "slopes"])
 
     project = command("project", "score new samples on a stored run")
     project.add_argument("run_dir", type=Path, metavar="RUN_DIR", help="The folder that `pathtracer run` wrote.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from pages.components.choices import ONLY, default_group, reference_column
 from pages.components.controls import Choice, MultiChoice, Switch
-from pages.components.models import COVARIATES, groupings
+from pages.components.models import COVARIATES, SLOPES, groupings, unusable
 from pages.components.view import View
 from pathtracer_core.downstream.groups.comparison import group_design
 from pathtracer_core.errors import InputError
@@ -15,15 +15,11 @@ from pathtracer_core.inputs.patients import patient_ids
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.linear.design import GroupSpec
-from pathtracer_core.stats.models.endpoints import _meaning, known_values
+from pathtracer_core.stats.models.covariates import coded_columns
+from pathtracer_core.stats.models.endpoints import known_values, marks_event
 
 #: Pairing leaves out the other samples, so it is the default only where it keeps this share of them.
 _MOSTLY_PAIRED = 0.8
-
-
-def control_level(present: list[str]) -> str | None:
-    controls = [level for level in present if _meaning(level) is False]
-    return controls[0] if len(controls) == 1 else None
 
 
 def _levels(view: View) -> list[str]:
@@ -35,7 +31,8 @@ def _default_baseline(view: View) -> str | None:
     """The references; else a group that reads as a control; else, of two, the first."""
     run, name, present = view.run, GROUP.value(view), _levels(view)
     own = condition(run.phenotype, run.settings.reference or "")[1] if name == reference_column(run) else None
-    return own if own in present else control_level(present) or (present[0] if len(present) == 2 else None)
+    controls = [level for level in present if marks_event(level) is False]
+    return own if own in present else controls[0] if len(controls) == 1 else present[0] if len(present) == 2 else None
 
 
 @per_run(8)
@@ -68,7 +65,8 @@ def _largest(view: View) -> str | None:
 
 GROUP = Choice("group", "Groups", groupings, default_group)
 AGAINST = Choice("against", "Against", _levels, _default_baseline, blank="The rest")
-ADJUSTED = MultiChoice(COVARIATES.key, COVARIATES.label, _other_columns)
+ADJUSTED = MultiChoice(COVARIATES.key, COVARIATES.label, _other_columns, unavailable=unusable)
+_SLOPES = MultiChoice(SLOPES.key, SLOPES.label, lambda view: coded_columns(view.run.phenotype[ADJUSTED.value(view)]))
 PAIRED = Switch(
     "paired", "Paired by patient", lambda view: _share_paired(view.run, GROUP.value(view)) >= _MOSTLY_PAIRED
 )
@@ -76,8 +74,8 @@ SHOWN = Choice("show", "Show", _compared, _largest)
 
 
 def group_spec(view: View) -> GroupSpec:
-    chosen: dict[str, Any] = {"covariates": tuple(ADJUSTED.value(view)), "subset": tuple(ONLY.value(view))}
-    settings = replace(view.run.settings, exclude=(), **chosen)
+    covariates, slopes, subset = (tuple(control.value(view)) for control in (ADJUSTED, _SLOPES, ONLY))
+    settings = replace(view.run.settings, exclude=(), covariates=covariates, slopes=slopes, subset=subset)
     return GroupSpec(settings, GROUP.value(view), AGAINST.value(view) or None, _can_pair(view) and PAIRED.value(view))
 
 
@@ -90,6 +88,10 @@ def contrast_controls(view: View) -> list[Any]:
 def model_controls(view: View) -> list[Any]:
     """For a slot of its own, so that a menu stays open while several are chosen from it."""
     return [ADJUSTED.render(view, w=150, placeholder="Add"), PAIRED.render(view) if _can_pair(view) else None]
+
+
+def slope_menu(view: View) -> Any:
+    return _SLOPES.render(view, w=110, placeholder="None") if _SLOPES.choices(view) else None
 
 
 def contrast_title(view: View) -> str:

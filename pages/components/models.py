@@ -11,6 +11,7 @@ from pages.components.choices import LAYER, ONLY, reference_column
 from pages.components.controls import Choice, MultiChoice, Number
 from pages.components.grid import Column
 from pages.components.panels import link_button, notice
+from pages.components.summary import folded_summary
 from pages.components.view import View
 from pathtracer_core.downstream.screens import ModelSpec, design_of, titles
 from pathtracer_core.errors import InputError
@@ -237,15 +238,8 @@ def model_summary(view: View, asked: ModelSpec) -> Any:
     """How the outcome was read and who was left out. It folds out to the reasons."""
     design = design_of(view.run, asked)
     coding, *others = design.findings
-    absent = len(view.run.samples) - len(design.rows)
-    filtered = int((~columns.matching(view.run.phenotype, asked.settings.subset)).sum())
-    reasons = [f"{filtered:,} samples outside 'Use only'"] * bool(filtered) + [str(found) for found in others]
     line = f"{coding}." + (f" Follow-up is censored at {asked.cap:g}." if asked.cap else "")
-    if not reasons:
-        return html.P(line, className="hint model-summary")
-    more = f"{absent:,} of {len(view.run.samples):,} samples are left out" if absent else "Notes"
-    listed = html.Ul([html.Li(reason) for reason in reasons], className="findings")
-    return html.Details([html.Summary([f"{line} ", html.U(more)]), listed], className="hint model-summary")
+    return folded_summary(view, line, design.rows, others)
 
 
 def name_columns(run: Run) -> list[Column]:

@@ -127,14 +127,18 @@ def one_per_patient(
 ) -> np.ndarray:
     """A mask of one sample per patient, out of the mask `among`: not normal, not a reference, then primary.
 
-    With `within`, a value per sample, each patient keeps one sample for each of their values.
+    With `within`, a value per sample, each patient keeps one sample for each of their values. If values differ
+    within patients, a tumour and a normal that share one both stay: dropping the normal only there would leave
+    common values with fewer normals than rare ones, and so make a difference where there is none.
     """
     order = _preference(phenotype, settings)
     if among is not None:
         order = order[among[order]]
-    units = pd.DataFrame({"patient": patient_ids(phenotype, settings).to_numpy(), "within": within})
+    units = pd.DataFrame({"patient": patient_ids(phenotype, settings).to_numpy(), "within": within}).iloc[order]
+    if units.drop_duplicates()["patient"].duplicated().any():
+        units = units.assign(normal=normal_samples(phenotype)[order])
     chosen = np.zeros(len(phenotype), bool)
-    chosen[order] = ~units.iloc[order].duplicated().to_numpy()
+    chosen[order] = ~units.duplicated().to_numpy()
     return chosen
 
 

@@ -18,7 +18,9 @@ def run():
     values = np.repeat(random.normal(size=(101, 90)), 10, axis=0) + random.normal(size=(1010, 90))
     values[:10] += 3 * (group == "c") - 6 * (group == "b")
     time = random.exponential(np.where(group == "b", 1, 10))
-    phenotype = pd.DataFrame({"kind": group, "time": time, "event": 1.0}, [f"S{i}" for i in range(90)])
+    phenotype = pd.DataFrame(
+        {"kind": group, "time": time, "event": 1.0 * (np.arange(90) > 0)}, [f"S{i}" for i in range(90)]
+    )
     expression = pd.DataFrame(12 + values, [f"G{i}" for i in range(1010)], phenotype.index)
     sets = {f"P{i}" if i else "moved": expression.index[10 * i : 10 * i + 10] for i in range(101)}
     return core.pathtracer(expression, sets, phenotype, reference="kind=a", **AS_GIVEN)

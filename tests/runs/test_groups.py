@@ -9,6 +9,8 @@ import pytest
 
 import pathtracer_core as core
 from pathtracer_core.cli import main
+from pathtracer_core.inputs.patients import repeats_within_groups
+from pathtracer_core.stats.linear.design import GroupSpec, build_group_design
 from pathtracer_core.stats.linear.moderated import GroupModel, fit_groups
 
 FIXTURES = Path(__file__).parents[1] / "stats" / "fixtures"
@@ -133,6 +135,23 @@ def test_a_model_that_cannot_be_fitted_is_refused_with_the_cause(small, options,
     more = {"twin": SAMPLES["arm"] + "2", "sex": sex, "nested": sex + SAMPLES["arm"], "noise": GENES.iloc[0]}
     with pytest.raises(core.InputError, match=message):
         core.groups(with_columns(small, **more), **options)
+
+
+def test_numbers_that_code_groups_are_groups_unless_given_as_a_slope(small):
+    codes = np.arange(len(SAMPLES)) % 3 + 1.0
+    run = with_columns(small, lot=codes, lettered=[f"lot {code}" for code in codes], amount=codes + 0.5)
+    for ours, same in ({}, "lettered"), ({"slopes": ["lot"]}, "amount"):
+        result = core.groups(run, "arm", covariates=["lot"], **ours)
+        pd.testing.assert_frame_equal(result.contrasts, core.groups(run, "arm", covariates=[same]).contrasts)
+        assert any("The numbers in 'lot' are modelled as" in str(found) for found in result.findings)
+
+
+def test_counting_patients_once_does_not_sort_the_normals_into_one_group():
+    names = [f"TCGA-AA-{patient:04}-{code}" for patient in range(40) for code in ("01", "11")]
+    phenotype = pd.DataFrame({"label": np.where(np.arange(80) % 5, "common", "rare")}, names)
+    assert not repeats_within_groups(phenotype, core.Settings(reference="label=rare")).any()
+    design = build_group_design(phenotype, GroupSpec(core.Settings(), "label"))
+    assert list(design.labels.dropna().index) == names[::2]
 
 
 def test_pairing_takes_over_a_covariate_of_the_patient(small):

@@ -10,6 +10,7 @@ import pathtracer_core as core
 from pathtracer_core.data import ENDOMETRIAL
 from pathtracer_core.downstream.random_sets import random_aucs
 from pathtracer_core.runs.contrast import gene_tests
+from pathtracer_core.runs.migration import upgrade_run
 from pathtracer_core.runs.ranking import by_auc
 from tests.runs.test_groups import AS_GIVEN, GENES, SAMPLES, SETS
 
@@ -41,11 +42,12 @@ def test_random_sets_are_seldom_specific(endometrial):
     assert 0.005 < (gene_tests(run)["p_specific"] < 0.05).mean() < 0.07
 
 
-def test_the_file_comes_best_first_and_a_run_stored_without_the_test_ranks_alike(runs, tmp_path):
+def test_the_file_comes_best_first_and_a_run_of_format_1_ranks_alike(runs, tmp_path):
     run = runs["pathtracer"]
     core.save_run(run, tmp_path / "run")
     written = pd.read_csv(tmp_path / "run" / "pathways.tsv", sep="\t", index_col=0)
-    older = core.ranked(replace(run, pathways=run.pathways.drop(columns=["p_specific", "fdr_specific"])))
+    stored = replace(run, pathways=run.pathways.drop(columns=["p_specific", "fdr_specific", "theme"]))
+    older = core.ranked(upgrade_run(1, stored))
     assert list(written.index) == list(older.index) != list(run.pathways.index)
     np.testing.assert_allclose(written["p_specific"], older["p_specific"])
 

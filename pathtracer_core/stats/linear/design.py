@@ -11,7 +11,14 @@ from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.patients import one_per_patient, patient_ids
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.linear.moderated import GroupModel
-from pathtracer_core.stats.models.covariates import Term, make_term, refuse_collinear, side_by_side, slopes
+from pathtracer_core.stats.models.covariates import (
+    Term,
+    describe_codes,
+    make_term,
+    refuse_collinear,
+    side_by_side,
+    slopes,
+)
 from pathtracer_core.stats.models.endpoints import known_values
 from pathtracer_core.stats.models.selection import Selection
 
@@ -77,13 +84,15 @@ def build_group_design(phenotype: pd.DataFrame, spec: GroupSpec) -> GroupDesign:
     table = _covariate_table(phenotype, settings, values)
     for column in (values, *table):
         selection.drop(column.isna().to_numpy(), f"with no value in '{column.name}'")
+    present, modelled = labels[selection.kept].nunique(), [str(column.name) for column in (values, *table)]
+    selection.drop_normals(phenotype, settings, modelled, lambda tumours: labels[tumours].nunique() == present)
     chosen = one_per_patient(phenotype, settings, selection.kept, within=labels.to_numpy())
     selection.drop(~chosen, "as another sample stands for the same patient")
-    selection.drop(_alone(labels, selection.kept), f"being alone in a group of '{values.name}'")
+    selection.drop(_single(patients, labels, selection.kept), f"as their group of '{values.name}' has one patient")
     if spec.paired:
         _keep_pairs(patients, labels, selection)
     else:
-        shared = ~_alone(patients, selection.kept)
+        shared = ~_single(labels, patients, selection.kept)
         selection.note(shared, "from patients who are in several groups, but not paired")
 
     rows = np.flatnonzero(selection.kept)
@@ -117,13 +126,13 @@ def _covariate_table(phenotype: pd.DataFrame, settings: Settings, grouping: pd.S
     return list(table.values())
 
 
-def _alone(values: pd.Series, among: np.ndarray) -> np.ndarray:
-    """Which samples share their value with no other of those in the mask."""
-    return ~values.where(among).duplicated(keep=False).to_numpy()
+def _single(values: pd.Series, by: pd.Series, among: np.ndarray) -> np.ndarray:
+    """A mask of the samples whose group in `by` has only one of the `values`, among those in the mask."""
+    return values.where(among).groupby(by, observed=True).transform("nunique").to_numpy() == 1
 
 
 def _keep_pairs(patients: pd.Series, labels: pd.Series, selection: Selection) -> None:
-    single = _alone(patients, selection.kept)
+    single = _single(labels, patients, selection.kept)
     if selection.kept.any() and single[selection.kept].all():
         raise InputError(
             f"No patient has samples in two groups of '{labels.name}', so there is nothing to pair. Compare the groups "
@@ -163,6 +172,7 @@ def _terms(table: list[pd.Series], as_slopes: set[str], blocks: np.ndarray, sele
             )
         else:
             terms.append(make_term(values, slope=values.name in as_slopes))
+    selection.findings += describe_codes(pd.DataFrame({values.name: values for values in table}), terms)
     return tuple(terms)
 
 

@@ -11,11 +11,8 @@ from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.patients import (
-    counts_every_row,
-    normal_samples,
     one_per_patient,
     patient_ids,
-    tissue_columns,
 )
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.follow_up.reading import propose_endpoints, read_endpoint
@@ -75,7 +72,13 @@ def build_design(
         outcome = _survival(phenotype, settings, cap, selection)
     else:
         outcome = _other_outcome(phenotype, settings, selection)
-    _leave_out_normals(phenotype, settings, outcome, selection)
+    named = [str(columns.column(phenotype, name, setting=setting).name) for name, setting in _term_names(settings)]
+    selection.drop_normals(
+        phenotype,
+        settings,
+        [*named, *outcome.columns],
+        lambda rows: outcome.kind != "binary" or outcome.informative(rows),
+    )
     patients = _count_patients_once(phenotype, settings, outcome, selection)
     table = _covariate_table(phenotype, settings, outcome, selection)
     _refuse_uninformative(outcome, selection)
@@ -131,18 +134,6 @@ def _other_outcome(phenotype: pd.DataFrame, settings: Settings, selection: Selec
             setting="event_value",
         )
     return _Outcome("continuous", (name,), values.to_numpy(float))
-
-
-def _leave_out_normals(phenotype: pd.DataFrame, settings: Settings, outcome: _Outcome, selection: Selection) -> None:
-    """Normal tissue says nothing of a patient's tumour. It stays where the model is about it, or has nothing else."""
-    normal = normal_samples(phenotype) & selection.kept
-    tumours = selection.kept & ~normal
-    if counts_every_row(settings) or not (normal.any() and tumours.any()):
-        return
-    terms = [columns.column(phenotype, name, setting=setting).name for name, setting in _term_names(settings)]
-    names_tissue = tissue_columns(phenotype[list({*terms, *outcome.columns})])
-    if not (names_tissue or (outcome.kind == "binary" and not outcome.informative(tumours))):
-        selection.drop(normal, "as normal tissue does not stand for a patient")
 
 
 def _count_patients_once(
