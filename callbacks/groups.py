@@ -9,7 +9,7 @@ from dash import dcc, html
 
 from callbacks.components.panels import Chart, Click, Table, panel
 from callbacks.components.themes import collapsible
-from pages.components.choices import COLOUR, PATHWAY, score_label
+from pages.components.choices import PATHWAY, colour_by, score_label
 from pages.components.grid import Column
 from pages.components.groups import (
     GROUP,
@@ -56,12 +56,8 @@ def _label(view: View) -> str:
     return score_label(view.run, view.run.testable_layer)
 
 
-def _opening(view: View) -> dict[str, str]:
-    return {COLOUR.key: f"column:{GROUP.value(view)}"}
-
-
 def _opens(view: View) -> Click:
-    return Click(PATHWAY.key, view.href("pathway"), _opening(view))
+    return Click(PATHWAY.key, view.href("pathway"), colour_by(GROUP.value(view)))
 
 
 @panel(Panel.CONTRAST)
@@ -119,7 +115,9 @@ def _boxed(view: View) -> str:
 def boxed_pathway(view: View) -> Any:
     with suppress(InputError):  # The figure gives the reason.
         name = _boxed(view)
-        return dcc.Link(html.B(titles(view.run)[name]), view.href("pathway", **{PATHWAY.key: name}, **_opening(view)))
+        return dcc.Link(
+            html.B(titles(view.run)[name]), view.href("pathway", **{PATHWAY.key: name}, **colour_by(GROUP.value(view)))
+        )
 
 
 @panel(Panel.BOXES)

@@ -14,9 +14,10 @@ from pages.pathway.loadings import COMPONENT, shown_layer
 from pages.pathway.page import Panel
 from pages.pathway.trends import trends_of
 from pathtracer_core.downstream.drivers import gene_drivers, pathway_data
-from pathtracer_core.figures.summaries import scores_by_group, signed_bars
+from pathtracer_core.downstream.groups.directions import baseline, group_directions
+from pathtracer_core.figures.summaries import direction_label, scores_by_group, signed_bars
 from pathtracer_core.figures.theme import format_p
-from pathtracer_core.inputs.columns import is_grouping
+from pathtracer_core.inputs.columns import is_grouping, labels
 from pathtracer_core.runs.ranking import ranked
 
 _MOST_BARS = 14
@@ -54,7 +55,13 @@ def groups(view: View) -> Chart:
     layers = [shown_layer(view), *run.method.companion_layers]
     scores = {score_label(run, layer): run.layers[layer].loc[pathway] for layer in layers}
     table = pd.concat([pd.DataFrame(scores), grouping], axis=1).rename_axis("sample")
-    return Chart(scores_by_group(scores, grouping), table, subject=pathway)
+    directions = {} if run.method.signed else group_directions(run, grouping, [pathway]).loc[pathway].to_dict()
+    figure = scores_by_group(scores, grouping, {level: direction_label(way) for level, way in directions.items()})
+    if directions:
+        figure.update_layout(yaxis2_title={"text": f"Genes against<br>{baseline(run)}", "font": {"size": 11}})
+    return Chart(
+        figure, table.assign(genes_go=labels(grouping).map(directions)) if directions else table, subject=pathway
+    )
 
 
 @panel(Panel.DRIVERS)

@@ -112,14 +112,17 @@ def _contrast(run: Run, group: str, against: str, cells: dict[str, np.ndarray]) 
 
 def _verdicts(run: Run, design: GroupDesign) -> list[Verdict]:
     """For each contrast. Two tumour subtypes can be compared as they are, even if a third group is the references."""
-    model, name = design.model, str(design.labels.name)
-    if len(design.levels) == 2 and not design.paired:  # as an outcome model, for which the run may have its own test
-        terms = tuple(name for term in design.covariates for name in term.coefficient_names)
-        outcome = Design("binary", (name,), model.rows, model.groups, np.empty(0), model.covariates, terms)
-        return [judge(run, outcome)] * len(design.compared)
-    if design.against is None:
-        return [judge(run, design.labels)] * len(design.compared)
-    return [judge(run, design.labels.where(design.labels.isin([group, design.against]))) for group in design.compared]
+    model, name, verdicts = design.model, str(design.labels.name), []
+    terms = tuple(name for term in design.covariates for name in term.coefficient_names)
+    for weights in design.contrasts[:, model.groups]:
+        used = weights != 0
+        response, covariates = (weights[used] > 0).astype(float), model.covariates[used]
+        verdicts.append(
+            judge(run, Design("binary", (name,), model.rows[used], response, np.empty(0), covariates, terms))
+        )
+    if design.against is None:  # A group that made the scores is part of every other group's rest.
+        return [max(verdicts, key=lambda verdict: (bool(verdict.circular), verdict.own_p is not None))] * len(verdicts)
+    return verdicts
 
 
 def _own_p(design: GroupDesign, verdict: Verdict) -> np.ndarray | None:
