@@ -102,7 +102,7 @@ def _survival(run: Run, endpoint: str, only: tuple[str, ...] = ()) -> ModelSpec:
 def loops(run: Run, analysis: Analysis) -> dict[str, str]:
     table = run.pathways
     under = {f"r under {limit}": f"{(table['r_pts_pds'] < limit).sum():,}" for limit in LOW_CORRELATIONS}
-    shapes = {shape: f"{(table['shape'] == shape).sum():,}" for shape in ("loop", "two-sided")}
+    shapes = {shape: f"{(table['shape'] == shape).sum():,}" for shape in ("loop", "fold", "two-sided")}
     return {"Samples": f"{len(run.samples):,}", "Pathways": f"{len(table):,}", **under, **shapes}
 
 

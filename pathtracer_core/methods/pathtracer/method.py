@@ -18,8 +18,6 @@ from pathtracer_core.methods.null import auc_and_ties, least_p, paired_share, pa
 from pathtracer_core.methods.pathtracer import pts
 from pathtracer_core.methods.pathtracer.loop_test import Hole, find_hole, p_loop
 from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR, lead_columns, loop_curve
-from pathtracer_core.methods.pathtracer.shapes import LOOP_INDEX as LOOP_INDEX
-from pathtracer_core.methods.pathtracer.shapes import TWO_SIDED_R as TWO_SIDED_R
 from pathtracer_core.methods.placement import STORED_STEPS, Placement, locate, plain, require_length, share_along
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.adjust import adjust
