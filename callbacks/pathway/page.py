@@ -58,7 +58,7 @@ def groups(view: View) -> Chart:
     directions = {} if run.method.signed else group_directions(run, grouping, [pathway]).loc[pathway].to_dict()
     figure = scores_by_group(scores, grouping, {level: direction_label(way) for level, way in directions.items()})
     if directions:
-        figure.update_layout(yaxis2_title={"text": f"Genes against<br>{baseline(run)}", "font": {"size": 11}})
+        figure.update_layout(yaxis2_title={"text": f"Genes vs {baseline(run)}", "font": {"size": 10}})
     return Chart(
         figure, table.assign(genes_go=labels(grouping).map(directions)) if directions else table, subject=pathway
     )

@@ -33,7 +33,7 @@ def ranked_bars(tests: pd.DataFrame, effect: str, most: int, directions: pd.Seri
     }
     if directions is not None:
         arrows = [direction_label(way) for way in directions[top.index]]
-        bars |= {"text": arrows, "textposition": "outside", "textfont": {"size": 11}, "constraintext": "none"}
+        bars |= {"text": arrows, "textposition": "outside", "textfont": {"size": 11}, "cliponaxis": False}
     names = {"tickvals": rows, "ticktext": [shortened(name, 62) for name in top["title"]], "tickfont": {"size": 11}}
     return new_figure(
         [bars],
@@ -41,6 +41,7 @@ def ranked_bars(tests: pd.DataFrame, effect: str, most: int, directions: pd.Seri
         yaxis={**names, "range": [max(len(top), 8) - 0.4, -0.6], "showgrid": False, "fixedrange": True},
         shapes=[_threshold("x", "y")],
         bargap=0.25,
+        margin={} if directions is None else {"r": 44},
     )
 
 
