@@ -57,6 +57,8 @@ class Table:
     note: Any = None
     click: Click | None = None
     height: int | str = 400
+    #: The rows shown, where there are too many to send to the browser.
+    most_rows: int | None = None
     subject: str = ""
 
 
@@ -124,7 +126,14 @@ def _shown(name: str, content: Any, view: View) -> tuple[dict[str, Any], Any]:
     key = f"sort-{name}"
     sort = view.unwatched().get(key) or ""
     return {}, [
-        grid(content.data, content.columns, height=content.height, click=click, sort_key=key, sort=sort),
+        grid(
+            content.data.iloc[: content.most_rows],
+            content.columns,
+            height=content.height,
+            click=click,
+            sort_key=key,
+            sort=sort,
+        ),
         content.note,
     ]
 

@@ -6,17 +6,19 @@ import numpy as np
 import pandas as pd
 from dash import html
 
+from callbacks.components.differences import gene_table, phenotype_table
 from callbacks.components.panels import Click, Table, panel
 from callbacks.components.saving import SAVED
 from pages.components.choices import SAMPLE
 from pages.components.controls import set_button
-from pages.components.differences import difference_columns, gene_columns, untested_note
 from pages.components.grid import Column
 from pages.components.panels import toolbar
 from pages.components.selection import SELECTED, Panel, cards
 from pages.components.view import View
 from pathtracer_core.downstream.loops.differences import Split, gene_differences, phenotype_differences, trait_names
 from pathtracer_core.errors import InputError
+
+_LABELS = ("Selected", "Rest")
 
 
 def selection_note(view: View) -> Any:
@@ -45,21 +47,17 @@ def members(view: View) -> Table:
     table = view.run.phenotype[_split(view).first].drop(columns="sample", errors="ignore").rename_axis("sample")
     shown = [Column("sample", "Sample", "name", width=140)]
     shown += [Column(name, name, "text", width=84) for name in trait_names(view.run) if name != "sample"]
-    return Table(table, shown, click=Click(SAMPLE.key, view.href("samples")), height=250)
+    return Table(table, shown, click=Click(SAMPLE.key, view.href("samples")), height=242)
 
 
 @panel(Panel.PHENOTYPES)
 def phenotypes(view: View) -> Table:
-    tests = phenotype_differences(view.run, _split(view))
-    if tests.empty:
-        raise InputError("This run has no phenotype columns to compare. The Details page adds some.")
-    shown = [Column("column", "Column", "name", width=90), *difference_columns("Selected", "Rest", "columns")]
-    return Table(tests, shown, untested_note(tests), height=282)
+    return phenotype_table(phenotype_differences(view.run, _split(view)), _LABELS)
 
 
 @panel(Panel.GENES)
 def genes(view: View) -> Table:
-    return Table(gene_differences(view.run, _split(view)), gene_columns("Selected", "Rest"), height=304)
+    return gene_table(gene_differences(view.run, _split(view)), _LABELS)
 
 
 def _to_save(view: View) -> tuple[pd.Series, dict[str, str]]:

@@ -6,12 +6,12 @@ from weakref import ref
 
 import pandas as pd
 
+from callbacks.components.differences import difference_columns, gene_table, phenotype_table
 from callbacks.components.kaplan_meier import curves_chart
 from callbacks.components.panels import Chart, Click, Table, panel
 from callbacks.components.saving import SAVED
 from callbacks.loops.shapes import scatter_chart
 from pages.components.choices import ONLY, default_group
-from pages.components.differences import difference_columns, gene_columns, untested_note
 from pages.components.grid import Column
 from pages.components.models import name_columns, survival_spec
 from pages.components.view import View
@@ -20,7 +20,6 @@ from pages.loops.shapes import answer_card
 from pathtracer_core.downstream.loops import arms
 from pathtracer_core.downstream.loops.differences import gene_differences, phenotype_differences
 from pathtracer_core.downstream.screens import design_of, titles
-from pathtracer_core.errors import InputError
 from pathtracer_core.figures.curves.loops import ARM_COLOURS, shade_arms
 from pathtracer_core.workspace.deferred import Deferred
 
@@ -52,7 +51,7 @@ def answer(view: View) -> Any:
 @panel(Panel.SCREEN)
 def screen(view: View) -> Table:
     table = _screen(view).join(view.run.pathways["description"])
-    results = difference_columns(*_ARM_LABELS, "curves")
+    results = difference_columns(_ARM_LABELS, "curves")
     if BY.value(view) == SURVIVAL:
         ratio = Column("hazard_ratio", "HR", help="The second arm against the first, adjusted for PTS", width=70)
         results = [Column("events", "Events", "count", width=70), ratio, Column("p", "p", "p", width=76), results[-1]]
@@ -77,13 +76,7 @@ def scatter(view: View) -> Chart:
 def phenotypes(view: View) -> Table:
     name = ARMED.value(view)
     tests = phenotype_differences(view.run, arms.arms_of(view.run, name), tuple(ONLY.value(view)))
-    if tests.empty:
-        raise InputError("This run has no phenotype columns to compare. The Details page adds some.")
-    sizes = [
-        Column(f"n_{arm}", f"{arm.title()} arm, n", "count", "The samples compared", 70) for arm in ("first", "second")
-    ]
-    shown = [Column("column", "Column", "name", width=90), *sizes, *difference_columns(*_ARM_LABELS, "columns")]
-    return Table(tests, shown, untested_note(tests), height=272, subject=name)
+    return phenotype_table(tests, _ARM_LABELS, name)
 
 
 @panel(Panel.GENES)
@@ -91,7 +84,7 @@ def genes(view: View) -> Table:
     run, name = view.run, ARMED.value(view)
     among = name if SCOPE.value(view) == OWN_GENES else None
     table = gene_differences(run, arms.arms_of(run, name), tuple(ONLY.value(view)), among)
-    return Table(table, gene_columns(*_ARM_LABELS), height=294, subject=name)
+    return gene_table(table, _ARM_LABELS, name)
 
 
 @panel(Panel.SURVIVAL)

@@ -4,12 +4,12 @@ from enum import StrEnum
 from typing import Any
 
 from pages.components.controls import Selection
-from pages.components.differences import genes_card
 from pages.components.panels import columns, slot, table_card
 from pages.components.saving import save_form
 from pages.components.view import View
 
 SELECTED = Selection("selected", "Selected samples")
+GENES_HINT = "The genes made these groups, so there is no p."
 
 
 class Panel(StrEnum):
@@ -31,6 +31,6 @@ def cards(view: View, count: int) -> Any:
     return columns(
         table_card(Panel.MEMBERS, view, title, "Click one to open it. Saved, they become a column.", controls=[form]),
         table_card(Panel.PHENOTYPES, view, "Phenotypes that differ", tested),
-        genes_card(Panel.GENES, view),
+        table_card(Panel.GENES, view, "Genes that differ", GENES_HINT),
         widths="8fr 11fr 9fr",
     )

@@ -6,7 +6,6 @@ from typing import Any
 from pages.components import selection
 from pages.components.choices import PATHWAY
 from pages.components.controls import Choice
-from pages.components.differences import genes_card
 from pages.components.kaplan_meier import endpoint_controls
 from pages.components.models import has_endpoints
 from pages.components.panels import card, columns, figure_card, notice, slot, table_card, toolbar
@@ -73,7 +72,7 @@ def _one_pathway(view: View) -> list[Any]:
     form = save_form(Panel.PHENOTYPES, "Save arms", "arm")
     cards = [
         table_card(Panel.PHENOTYPES, view, "Phenotypes that differ", tested, controls=[form]),
-        genes_card(Panel.GENES, view, SCOPE.render(view, w=180)),
+        table_card(Panel.GENES, view, "Genes that differ", selection.GENES_HINT, controls=[SCOPE.render(view, w=180)]),
     ]
     survival = figure_card(Panel.SURVIVAL, view, "Survival by arm", "The curve that falls sooner does worse.")
     return [columns(*cards, widths="11fr 9fr"), survival if has_endpoints(view) else None]

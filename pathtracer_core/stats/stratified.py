@@ -46,10 +46,12 @@ def two_groups(first: np.ndarray, second: np.ndarray, like: np.ndarray | None = 
     rows = np.flatnonzero(first | second)
     strata = np.zeros(len(rows), int)
     if like is not None:
-        ranks = np.searchsorted(np.sort(like[rows]), like[rows])  # ties share a stratum, whatever their order
+        rows = rows[np.argsort(like[rows])]
+        ranks = np.searchsorted(like[rows], like[rows])  # ties share a stratum, whatever their order
         strata = ranks // max(_LEAST_STRATUM, round(len(rows) ** (1 / 3)))
-    mixed = np.isin(strata, strata[first[rows]]) & np.isin(strata, strata[second[rows]])
-    return TwoGroups(rows[mixed], first[rows[mixed]], np.unique(strata[mixed], return_inverse=True)[1])
+    mixed = np.bincount(strata, first[rows]) * np.bincount(strata, second[rows]) > 0
+    kept = mixed[strata]
+    return TwoGroups(rows[kept], first[rows[kept]], np.cumsum(mixed)[strata[kept]] - 1)
 
 
 def exact_p(groups: TwoGroups, marked: np.ndarray) -> float:

@@ -15,7 +15,6 @@ from pathtracer_core.downstream.screens import ModelSpec, design_of
 from pathtracer_core.downstream.survival import SurvivalView, by_groups
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
-from pathtracer_core.methods.base import CurveTrace
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.distributions import Significance, critical_value, upper_tail
@@ -48,6 +47,7 @@ def compare_arms(run: Run, pathway: str, *, subset: Iterable[str] = ()) -> ArmCo
 
     `subset` keeps only some samples, as in ["tissue=tumour"].
     """
+    run.rows(pathway)  # refuses an unknown name
     only, split = tuple(subset), arms_of(run, pathway)
     designs = {pair: design_of(run, _endpoint(run, pair, only)) for pair in differences.endpoints_of(run)}
     tests = {pair: _cox(split, design, differences.circularity(run, design)) for pair, design in designs.items()}
@@ -158,26 +158,27 @@ def arm_labels(run: Run, split: Split) -> pd.Series:
 def arms_of(run: Run, pathway: str) -> Split:
     """Of the neighbouring stretches between turns, the two in which most samples find others of like PTS."""
     require_shapes(run)
-    curve, pts = run.trace(pathway).curves[0], run.scores.loc[pathway].to_numpy()
+    pts, pds, lead = (run.layers[layer].loc[pathway].to_numpy() for layer in ("scores", "pds", "pts_lead"))
     if run.pathways.at[pathway, "shape"] == "open":
         raise InputError(f"The curve of '{pathway}' is open, so it has one arm. Choose a loop, fold or two-sided one.")
-    stretch = np.searchsorted(_turns(curve), curve.positions)
+    stretch = np.searchsorted(_turns(pds, lead), pds)
     splits = [Split(stretch == one, stretch == other, pts) for one, other in pairwise(np.union1d(stretch, [0, 1]))]
     # The references lie on both sides of the reference point on any curve, so they have no say.
     others = ~np.asarray(run.references)
     return max(splits, key=lambda split: np.abs(split.among(others).groups.contrast).sum())
 
 
-def _turns(curve: CurveTrace) -> np.ndarray:
-    """Positions at which the straight-line distance turns: the reference point, and each side's deepest fall."""
-    order, turns = np.argsort(curve.positions), [curve.reference_position]
-    beyond = curve.positions[order] > curve.reference_position
-    for outwards in (order[beyond], order[~beyond][::-1]):
-        distances = curve.scores[outwards]
+def _turns(pds: np.ndarray, lead_pts: np.ndarray) -> np.ndarray:
+    """The PDS at which the lead curve's PTS turns: at the reference point, and round each side's deepest fall."""
+    order = np.argsort(pds)
+    nearest = lead_pts[order].argmin()
+    turns = [order[nearest]]
+    for outwards in (order[nearest:], order[nearest::-1]):
+        distances = lead_pts[outwards]
         falls = np.maximum.accumulate(distances) - distances
         if falls.any():
             foot = falls.argmax()
-            turns.append(curve.positions[outwards[distances[:foot].argmax()]])
-            if distances[-1] - distances[foot] > falls[foot] / 2:
-                turns.append(curve.positions[outwards[foot]])
-    return np.sort(turns)
+            turns.append(outwards[distances[:foot].argmax()])
+            if distances[-1] - distances[foot] > falls[foot] / 2:  # it sets out again
+                turns.append(outwards[foot])
+    return np.sort(pds[turns])

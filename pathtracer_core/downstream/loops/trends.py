@@ -26,6 +26,8 @@ _FRINGE = 0.02
 #: Genes times refits: each gene is held out alone from a small pathway, and with others from a large one.
 _HELD_OUT_WORK = 400
 _COMPONENTS = 4
+#: In the test a value counts as at most so far out, or one sample could give a small p.
+_MOST_SDS = 2
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def trends_along(run: Run, pathway: str, curve: int) -> Trends:
 
 def _shapes(values: np.ndarray, places: np.ndarray, smoother: Loess) -> pd.DataFrame:
     """What each row's smooth does, whether or not it is to be believed. Rows have variance 1."""
-    fitted, joining = values @ smoother.weights.T, smoother.joining(places)
+    fitted, joining = values @ smoother.weights.T.astype(np.float32), smoother.joining(places).astype(np.float32)
     freedom = max(len(places) - np.sum(joining * smoother.weights.T), 1)
     left = np.sum((values - fitted @ joining.T) ** 2, axis=1) / freedom
     low, high = np.quantile(smoother.anchors if smoother.period else places, [_FRINGE, 1 - _FRINGE])
@@ -111,26 +113,24 @@ def _largest_rise(course: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np
 
 
 def held_out_p(values: np.ndarray) -> np.ndarray:
-    """Per gene: the F test of its ranks against a surface over the components of other genes, which never saw it."""
+    """Per gene: the F test against a surface over the components of other genes, which never saw it."""
     n_genes, n = values.shape
     folds = np.arange(n_genes) % max(_HELD_OUT_WORK // n_genes, 2)
-    ranks, p = _centred_ranks(values), np.ones(n_genes)
+    tamed, p = np.clip(values, -_MOST_SDS, _MOST_SDS), np.ones(n_genes)
+    tamed -= tamed.mean(axis=1, keepdims=True)
     for fold in np.unique(folds):
-        others, held = values[folds != fold], ranks[folds == fold]
+        others, held = values[folds != fold], tamed[folds == fold]
         loadings = top_components(others, min(_COMPONENTS, len(others), n - 1))[0]
-        terms = _surface(_centred_ranks(loadings.T.astype(np.float32) @ others))
+        terms = _surface(loadings.T.astype(np.float32) @ others).astype(np.float32)
         total, fitted = np.sum(held**2, axis=1), np.sum((held @ terms) ** 2, axis=1)
         freedom = n - 1 - terms.shape[1]
         p[folds == fold] = upper_tail(freedom * fitted / np.maximum(total - fitted, 1e-12), terms.shape[1], freedom)
     return p
 
 
-def _centred_ranks(rows: np.ndarray) -> np.ndarray:
-    return pd.DataFrame(rows).rank(axis=1).to_numpy() / (rows.shape[1] + 1) - 0.5
-
-
 def _surface(components: np.ndarray) -> np.ndarray:
-    """Samples by orthonormal terms: the components, then the bends of the first two, as far as the samples allow."""
+    """Samples by orthonormal terms: the components' ranks, then bends in the first two, as far as the samples allow."""
+    components = pd.DataFrame(components).rank(axis=1).to_numpy() / (components.shape[1] + 1) - 0.5
     first, second = components[0], components[:2][-1]
     terms = [first, second, first**2, *components[2:], first * second, second**2, first**3, first**4]
     kept = np.column_stack(terms[: max(len(first) // 4, 1)])
