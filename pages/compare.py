@@ -129,7 +129,7 @@ def _overview(view: View) -> Any:
 
 def what_each_adds(view: View) -> Any:
     scale = "How well a score tells references from other samples: 0 by chance, 1 perfectly. Each dot is a pathway."
-    hint = "Largest difference first. A distance also sees pathways whose genes go both ways, which cancel in a sum."
+    hint = "Largest difference first. Genes that go both ways cancel in a sum, but not in a distance."
     return columns(
         figure_card(Panel.SEPARATION, view, "Separation from the references", scale, height=340),
         table_card(Panel.DIFFERENCES, view, "What one run sees and the other misses", hint),

@@ -8,13 +8,15 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import pathtracer_core
-from pathtracer_core import AESPCA, InputError, Pathifier, PathTracer, SuperPCA
+from pathtracer_core import AESPCA, GSVA, InputError, Pathifier, PathTracer, SsGSEA, SuperPCA, ZScore
 from tests.sparse.cohorts import planted
 
 EXPRESSION, GENE_SETS, PHENOTYPE = planted()
 X, CASE = EXPRESSION.T, PHENOTYPE["case"]
 
-each_transformer = pytest.mark.parametrize("transformer", [PathTracer, Pathifier, AESPCA, SuperPCA])
+each_transformer = pytest.mark.parametrize(
+    "transformer", [PathTracer, Pathifier, AESPCA, SuperPCA, SsGSEA, GSVA, ZScore]
+)
 
 
 @pytest.mark.parametrize(
@@ -24,6 +26,9 @@ each_transformer = pytest.mark.parametrize("transformer", [PathTracer, Pathifier
         (Pathifier(GENE_SETS, reference=1, min_sd=2), "pathifier", {"reference": "case=1", "min_sd": 2}, ""),
         (AESPCA(GENE_SETS, plain_pca=True), "aespca", {"plain_pca": True}, ""),
         (SuperPCA(GENE_SETS, seed=3), "superpca", {"outcome": "case", "seed": 3}, "_cv"),
+        (SsGSEA(GENE_SETS), "ssgsea", {}, ""),
+        (GSVA(GENE_SETS, min_genes=3), "gsva", {"min_genes": 3}, ""),
+        (ZScore(GENE_SETS), "zscore", {}, ""),
     ],
 )
 def test_a_clone_gives_the_scores_of_the_function(estimator, method, settings, layer):
@@ -45,7 +50,7 @@ def test_a_sample_scores_the_same_alone_and_with_its_genes_in_another_order(tran
     np.testing.assert_allclose(fitted.transform(X.iloc[[95], ::-1])[0], fitted.transform(X[90:])[5], atol=1e-5)
 
 
-@pytest.mark.parametrize("transformer", [PathTracer, Pathifier, AESPCA])
+@pytest.mark.parametrize("transformer", [PathTracer, Pathifier, AESPCA, SsGSEA, GSVA, ZScore])
 def test_fit_transform_is_fit_then_transform(transformer):
     estimator = transformer(GENE_SETS)
     np.testing.assert_allclose(estimator.fit_transform(X, CASE), estimator.transform(X), atol=1e-4)  # float32

@@ -41,6 +41,6 @@ def cards(view: View) -> Any:
     return stack(
         figure_card(Panel.LOADINGS, view, "Loadings", weights, height=170)
         if view.run.method.has_loadings
-        else figure_card(Panel.GENE_MAP, view, "Genes in each sample", genes, height=190),
+        else figure_card(Panel.GENE_MAP, view, "Genes in each sample", genes, height=170),
         figure_card(Panel.ACTIVITY, view, "Activity in each sample", ranked, height=160, controls=controls),
     )

@@ -53,6 +53,22 @@ def test_two_layers_of_the_same_patients(dashboard, simulated, runs, publish, se
     assert dashboard.rows("compared-pathways")[0]["pathway"] == agreement.abs().idxmax()
 
 
+def test_what_a_distance_adds_to_a_sum(dashboard, simulated, publish):
+    genes, tumour = simulated.expression.index, (simulated.phenotype["tissue"] != "normal").to_numpy()
+    values = np.random.default_rng(0).normal(8, 1, simulated.expression.shape)
+    values[:40] += np.outer([1.5] * 30 + [-1.5] * 10, tumour)
+    expression = pd.DataFrame(values, genes, simulated.phenotype.index)
+    sets = {"All up": genes[:20], "Both ways": genes[20:40], "Unchanged": genes[40:60]}
+    for method in ("pathtracer", "zscore"):
+        run = core.score(expression, sets, simulated.phenotype, method=method, reference="tissue=normal")
+        publish(run, f"planted-{method}")
+
+    rows = dashboard.open("/compare?first=planted-pathtracer&second=planted-zscore").rows("separation-differences")
+    assert (rows[0]["pathway"], rows[0]["direction"]) == ("Both ways", "mixed")
+    high = {row["pathway"]: [float(row[f"separation_{side}"]) > 0.5 for side in ("first", "second")] for row in rows}
+    assert high == {"All up": [True, True], "Both ways": [True, False], "Unchanged": [False, False]}
+
+
 def test_two_methods_and_runs_with_little_in_common(dashboard, simulated, runs, publish):
     publish(core.aespca(simulated.expression.add_prefix("other "), simulated.gene_sets), "strangers")
     publish(core.aespca(simulated.expression, {"Unshared": simulated.expression.index[:9]}), "unshared")

@@ -37,6 +37,19 @@ def test_loadings_and_activity_follow_the_component(dashboard, publish, simulate
     assert "Principal curve." not in report
 
 
+def test_a_method_without_loadings_shows_its_genes_in_the_order_of_the_scores(dashboard, runs):
+    run, name = runs["gsva"], "Simulated loop 1"
+    (cells,) = dashboard.open(f"/runs/gsva/pathway?name={name}&colour=score").traces("genes-in-each-sample")
+    assert cells["x"] == list(run.scores.loc[name].sort_values().index)
+    genes = run.cohort.expression.loc[run.genes(name)].T
+    np.testing.assert_allclose(
+        cells["z"], ((genes - genes.mean()) / genes.std()).loc[cells["x"], cells["y"]].T, atol=1e-4
+    )
+    assert cells["y"][0] == genes.corrwith(run.scores.loc[name]).idxmax()
+    report = dashboard.page.request.get(f"{dashboard.url}/runs/gsva/download/report.html").text()
+    assert "Genes in each sample" in report
+
+
 def test_survival_by_score_and_by_gene_of_a_supervised_run(dashboard, runs):
     run = runs["superpca"]
     dashboard.open(f"/runs/superpca/pathway?name={PROGNOSTIC}")
