@@ -8,13 +8,21 @@ class InputError(ValueError):
     """Bad input. The message names the file or column, the cause and the remedy.
 
     `source` is the input at fault (expression, gene_sets or phenotype) and `setting` the field of
-    Settings that would settle it, so that each interface can point at its own control.
+    Settings that would settle it, so that each interface can point at its own control. `choices` are values
+    to offer for it.
     """
 
-    def __init__(self, message: str, *, source: str | None = None, setting: str | None = None) -> None:
+    def __init__(
+        self, message: str, *, source: str | None = None, setting: str | None = None, choices: Iterable[str] = ()
+    ) -> None:
         super().__init__(message)
         self.source = source
         self.setting = setting
+        self.choices = tuple(choices)
+
+    def copy(self) -> "InputError":
+        """Without the traceback, whose frames would keep a half-read matrix in memory."""
+        return InputError(str(self), source=self.source, setting=self.setting, choices=self.choices)
 
 
 def examples(names: Iterable[object], most: int = 5) -> str:

@@ -99,11 +99,23 @@ class Settings:
     decimal: str = _setting(
         "auto", "reading", "Decimal mark", "Settles a number such as 1,234 where the rest of its file does not.",
         choices=("auto", "point", "comma"))
+    encoding: str = _setting(
+        "auto", "reading", "Encoding", "The code page of text that is not Unicode.",
+        choices=("auto", "windows-1252", "windows-1250", "windows-1251", "mac-roman", "gb18030", "cp932", "cp949"))
     repeated_samples: str = _setting(
         "refuse", "reading", "Repeated sample names", "number keeps a name that occurs twice, as A and A (2).",
         choices=("refuse", "number"))
     gene_column: str | None = _setting(
         None, "reading", "Gene column", "The matrix's column of gene IDs, where it has several.", metavar="COLUMN")
+    quantity: str | None = _setting(
+        None, "reading", "Kind of value", "Which to read, where each sample has several, such as counts and TPM.",
+        metavar="NAME")
+    take_columns: tuple[str, ...] = _setting(
+        (), "reading", "Take as well", "A column of the matrix that holds measurements, though it does not look so.",
+        kind=tuple, metavar="COLUMN", flag="take_column")
+    ignore_columns: tuple[str, ...] = _setting(
+        (), "reading", "Ignore", "A column of the matrix that holds no measurements.",
+        kind=tuple, metavar="COLUMN", flag="ignore_column")
     sample_column: str | None = _setting(
         None, "reading", "Sample column", "The phenotype's column of sample IDs. By default, the one that matches.",
         metavar="COLUMN")

@@ -1,17 +1,18 @@
 """What the panels of the new-run form share: waiting for the files, and saying what is wrong with them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from dash import html
 
 from callbacks.components.panels import Pending, panel
-from pages.components.controls import Number, Text
+from pages.components.controls import Choice, Number, Text
 from pages.components.view import View
 from pages.components.waiting import data
 from pages.new.form import CONTROLS, field
 from pages.new.page import upload_store
 from pathtracer_core.errors import InputError
+from pathtracer_core.settings import OPTIONS
 from pathtracer_core.workspace.deferred import NotReady
 from pathtracer_core.workspace.drafts import READING
 
@@ -47,14 +48,17 @@ def file_at_fault(error: InputError) -> str | None:
 
 def problem(view: View, error: InputError, *actions: Any, settle: bool = True) -> Any:
     """The error's message, with a copy of the control that can resolve it."""
-    control = _settling(view, error.setting) if error.setting and settle else None
+    control = _settling(view, error.setting, error.choices) if error.setting and settle else None
     return html.Div([html.P(str(error), role="alert"), control, *actions], className="reason problem")
 
 
-def _settling(view: View, setting: str) -> Any:
+def _settling(view: View, setting: str, choices: Sequence[str]) -> Any:
     if setting == "probe_table":
         marks = data(upload=setting, store=upload_store(setting))
         return html.Div("Drop a probe table here, or click to choose one", className="drop-zone", **marks)
+    if choices and isinstance(CONTROLS[setting], Text):
+        menu = Choice(setting, OPTIONS[setting].label, choices, blank="Choose one")
+        return menu.render(view, id={"settles": setting}, w=None, maw=260)
     # Text is submitted only on Enter or blur: once the error is resolved, the field disappears.
     typed: dict[str, Any] = (
         {"debounce": True, "placeholder": "Type it, then press Enter"}

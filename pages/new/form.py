@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import pandas as pd
@@ -27,6 +27,8 @@ from pathtracer_core.workspace.drafts import READING, ROLES, SELECTING, Draft, P
 Control = Choice | MultiChoice | Number | Switch | Text
 
 _DEFAULT_KEYS = {"gene_sets": next(iter(GENE_SET_TITLES))}
+#: By setting: the list in `Preview.file_columns` that it offers.
+_COLUMN_CHOICES = {"quantity": "quantities", "take_columns": "set_aside", "ignore_columns": "taken"}
 _VALUE_LABELS = {
     "auto": "Automatic",
     "log2": "log2",
@@ -82,6 +84,8 @@ def method_settings(view: View) -> list[str]:
 def _value(view: View, name: str) -> Any:
     if name == "survival":
         return _survival(view)
+    if name in _COLUMN_CHOICES:  # Their options come from the reading that they steer, which also checks them.
+        return view.all(name) if OPTIONS[name].kind is tuple else view.get(name)
     control = CONTROLS[name]
     # Listing a control's options may take the reading of a file, which an empty control can do without.
     if isinstance(control, Choice | MultiChoice) and not control.default and not view.all(name):
@@ -153,14 +157,25 @@ def proposed_method(view: View) -> str:
 
 
 def _gene_columns(view: View) -> Iterable[str]:
+    names = ("decimal", "encoding", "sheet", "orientation", "repeated_samples", *_COLUMN_CHOICES)
     with suppress(InputError):
-        return draft(view, ("decimal", "sheet", "orientation", "repeated_samples"), ["expression"]).head().gene_columns
+        return draft(view, names, ["expression"]).head().gene_columns
     return ()
+
+
+def _column_choices(name: str, view: View) -> list[str]:
+    """What is chosen already, and what the matrix or its refusal offers."""
+    try:
+        offered = getattr(draft(view).overview().file_columns, _COLUMN_CHOICES[name])
+    except InputError as error:
+        both_ways = error.setting == "ignore_columns" and name == "take_columns"
+        offered = error.choices if error.setting == name or both_ways else ()
+    return [column for column in dict.fromkeys([*(view.all(name) or ()), *offered]) if column]
 
 
 def _sample_columns(view: View) -> Iterable[str]:
     with suppress(InputError):
-        traits = draft(view, ("decimal", "phenotype_sheet"), ["phenotype"]).traits()
+        traits = draft(view, ("decimal", "encoding", "phenotype_sheet"), ["phenotype"]).traits()
         return [name for name in traits.columns if name.strip()] if traits and not traits.in_order else ()
     return ()
 
@@ -203,6 +218,9 @@ EVENT = Choice(
 CONTROLS: Mapping[str, Control] = {name: _plain_control(name) for name in OPTIONS} | {
     "method": METHOD,
     "gene_column": _choice("gene_column", _gene_columns, "Automatic"),
+    "quantity": _choice("quantity", partial(_column_choices, "quantity"), "Automatic"),
+    "take_columns": _several("take_columns", partial(_column_choices, "take_columns")),
+    "ignore_columns": _several("ignore_columns", partial(_column_choices, "ignore_columns")),
     "sample_column": _choice("sample_column", _sample_columns, "Automatic"),
     "reference": _choice("reference", _GROUPS, "None", lambda view: proposals(view).reference),
     "subset": _several("subset", _GROUPS),

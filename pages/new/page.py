@@ -25,6 +25,7 @@ class Panel(StrEnum):
     COUNTS = "new-counts"
     READINGS = "new-readings"
     COLUMNS = "new-columns"
+    TAKEN = "new-taken"
     PROBES = "new-probes"
     CORNER = "new-corner"
     FINDINGS = "input-findings"
@@ -56,18 +57,28 @@ MAIN_READINGS = ("orientation", "gene_ids", "transform", "max_missing")
 READING_WIDTHS = "1fr " * len(MAIN_READINGS)
 #: Reading settings whose controls are drawn by panels, as they list what the files hold.
 COLUMN_READINGS = ("gene_column", "sample_column")
+TAKING = ("quantity", "take_columns", "ignore_columns")
 UPLOADS = (*ROLES, "probe_table")
 TITLES = {"expression": "Expression matrix", "phenotype": "Phenotype table", "gene_sets": "Gene sets"}
 
 #: The settings that return to their defaults when a file is replaced.
 _OF_FILE = {
-    "expression": ("orientation", "transform", "decimal", "repeated_samples", "gene_column", "sheet", "probe_table"),
+    "expression": (
+        "orientation",
+        "transform",
+        "decimal",
+        "repeated_samples",
+        "gene_column",
+        "sheet",
+        "probe_table",
+        *TAKING,
+    ),
     "phenotype": ("sample_column", "phenotype_sheet", "event_value"),
     "gene_sets": ("gene_set_sheet",),
     "probe_table": (),
 }
 _HINTS = {
-    "expression": "Genes by samples, either way round: text, Excel, GCT or GEO.",
+    "expression": "Text, Excel, GCT, GEO, or a zip with a file for each sample.",
     "phenotype": "A row for each sample, with its group, survival and so on.",
     "gene_sets": "A built-in collection, a GMT or GMX file, or a list of genes.",
 }
@@ -133,8 +144,9 @@ def _paste_box() -> Component:
     return dmc.Popover([opener, box], id=Id.PASTE_BOX, width=340, position="bottom-end", shadow="md", trapFocus=True)
 
 
-def fold(title: str, *content: Any) -> Component:
-    return html.Details([html.Summary(title), *content], className="fold", **data(fold=title))
+def fold(title: str, *content: Any, key: str | None = None) -> Component:
+    """`key` keeps it open when its title changes."""
+    return html.Details([html.Summary(title), *content], className="fold", **data(fold=key or title))
 
 
 def fields(*controls: Any, widths: str = "1fr 1fr") -> Component:
@@ -143,7 +155,7 @@ def fields(*controls: Any, widths: str = "1fr 1fr") -> Component:
 
 
 def _understood(view: View) -> Component:
-    rarer = [name for name in READING if name not in (*MAIN_READINGS, *COLUMN_READINGS, *UPLOADS)]
+    rarer = [name for name in READING if name not in (*MAIN_READINGS, *COLUMN_READINGS, *TAKING, *UPLOADS)]
     probes = [
         slot(Panel.PROBES, view),
         drop_zone("probe_table", upload_store("probe_table"), "Drop a probe table here, or click to choose one"),
@@ -158,6 +170,7 @@ def _understood(view: View) -> Component:
                 fields(*(field(view, name) for name in MAIN_READINGS), widths=READING_WIDTHS),
                 slot(Panel.READINGS, view),
                 slot(Panel.CORNER, view),
+                slot(Panel.TAKEN, view),
                 slot(Panel.FINDING_LIST, view),
             ],
             className="needs-matrix",

@@ -130,6 +130,7 @@ def _listed(rows: list[Row], file: InputFile) -> list[Listed]:
     if widest == 2 and not _two_sets(table, file):
         return _from_unnamed_pairs(table)
     if _in_columns(rows, file):
+        file.check(limits.CELLS, widest * len(rows))
         rows = [list(column) for column in zip_longest(*rows[_first_wide(rows) :], fillvalue="") if any(column)]
     return _from_rows(rows, file)
 

@@ -1,16 +1,19 @@
 """A phenotype table joined to samples by ID."""
 
+import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from pathtracer_core.errors import examples, suggestion
+from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.column_types import typed_columns
 from pathtracer_core.inputs.formats.headers import counts_rows, heading
-from pathtracer_core.inputs.formats.numbers import is_number, is_word
+from pathtracer_core.inputs.formats.numbers import MISSING, is_number, is_word
 from pathtracer_core.inputs.phenotype import RawPhenotype
 from pathtracer_core.inputs.samples import Pairing, id_rank, pair_samples
 from pathtracer_core.settings import Settings
@@ -33,7 +36,8 @@ def join(traits: RawPhenotype, samples: Sequence[str] | None, settings: Settings
         return _join_in_order(traits, samples, settings)
     traits, title, pairing = _find_ids(traits, samples, settings)
     ids = pairing.ids
-    rows = _rows_by_id(traits, title, set(ids.values()))
+    traits = _one_row_each(traits, title, set(ids.values()), settings)
+    rows = {name: at for at, name in enumerate(traits.columns[title])}
     samples = list(ids) if samples is None else samples
     keep_ids = bool(pairing.by_barcode) and id_rank(title) == 1
     names = [name for name in traits.columns if (name != title or keep_ids) and not re.fullmatch(r"( \(\d+\))?", name)]
@@ -47,6 +51,13 @@ def join(traits: RawPhenotype, samples: Sequence[str] | None, settings: Settings
     ]
     unmatched = tuple(name for name in samples if name not in ids)
     return Joined(table, title, unmatched, (*(found for found in findings if found.names), *traits.findings, *tidied))
+
+
+def described_samples(traits: RawPhenotype, names: Sequence[str], settings: Settings) -> set[str]:
+    """Those of these names that the table has a row for."""
+    with suppress(InputError):  # `join` reports it.
+        return set(_find_ids(traits, list(dict.fromkeys(names)), settings)[2].ids)
+    return set()
 
 
 def _arrows(pairs: Mapping[str, str]) -> tuple[str, ...]:
@@ -65,7 +76,7 @@ def _join_in_order(traits: RawPhenotype, samples: Sequence[str] | None, settings
     return Joined(table, "", (), (*traits.findings, *tidied))
 
 
-def _candidates(traits: RawPhenotype, settings: Settings) -> list[str]:
+def _candidates(traits: RawPhenotype, settings: Settings, samples: float = math.inf) -> list[str]:
     """The columns that could hold the IDs. An age may equal a sample's number by chance, and so is not one."""
     if typed := settings.sample_column:
         alike = [title for title in traits.columns if title == typed]
@@ -75,7 +86,10 @@ def _candidates(traits: RawPhenotype, settings: Settings) -> list[str]:
         for at, (title, cells) in enumerate(traits.columns.items())
         if at == 0
         or id_rank(title)
-        or (len(set(cells)) * 2 > len(cells) and (heading(title).endswith("id") or any(map(is_word, cells[:20]))))
+        or (
+            len(set(cells)) * 2 > min(len(cells), samples)
+            and (heading(title).endswith("id") or any(map(is_word, cells[:20])))
+        )
     ]
     counting = [title for title in titles if not id_rank(title) and counts_rows(traits.columns[title])]
     return [title for title in titles if title not in counting] + counting
@@ -98,7 +112,10 @@ def _find_ids(
     """The table the right way round, its column of IDs, and how those pair with the samples."""
     if samples is None:
         return _own_ids(traits.transposed() if _samples_across(traits, settings) else traits, settings)
-    titles = _candidates(traits, settings)
+    typed, (_, names) = settings.sample_column, next(iter(traits.columns.items()))
+    if typed and not _candidates(traits, settings) and heading(typed) in map(heading, names):
+        traits = traits.transposed()
+    titles = _candidates(traits, settings, len(samples))
     # No other column could do better than one of sample IDs that has every name.
     complete = [title for title in titles if id_rank(title) == 2 and set(traits.columns[title]).issuperset(samples)]
     pairings = {title: _pair(traits, title, samples) for title in complete[:1] or titles}
@@ -108,6 +125,9 @@ def _find_ids(
         turned = traits.transposed()
         title = next(iter(turned.columns))
         return turned, title, _pair(turned, title, samples)
+    if most < 3 and not typed and (row := _row_of_ids(traits, samples)):
+        turned = traits.transposed()
+        return turned, (title := list(turned.columns)[row]), _pair(turned, title, samples)
     if not pairings:
         raise _no_such_column(traits, settings)
     good = [title for title in pairings if used[title] * 2 >= most]
@@ -121,6 +141,14 @@ def _find_ids(
             "sample_column",
         )
     return traits, title, pairings[title]
+
+
+def _row_of_ids(traits: RawPhenotype, samples: Sequence[str]) -> int:
+    """The first row that mostly holds the samples' names, counted from 1; or 0."""
+    wanted = set(map(str.casefold, samples))
+    rows = enumerate(zip(*list(traits.columns.values())[1:], strict=True), 1)
+    found = ((at, len(wanted.intersection(map(str.casefold, row))), len(row)) for at, row in rows)
+    return next((at for at, count, length in found if count >= 3 and count * 2 > min(length, len(wanted))), 0)
 
 
 def _no_such_column(traits: RawPhenotype, settings: Settings) -> Exception:
@@ -154,16 +182,43 @@ def _own_ids(traits: RawPhenotype, settings: Settings) -> tuple[RawPhenotype, st
     return traits, title, Pairing({name: name for name in traits.columns[title] if name}, {}, {})
 
 
-def _rows_by_id(traits: RawPhenotype, title: str, wanted: set[str]) -> dict[str, int]:
-    """Each ID's row. A row may be repeated, but not contradicted."""
-    rows: dict[str, int] = {}
+def _one_row_each(traits: RawPhenotype, title: str, wanted: set[str], settings: Settings) -> RawPhenotype:
+    """The table with each ID's rows merged, as for one with a row for each treatment.
+
+    A column in which the rows of a `wanted` ID disagree says nothing of the sample, and is left out.
+    """
+    groups = defaultdict[str, list[int]](list)
     for at, name in enumerate(traits.columns[title]):
-        first = rows.setdefault(name, at)
-        differing = (other for other, cells in traits.columns.items() if other and cells[first] != cells[at])
-        if first != at and name in wanted and (column := next(differing, None)):
-            raise traits.error(
-                f"has more than one row for '{name[:60]}', and they differ in the column '{column[:60]}'. "
-                "Keep one row for each sample, or choose another column of IDs.",
-                "sample_column",
-            )
-    return rows
+        groups[name].append(at)
+    if not (repeated := {name: rows for name, rows in groups.items() if len(rows) > 1 and name in wanted}):
+        return traits
+    chosen, conflicts = {}, defaultdict[str, list[str]](list)
+    for column, cells in traits.columns.items():
+        filled = {name: [at for at in rows if cells[at].lower() not in MISSING] for name, rows in repeated.items()}
+        for name in (name for name, rows in filled.items() if len({cells[at].casefold() for at in rows}) > 1):
+            conflicts[column].append(name)
+        chosen[column] = [(filled.get(name) or rows)[0] for name, rows in groups.items()]
+    _refuse_conflicts(traits, {column: names for column, names in conflicts.items() if column}, settings)
+    reason = f"'{traits.name}' has several rows for some IDs. Columns in which they differ were left out"
+    return replace(
+        traits,
+        columns={
+            name: [traits.columns[name][at] for at in rows] for name, rows in chosen.items() if name not in conflicts
+        },
+        typed={name: values.iloc[chosen[name]] for name, values in traits.typed.items()},
+        findings=(*traits.findings, *([Finding("file", reason, tuple(conflicts))] if any(conflicts) else [])),
+    )
+
+
+def _refuse_conflicts(traits: RawPhenotype, conflicts: Mapping[str, list[str]], settings: Settings) -> None:
+    """Those in a column that is used; and one or two IDs whose rows differ throughout, as after a typing error."""
+    named = [settings.outcome, settings.batch, settings.patient, settings.interaction, settings.reference]
+    named += [*settings.covariates, *settings.subset, *(settings.survival or "").split(",")]
+    used = {heading(text.split("=")[0]) for text in named if text}
+    mistyped = len(set().union(*conflicts.values())) < 3 and len(conflicts) * 2 > max(2, len(traits.columns) - 1)
+    for column in (column for column in conflicts if mistyped or heading(column) in used):
+        raise traits.error(
+            f"has more than one row for '{conflicts[column][0][:60]}', and they differ in the column '{column[:60]}'. "
+            "Keep one row for each sample, or choose another column of IDs.",
+            "sample_column",
+        )

@@ -14,7 +14,7 @@ from pathtracer_core.inputs.formats.matrix import Matrix
 from pathtracer_core.inputs.gene_sets import SetCollection
 from pathtracer_core.inputs.genes import GeneNames, cut_sets, name_genes, no_genes_match
 from pathtracer_core.inputs.joining import join
-from pathtracer_core.inputs.orientation import Oriented, orient
+from pathtracer_core.inputs.orientation import Oriented, orient, refuse_unlike_columns
 from pathtracer_core.inputs.phenotype import RawPhenotype
 from pathtracer_core.inputs.preprocessing.quality import batch_findings, far_samples
 from pathtracer_core.inputs.preprocessing.scale import (
@@ -82,6 +82,8 @@ def inspect_matrix(
     oriented = orient(matrix, settings, traits, known)
     naming = name_genes(oriented, known, settings)
     found = _summarise_samples(oriented, naming, known, traits, settings)
+    if matrix.whole:
+        refuse_unlike_columns(oriented)
     transform, notes = choose_transform(oriented, found, settings.transform)
     reading = {
         "format": matrix.form,

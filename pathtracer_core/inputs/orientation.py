@@ -1,30 +1,48 @@
 """A Matrix turned so that its genes are rows, with its samples named."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pathtracer_core import limits
-from pathtracer_core.errors import InputError, examples
+from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.formats.headers import counts_rows
-from pathtracer_core.inputs.formats.matrix import Matrix
+from pathtracer_core.inputs.formats.layout import SWAPPED
+from pathtracer_core.inputs.formats.matrix import Fault, Matrix
+from pathtracer_core.inputs.formats.numbers import is_number
+from pathtracer_core.inputs.formats.quantities import split_name
 from pathtracer_core.inputs.formats.tables import numbered
 from pathtracer_core.inputs.identifiers import recognised_share
+from pathtracer_core.inputs.joining import described_samples
 from pathtracer_core.inputs.phenotype import RawPhenotype
 from pathtracer_core.inputs.samples import id_rank, pair_samples
+from pathtracer_core.inputs.shapes.clinical_features import clinical_cells, clinical_features
+from pathtracer_core.inputs.shapes.long_tables import widened
+from pathtracer_core.inputs.shapes.sample_columns import sample_columns, unlike_columns
 from pathtracer_core.settings import Settings
 
 IN_ROWS, IN_COLUMNS = "genes-in-rows", "genes-in-columns"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What became of the file's columns of numbers, which are samples or genes."""
+
+    taken: Sequence[str]
+    set_aside: Sequence[str]
+    #: The kinds of value that there were to choose from.
+    quantities: Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
 class Oriented:
     name: str
     orientation: str
-    #: Features by columns. A view of the Matrix: never write to it.
+    #: Features by columns. Usually a view of the Matrix: never write to it.
     values: np.ndarray
     #: The samples' distinct names, and the column of `values` for each.
     samples: list[str]
@@ -34,6 +52,9 @@ class Oriented:
     #: What the file says of each sample, by heading.
     annotations: Mapping[str, list[str]]
     findings: tuple[Finding, ...]
+    file_columns: Columns
+    #: The samples that neither a phenotype table nor the user has vouched for.
+    assumed: Collection[str]
 
     def error(self, predicate: str, setting: str | None = None) -> InputError:
         return InputError(f"'{self.name}' {predicate}", source="expression", setting=setting)
@@ -42,28 +63,128 @@ class Oriented:
 def orient(
     matrix: Matrix, settings: Settings, traits: RawPhenotype | None = None, known: Collection[str] = ()
 ) -> Oriented:
-    """`traits` and the `known` features help to tell which way round the matrix is."""
-    orientation = settings.orientation
-    if orientation == "auto":
-        orientation = IN_COLUMNS if matrix.form == "table" and _genes_across(matrix, traits, known) else IN_ROWS
-    if orientation == IN_ROWS:
-        values, names, features, annotations = matrix.values, matrix.columns, matrix.row_labels, matrix.column_labels
+    """`traits` and the `known` features help to tell which way round the matrix is, and which columns are samples."""
+    matrix = widened(matrix, known, settings)
+    across = settings.orientation == IN_COLUMNS
+    if settings.orientation == "auto" or matrix.form in ("long", "files"):
+        across = matrix.form == "table" and _genes_across(matrix, traits, known)
+    turned = _turned(matrix, traits) if across else matrix
+    turned, named = _named_by_phenotype(turned, traits, settings)
+    _check_column_names(matrix if across else turned, settings)
+    clinical = _clinical(turned, known, settings, across)
+    rows = [at for at in range(len(turned.values)) if at not in clinical]
+    if across:
+        columns, quantities = list(range(len(turned.columns))), list[str]()
+        kept = Columns([matrix.columns[at] for at in rows], list(clinical.values()), [])
     else:
-        title = _sample_labels(matrix, traits)
-        values, names, features = (
-            matrix.values.T,
-            matrix.row_labels[title],
-            {"": matrix.columns, **matrix.column_labels},
-        )
-        annotations = {name: cells for name, cells in matrix.row_labels.items() if name != title}
-    limits.SAMPLES.check(len(names), matrix.name, "expression")
-    limits.FEATURES.check(len(values), matrix.name, "expression")
-    columns = _named_columns(names, values, matrix.name)
-    samples, renamed = _distinct([names[at] for at in columns], matrix.name, settings)
-    annotations = {name: [cells[at] for at in columns] for name, cells in annotations.items()}
+        measured = replace(turned, faults=[fault for fault in turned.faults if fault.row not in clinical])
+        columns, quantities = sample_columns(measured, named, settings)
+        others = [turned.columns[at] for at in sorted(set(range(len(turned.columns))).difference(columns))]
+        kept = Columns([turned.columns[at] for at in columns], others, quantities or matrix.quantities)
+    _refuse_other_tables(turned, kept, named, known)
+    matrix.refuse_faults(*((rows, ()) if across else (columns, clinical)))
+    limits.SAMPLES.check(len(columns), matrix.name, "expression")
+    limits.FEATURES.check(len(rows), matrix.name, "expression")
+    values, names = _part(_part(turned.values, rows).T, columns).T, [turned.columns[at] for at in columns]
+    if len(names) == 1 < len(turned.columns) and not named and not split_name(names[0]).sample:
+        names = [re.sub(r"(\.[a-z]+){1,2}$", "", matrix.name)]
+    places = _named_columns(names, values, matrix.name)
+    samples, renamed = _distinct([names[at] for at in places], matrix.name, settings)
+    described = [*turned.column_labels.values(), *clinical_cells(turned.values, turned.faults, clinical).values()]
+    titles = numbered([*turned.column_labels, *clinical.values()])
     return Oriented(
-        matrix.name, orientation, values, samples, columns, features, annotations, (*renamed, *matrix.findings)
+        matrix.name,
+        IN_COLUMNS if across else IN_ROWS,
+        values,
+        samples,
+        places,
+        {title: [cells[at] for at in rows] if clinical else cells for title, cells in turned.row_labels.items()},
+        {title: [cells[columns[at]] for at in places] for title, cells in zip(titles, described, strict=True)},
+        (*renamed, *matrix.findings, *_notes(matrix.name, () if across else kept.set_aside, clinical.values())),
+        kept,
+        () if across or named else set(samples).difference(settings.take_columns),
     )
+
+
+def refuse_unlike_columns(matrix: Oriented) -> None:
+    """Where nothing says which columns are samples, one that does not look like a sample is asked about."""
+    unlike = unlike_columns(matrix.values, matrix.columns, matrix.samples) if matrix.assumed else []
+    if unlike := [name for name in unlike if name in matrix.assumed]:
+        raise InputError(
+            f"'{matrix.name}' has columns unlike its samples in name and values: {examples(unlike)}. Ignore them, or "
+            "take them if they are samples. A phenotype table that names the samples settles it too.",
+            source="expression",
+            setting="ignore_columns",
+            choices=unlike,
+        )
+
+
+def _turned(matrix: Matrix, traits: RawPhenotype | None) -> Matrix:
+    title = _sample_labels(matrix, traits)
+    return replace(
+        matrix,
+        values=matrix.values.T,
+        columns=matrix.row_labels[title],
+        row_labels={"": matrix.columns, **matrix.column_labels},
+        column_labels={name: cells for name, cells in matrix.row_labels.items() if name != title},
+        faults=[Fault(fault.column, fault.row, fault.cell) for fault in matrix.faults],
+    )
+
+
+def _named_by_phenotype(matrix: Matrix, traits: RawPhenotype | None, settings: Settings) -> tuple[Matrix, set[str]]:
+    """The samples that the phenotype table has. It may know them by a label, such as GEO's title or a file's name."""
+    if traits is None or traits.in_order:
+        return matrix, set()
+    labels = (cells for cells in matrix.column_labels.values() if matrix.form != "table" and _are_names(cells))
+    for names in (matrix.columns, *labels):
+        if named := described_samples(traits, names, settings):
+            return replace(matrix, columns=names), named
+    return matrix, set()
+
+
+def _are_names(cells: Sequence[str]) -> bool:
+    return len(set(cells)) == len(cells) and not any(map(is_number, cells))
+
+
+def _check_column_names(matrix: Matrix, settings: Settings) -> None:
+    for setting in ("take_columns", "ignore_columns"):
+        for name in set(getattr(settings, setting)).difference(matrix.columns, matrix.row_labels):
+            raise matrix.error(f"has no column '{name}'. {suggestion(name, matrix.columns)}", setting)
+
+
+def _clinical(matrix: Matrix, known: Collection[str], settings: Settings, across: bool) -> dict[int, str]:
+    """The rows that describe the samples. With genes in the file's columns, the user has the last word on them."""
+    found = clinical_features(matrix.row_labels, matrix.values, matrix.faults, known, in_columns=across)
+    if across:
+        found |= {at: name for at, name in enumerate(matrix.row_labels[""]) if name in settings.ignore_columns}
+    return {at: found[at] for at in sorted(found) if found[at] not in settings.take_columns}
+
+
+def _refuse_other_tables(matrix: Matrix, kept: Columns, named: Collection[str], known: Collection[str]) -> None:
+    if not kept.taken:
+        raise matrix.error(
+            f"has no samples, only columns such as {examples(kept.set_aside, 3)}. Give the table with a value for "
+            "each gene and sample, not the results of a test on it.",
+            "take_columns",
+            kept.set_aside,
+        )
+    mostly_text = len(matrix.row_labels) + len(matrix.column_labels) > 2 * len(kept.taken) and matrix.form == "table"
+    genes = (recognised_share(cells, known, numbers=False) > 0.2 for cells in matrix.row_labels.values())
+    if mostly_text and not named and not any(genes):
+        raise matrix.error(f"holds mostly text, where an expression matrix has numbers. {SWAPPED}")
+
+
+def _part(values: np.ndarray, rows: list[int]) -> np.ndarray:
+    """Some rows, in ascending order; without a copy if they lie together."""
+    return values[rows[0] : rows[-1] + 1] if rows[-1] - rows[0] == len(rows) - 1 else values[rows]
+
+
+def _notes(name: str, not_samples: Iterable[str], clinical: Iterable[str]) -> list[Finding]:
+    notes = [
+        Finding("file", f"'{name}' has columns of numbers that were not taken as samples", tuple(not_samples)),
+        Finding("file", f"'{name}' has variables among its genes that describe the samples", tuple(clinical), False),
+    ]
+    return [note for note in notes if note.names]
 
 
 def _described_share(names: Sequence[str], traits: RawPhenotype | None) -> float:

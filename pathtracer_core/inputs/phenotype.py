@@ -18,6 +18,7 @@ from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.formats.tables import Row, Table, numbered, open_table
 from pathtracer_core.inputs.formats.typed_tables import read_parquet
 from pathtracer_core.inputs.identifiers import recognised_share
+from pathtracer_core.inputs.samples import id_rank
 from pathtracer_core.settings import Settings
 
 
@@ -60,7 +61,18 @@ def parse_phenotype(source: object, settings: Settings) -> RawPhenotype:
         return _from_frame(pd.DataFrame(source))
     file = input_file(source, "phenotype", settings)
     traits = _from_frame(read_parquet(file)) if file.kind == "parquet" else _from_table(file)
+    traits = traits.transposed() if _has_row_of_ids(traits) else traits
     return replace(traits, name=file.name, source=file.source(), findings=tuple(file.findings))
+
+
+def _has_row_of_ids(traits: RawPhenotype) -> bool:
+    """Whether the first column holds the variables' names, with that of the sample or patient IDs among them."""
+    title, names = next(iter(traits.columns.items()))
+    rows = [at for at, name in enumerate(names[:5000]) if not id_rank(title) and id_rank(name)]
+    ids = [[cells[at] for cells in traits.columns.values()][1:] for at in rows[:5]]
+    return any(
+        len(set(cells)) > max(2, len(cells) / 2) and all(re.search(r"\d", one) for one in cells) for cells in ids
+    )
 
 
 def _from_table(file: InputFile) -> RawPhenotype:

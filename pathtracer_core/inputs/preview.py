@@ -13,6 +13,7 @@ from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.gene_sets import parse_gene_sets
 from pathtracer_core.inputs.loading import GeneSetSource, Source
 from pathtracer_core.inputs.matching import Match, MatrixInfo, inspect_matrix, match
+from pathtracer_core.inputs.orientation import Columns
 from pathtracer_core.inputs.phenotype import parse_phenotype
 from pathtracer_core.inputs.preprocessing.quality import SamplePca, sample_pca, sample_quantiles
 from pathtracer_core.settings import Settings
@@ -38,6 +39,7 @@ class Preview:
     missing_share: float
     value_range: tuple[float, float]
     findings: tuple[Finding, ...]
+    file_columns: Columns
     #: The samples, genes and gene sets that a run would use; or else why there could be no run.
     match: Match | None = None
     problem: InputError | None = None
@@ -95,4 +97,5 @@ def _describe(info: MatrixInfo, whole: bool) -> Preview:
         1 - float(found.observed[matrix.columns].mean()) / (n_features or 1),
         (found.lowest, found.highest),
         info.findings,
+        matrix.file_columns,
     )

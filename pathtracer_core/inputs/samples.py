@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from pathtracer_core.inputs.formats.headers import SAMPLE_HEADING, heading
+from pathtracer_core.inputs.formats.headers import SAMPLE_HEADING, heading, unqualified
+from pathtracer_core.inputs.formats.quantities import split_name
 from pathtracer_core.inputs.patients import barcode_starts, names_patients
 
 
@@ -26,7 +27,7 @@ class Pairing:
 
 def id_rank(title: str) -> int:
     """2 for the heading of sample IDs, 1 for that of patient IDs, and 0 for any other."""
-    return 2 if SAMPLE_HEADING.fullmatch(heading(title)) else int(names_patients(title))
+    return 2 if SAMPLE_HEADING.fullmatch(heading(unqualified(title))) else int(names_patients(unqualified(title)))
 
 
 def _spelling(name: str) -> str:
@@ -69,6 +70,9 @@ def pair_samples(
         if len(names) == 1 and len(free := [name for name in theirs.get(spelling, ()) if name not in exact]) == 1
         if not _opposite(names[0], free[0])
     }
+    respelled |= _without_quantities(
+        [name for name in left if name not in respelled], known - {*exact, *respelled.values()}
+    )
     longer, by_barcode = defaultdict[str, list[str]](list), {}
     for spelling, names in theirs.items():
         for start in barcode_starts(spelling):
@@ -79,6 +83,18 @@ def pair_samples(
         if len(found) == 1 or (found and agree and agree(found)):
             by_barcode[name] = min(found)
     return Pairing(exact, respelled, by_barcode)
+
+
+def _without_quantities(samples: Sequence[str], ids: Iterable[str]) -> dict[str, str]:
+    """'LFQ intensity ctl1' is the table's 'ctl1', unless another column is too."""
+    ours = defaultdict(list)
+    for name in samples:
+        if (parts := split_name(name)).preference >= 0 and parts.sample:
+            ours[parts.sample].append(name)
+    theirs = defaultdict(list)
+    for name in ids if ours else ():
+        theirs[split_name(name).sample].append(name)
+    return {names[0]: theirs[key][0] for key, names in ours.items() if len(names) == 1 == len(theirs[key])}
 
 
 def _opposite(first: str, second: str) -> bool:

@@ -46,7 +46,7 @@ class Deferred:
         if not work.done.wait(work.started + _PATIENCE_SECONDS - time.monotonic()):
             raise NotReady(self._name)
         if isinstance(work.error, InputError):
-            raise _copy(work.error)
+            raise work.error.copy()
         if work.error:
             raise RuntimeError(f"{self._name} failed") from work.error
         return work.result
@@ -72,15 +72,10 @@ class Deferred:
             try:
                 work.result = compute()
             except InputError as error:
-                work.error = _copy(error)
+                work.error = error.copy()
             except Exception as error:
                 work.error = error
             work.done.set()
-
-
-def _copy(error: InputError) -> InputError:
-    """Without the traceback, whose frames would keep a half-read matrix in memory."""
-    return InputError(str(error), source=error.source, setting=error.setting)
 
 
 def when_ready(ask: Callable[[], Result]) -> Result:

@@ -89,17 +89,18 @@ class Draft:
         return f"{stem('expression')}, {stem('gene_sets')}, {get_method(self.settings.method).title}"
 
     def gene_sets(self) -> SetCollection:
-        file, settings = self.file("gene_sets"), self._only("gene_set_sheet")
+        file, settings = self.file("gene_sets"), self._only("gene_set_sheet", "encoding")
         source = file.path if file else self.keys["gene_sets"]
         return _SETS.get((file or source, settings), lambda: parse_gene_sets(source, settings))
 
     def traits(self) -> RawPhenotype | None:
-        file, settings = self.file("phenotype"), self._only("phenotype_sheet", "decimal")
+        file, settings = self.file("phenotype"), self._only("phenotype_sheet", "decimal", "encoding")
         return _TRAITS.get((file, settings), lambda: parse_phenotype(file.path, settings)) if file else None
 
     def head(self) -> Preview:
         """The matrix, judged by its first rows alone."""
-        file, settings = self._matrix_file(), self._only(*PARSING_SETTINGS, "orientation", "repeated_samples")
+        file = self._matrix_file()
+        settings = self._only(*PARSING_SETTINGS, "orientation", "repeated_samples", "take_columns", "ignore_columns")
         return _HEADS.get((file, settings), lambda: preview_head(file.path, settings))
 
     def overview(self) -> Preview:
@@ -120,8 +121,7 @@ class Draft:
         self.traits(), self.gene_sets()
         overview = self.overview()
         if overview.match is None:
-            problem = overview.problem or InputError("The files do not match.")
-            raise InputError(str(problem), source=problem.source, setting=problem.setting)
+            raise overview.problem.copy() if overview.problem else InputError("The files do not match.")
         return overview.match
 
     def proposals(self) -> Proposals:

@@ -173,8 +173,7 @@ def test_bad_files_get_a_message_and_a_way_out(dashboard, server, simulated, fil
         simulated.phenotype[:70].to_excel(book, sheet_name="S2")
     dashboard.upload("phenotype", tmp_path / "book.xlsx").settle()
     assert "several sheets: 'S1', 'S2'" in status(dashboard, "phenotype").inner_text()
-    dashboard.field("Phenotype sheet").fill("S2")
-    page.keyboard.press("Enter")
+    dashboard.choose("Phenotype sheet", "S2")
     page.wait_for_url("**phenotype_sheet=S2*")
     assert dashboard.settle().facts("new-counts")["Samples"] == "70 of 120"
 
@@ -185,6 +184,24 @@ def test_bad_files_get_a_message_and_a_way_out(dashboard, server, simulated, fil
     assert key not in [file.key for file in server.workspace.uploads.uploaded()]
     dashboard.open(f"/new?expression={key}")
     assert "no longer on the server" in status(dashboard, "expression").inner_text()
+
+
+def test_the_columns_taken_are_shown_and_can_be_changed(dashboard, server, simulated, files, tmp_path):
+    logs = simulated.expression.iloc[:, :6].set_axis(list("ABCDEF"), axis=1)
+    table = pd.concat([logs.add_suffix("_TPM"), (2**logs).round().add_suffix("_count")], axis=1).assign(padj=0.5)
+    table.to_csv(tmp_path / "both.csv")
+    dashboard.open(
+        f"/new?method=aespca&{stored(server, expression=tmp_path / 'both.csv', gene_sets=files['gene-sets'])}"
+    )
+    assert "several kinds of value" in status(dashboard, "expression").inner_text()
+    dashboard.choose("Kind of value", "tpm")
+    dashboard.page.get_by_text("Columns taken as samples: 6 of 13").click()
+    assert "'A_TPM', 'B_TPM'" in dashboard.panel("new-taken").inner_text()
+    dashboard.choose("Ignore", "B_TPM")
+    expect(dashboard.panel("new-taken")).to_contain_text("5 of 13")
+    assert "--quantity tpm --ignore-column B_TPM" in dashboard.settle().panel("new-command").inner_text()
+    start_button(dashboard).click()
+    assert finished(dashboard, server).samples.tolist() == [f"{name}_TPM" for name in "ACDEF"]
 
 
 def test_each_method_asks_for_what_it_needs(dashboard, server, simulated, files, tmp_path):

@@ -4,12 +4,13 @@ import hashlib
 import lzma
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from isal import isal_zlib
@@ -27,6 +28,7 @@ _SHEETS = {
     "probe_table": (None, r"probe|annot|^data$"),
 }
 _DAMAGE: Any = (OSError, EOFError, NotImplementedError, zlib.error, isal_zlib.error, lzma.LZMAError, BadZipFile)
+_CLUTTER = re.compile(r"(^|/)(\.[^./]|__MACOSX|readme|licen[cs]e)|/$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,18 +39,52 @@ class InputFile:
     settings: Settings
     #: What was decided while opening it.
     findings: list[Finding] = field(default_factory=list)
+    #: For a file inside `path`, which is a folder or this zip: its name there.
+    member: str = ""
+    archive: ZipFile | None = None
 
     @property
     def name(self) -> str:
-        return self.path.name
+        return self.member or self.path.name or self.path.resolve().name
+
+    def open(self) -> IO[bytes]:
+        if self.archive is None:
+            return (self.path / self.member).open("rb")
+        if self.archive.getinfo(self.member).flag_bits & 1:
+            raise self.error("is protected by a password. Unpack it first.")
+        return self.archive.open(self.member)
 
     @cached_property
-    def kind(self) -> str:
-        """parquet, workbook or text, by its content. Text may be packed."""
-        with self.reading(), self.path.open("rb") as stream:
+    def container(self) -> str:
+        """folder, zip, parquet or workbook, by its content; or none, for one text file, which may be compressed."""
+        if self.member or self.path.is_dir():
+            return "none" if self.member else "folder"
+        with self.reading(), self.open() as stream:
             if (start := stream.read(5)).startswith(b"PK\x03\x04"):
-                return "workbook" if "xl/workbook.xml" in ZipFile(stream).namelist() else "text"
-        return {b"PAR1\x15": "parquet", b"\xd0\xcf\x11\xe0\xa1": "workbook"}.get(start, "text")
+                return "workbook" if "xl/workbook.xml" in ZipFile(stream).namelist() else "zip"
+        return {b"PAR1\x15": "parquet", b"\xd0\xcf\x11\xe0\xa1": "workbook"}.get(start, "none")
+
+    @property
+    def kind(self) -> str:
+        """How its cells are read: parquet, workbook or text."""
+        return self.container if self.container in ("parquet", "workbook") else "text"
+
+    @contextmanager
+    def members(self) -> Iterator[list["InputFile"]]:
+        """The files of a folder or a zip, by name, without its hidden files and notes. Any other file has none."""
+        if self.container == "zip":
+            with self.reading(), ZipFile(self.path) as archive:
+                self.check(limits.UNPACKED_SIZE, sum(member.file_size for member in archive.infolist()))
+                yield self._members(archive.namelist(), archive)
+        else:
+            inside = self.path.rglob("*") if self.container == "folder" else ()
+            yield self._members((path.relative_to(self.path).as_posix() for path in inside if path.is_file()), None)
+
+    def _members(self, names: Iterable[str], archive: ZipFile | None) -> list["InputFile"]:
+        names = [name for name in islice(names, 10 * limits.SAMPLES.most + 1) if not _CLUTTER.search(name)]
+        # Each sample may bring a few other files, such as logs.
+        self.check(limits.SAMPLES, len(names) / 5)
+        return [replace(self, member=name, archive=archive) for name in sorted(names)]
 
     @contextmanager
     def reading(self, *damage: Any) -> Iterator[None]:
@@ -62,11 +98,11 @@ class InputFile:
         except _DAMAGE + damage as error:
             raise self.error("is damaged or was cut short. Download or save it again.") from error
 
-    def error(self, predicate: str, setting: str | None = None) -> InputError:
+    def error(self, predicate: str, setting: str | None = None, choices: Sequence[str] = ()) -> InputError:
         """The error whose message reads on from the file's name."""
         if self.role == "probe_table":
             return InputError(f"'{self.name}' {predicate}", source="expression", setting=setting or self.role)
-        return InputError(f"'{self.name}' {predicate}", source=self.role, setting=setting)
+        return InputError(f"'{self.name}' {predicate}", source=self.role, setting=setting, choices=choices)
 
     def check(self, limit: limits.Limit, amount: float) -> None:
         limit.check(amount, self.name, self.role)
@@ -90,14 +126,22 @@ class InputFile:
             return names[0]
         likely = [name for name in names if re.search(usual, name, re.IGNORECASE)]
         if len(likely) != 1:
-            raise self.error(f"has several {kind}s: {examples(names, 12)}. Name the one to read.", setting)
+            raise self.error(f"has several {kind}s: {examples(names, 12)}. Name the one to read.", setting, names)
         self.note(f"has several {kind}s, and this one was read", likely)
         return likely[0]
 
     def source(self) -> dict[str, str]:
         """What a run records of this file."""
-        with self.path.open("rb") as stream:
-            return {"name": self.name, "sha256": hashlib.file_digest(stream, "sha256").hexdigest()}
+        if self.container != "folder":
+            return {"name": self.name, "sha256": _digest(self.path)}
+        with self.members() as members:
+            listing = "".join(f"{_digest(self.path / member.name)}  {member.name}\n" for member in members)
+        return {"name": self.name, "sha256": hashlib.sha256(listing.encode(errors="replace")).hexdigest()}
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def input_file(path: object, role: str, settings: Settings) -> InputFile:
@@ -109,7 +153,5 @@ def input_file(path: object, role: str, settings: Settings) -> InputFile:
         size = file.path.stat().st_size
     except (OSError, ValueError) as error:
         raise file.error("was not found. Check its name and folder.") from error
-    if file.path.is_dir():
-        raise file.error("is a folder. Name a file inside it.")
     file.check(limits.FILE_SIZE, size)
     return file

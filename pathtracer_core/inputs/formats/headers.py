@@ -28,6 +28,11 @@ def heading(cell: str) -> str:
     return re.sub(r"[\W_]+", "", cell.casefold())
 
 
+def unqualified(title: str) -> str:
+    """A field without its path, as databases export it: bcr_patient_barcode for patient.bcr_patient_barcode."""
+    return match[1] if (match := re.fullmatch(r"[a-z_.0-9-]+\.((?:bcr|sample|patient|case)_\w+)", title)) else title
+
+
 def names_ids(cell: str) -> bool:
     """Whether this is the heading of a column of IDs."""
     name = heading(cell)

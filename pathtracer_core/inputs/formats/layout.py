@@ -12,7 +12,7 @@ from pathtracer_core.inputs.formats.matrix import holds_words, is_annotation
 from pathtracer_core.inputs.formats.numbers import MISSING_NUMBER, Notation, find_notation, is_number
 from pathtracer_core.inputs.formats.tables import Row, Table, numbered
 
-_SWAPPED = "If it is the phenotype table or the gene sets, the files are swapped."
+SWAPPED = "If it is the phenotype table or the gene sets, the files are swapped."
 _MOST_GCT_ANNOTATIONS = 5000
 _CELLS_JUDGED = 5000
 
@@ -43,26 +43,26 @@ def find_layout(table: Table) -> Layout:
     body = at + 1 + label_rows
     below = [row for row in rows[body:] if any(row[1:])]
     if not below or len(header) < 2:
-        raise file.error(f"has no rows of numbers under a header of sample names. {_SWAPPED}")
+        raise file.error(f"has no rows of numbers under a header of sample names. {SWAPPED}")
     labelled = _label_columns(header, below[-60:], label_columns, file)
     measured = sorted(set(range(len(header))).difference(labelled))
-    mostly_labels = len(labelled) > 2 * len(measured)
-    if not measured or (mostly_labels and holds_words([cell for row in below for cell in row[1:40]])):
-        raise file.error(f"holds mostly text, where an expression matrix has numbers. {_SWAPPED}")
+    numbers = (is_number(row[place]) for row in below for place in measured if place < len(row))
+    if len(labelled) > 2 * len(measured) and not any(numbers):
+        raise file.error(f"holds mostly text, where an expression matrix has numbers. {SWAPPED}")
+    if file.member and all(is_number(header[place]) for place in measured):
+        # HTSeq, STAR and others write one sample's file without a header.
+        form, body, header = "bare", at, [f"column {place + 1}" for place in range(len(header))]
     _check_header(header, labelled[0], measured, at, file)
     while body < len(rows) - 1 and _describes_columns(rows[body], labelled[0], measured):
         body += 1
-    labels = _geo_labels(rows[:at]) if form == "GEO" else [(row[0], row) for row in rows[at + 1 : body] if any(row)]
+    labels = (
+        _geo_labels(rows[:at], file) if form == "GEO" else [(row[0], row) for row in rows[at + 1 : body] if any(row)]
+    )
     spread = measured[:: 1 + len(measured) * len(below) // _CELLS_JUDGED]
     cells = {row[place] for row in rows[body:] for place in spread if place < len(row)}
     notation = find_notation(cells, table.separator, file.settings.decimal)
-    if notation.doubtful:
-        raise file.error(
-            f"has numbers such as '{notation.doubtful}', where the mark could be a decimal mark or could "
-            "separate thousands. Set the decimal mark to point or comma.",
-            "decimal",
-        )
     markers = [cell for cell in cells | {"NA"} if cell and cell.lower() in MISSING_NUMBER]
+    file.check(limits.CELLS, len(labels) * len(measured))
     described = [[row[place] if place < len(row) else "" for place in measured] for _, row in labels]
     column_labels = dict(zip(numbered(name for name, _ in labels), described, strict=True))
     return Layout(form, header, body, labelled, measured, column_labels, notation, markers, declared)
@@ -124,7 +124,7 @@ def _describes_columns(row: Row, first: int, measured: list[int]) -> bool:
     return not any(row) or named or (len(cells) > 1 and holds_words(cells))
 
 
-def _geo_labels(preamble: Sequence[Row]) -> list[tuple[str, Row]]:
+def _geo_labels(preamble: Sequence[Row], file: InputFile) -> list[tuple[str, Row]]:
     """Titles, sources and characteristics. A characteristic keeps its key, whichever line a sample has it on."""
     labels: dict[str, Row] = {}
     for row in preamble:
@@ -134,7 +134,8 @@ def _geo_labels(preamble: Sequence[Row]) -> list[tuple[str, Row]]:
             if usual and cell:
                 keyed = colon and usual[1] == "characteristics"
                 name = (key.strip() if keyed else usual[1]) + (" (channel 2)" if usual[2] == "2" else "")
-                column = labels.setdefault(name, [""] * len(row))
+                file.check(limits.CELLS, len(labels) * len(row))
+                column = labels.setdefault(name, [])
                 column.extend([""] * (len(row) - len(column)))
                 column[place] = "; ".join(filter(None, [column[place], value.strip() if keyed else cell]))
     return list(labels.items())

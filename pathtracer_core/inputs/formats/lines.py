@@ -5,7 +5,6 @@ import codecs
 import io
 import lzma
 import re
-import zipfile
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
@@ -17,7 +16,7 @@ from pathtracer_core import limits
 from pathtracer_core.inputs.formats.files import InputFile
 
 _BLOCK = 1 << 20
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251"]
+_UNICODE, _CODE_PAGES = ["utf-8", "utf-8-sig", "utf-16"], ["cp1252", "cp1250", "cp1251"]
 _UNPACKERS: dict[str, Any] = {"gz": igzip.open, "bz2": bz2.open, "xz": lzma.open}
 _NOT_TABLES = {"pdf": "a PDF", "rtf": "a rich-text document", "tar": "an archive that must be unpacked first"}
 _SAVE_AS = "Save the table as TSV, CSV or XLSX, with text in UTF-8."
@@ -43,10 +42,12 @@ def read_lines(file: InputFile) -> Generator[str, None, None]:
 @contextmanager
 def _unpacked(file: InputFile) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
-        stream: Any = stack.enter_context(file.path.open("rb"))
-        if filetype.guess_extension(stream.peek(300)) == "zip":
-            archive = stack.enter_context(zipfile.ZipFile(stream))
-            stream = stack.enter_context(archive.open(_member(archive, file)))
+        if file.container == "folder":
+            raise file.error("is a folder, but not one with a file for each sample. Name a file inside it.")
+        if file.container == "zip":
+            members = {member.name: member for member in stack.enter_context(file.members())}
+            file = members[file.choose_part(list(members), "file")]
+        stream: Any = stack.enter_context(file.open())
         if unpack := _UNPACKERS.get(filetype.guess_extension(stream.peek(300))):
             stream = stack.enter_context(unpack(stream, "rb"))
         if kind := _NOT_TABLES.get(filetype.guess_extension(stream.peek(300))):
@@ -56,20 +57,12 @@ def _unpacked(file: InputFile) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def _member(archive: zipfile.ZipFile, file: InputFile) -> str:
-    clutter = re.compile(r"(^|/)(\.[^./]|__MACOSX|readme|licen[cs]e)|/$", re.IGNORECASE)
-    name = file.choose_part([name for name in archive.namelist() if not clutter.search(name)], "file")
-    if archive.getinfo(name).flag_bits & 1:
-        raise file.error("is protected by a password. Unpack it first.")
-    return name
-
-
 def _decoded(stream: IO[bytes], file: InputFile) -> Iterator[str]:
     """Blocks of text. The first block that is not plain ASCII decides the encoding."""
     newlines, decoder = io.IncrementalNewlineDecoder(None, translate=True), None
     while block := stream.read(_BLOCK):
         if not (decoder or block.isascii()):
-            decoder = codecs.getincrementaldecoder(_encoding(block))()
+            decoder = codecs.getincrementaldecoder(_encoding(block, file))()
         try:
             text = decoder.decode(block) if decoder else block.decode()
         except UnicodeError as error:
@@ -79,9 +72,13 @@ def _decoded(stream: IO[bytes], file: InputFile) -> Iterator[str]:
         yield newlines.decode(text)
 
 
-def _encoding(block: bytes) -> str:
+def _encoding(block: bytes, file: InputFile) -> str:
     import chardet
 
     # The detector goes by language, which a table's numbers and IDs would drown.
     words = b" ".join(word for word in re.split(rb"[\s,;]", block) if not word.isascii())
-    return chardet.detect(words, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    code_pages = _CODE_PAGES if file.settings.encoding == "auto" else [file.settings.encoding]
+    encoding = chardet.detect(words, include_encodings=_UNICODE + code_pages)["encoding"] or "utf-8"
+    if encoding.lower() not in _UNICODE:
+        file.note(f"was read as {encoding}. If its accents look wrong, set the encoding")
+    return encoding

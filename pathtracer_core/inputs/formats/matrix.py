@@ -1,10 +1,10 @@
 """A table of numbers as its file has it, before anything is known of genes or samples."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -14,17 +14,31 @@ from pathtracer_core import limits
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.formats.headers import heading, names_ids
-from pathtracer_core.inputs.formats.numbers import find_notation, is_word, parse_numbers
+from pathtracer_core.inputs.formats.numbers import find_notation, is_number, is_word, parse_numbers, reads_either_way
 from pathtracer_core.inputs.formats.tables import cell_text, clean, numbered
 
 #: The settings that parsing reads. After a change to any other, a saved Matrix is still good.
-PARSING_SETTINGS = ("decimal", "sheet", "gene_column")
+PARSING_SETTINGS = ("decimal", "encoding", "sheet", "gene_column", "quantity")
+#: A table with more columns of numbers than this is not a long one.
+WIDEST_LONG = 30
+#: A label takes the memory of this many values, and counts so against their limit.
+_LABEL_COST = 10
 
 #: Headings of columns that may hold numbers and are never samples.
 _ANNOTATION = re.compile(
     r"(gene|transcript|effective|exon|feature|protein)?(length|width|start|end|stop|strand|chr|chrom|chromosome)"
     r"(position|name|bp)?|entrez|seqnames|locuslink|locusid|description|cytoband|basemean|gweight|eweight|unnamed0"
 )
+
+
+class Fault(NamedTuple):
+    """A cell that is neither a number nor missing. It matters only if its column turns out to hold measurements."""
+
+    row: int
+    column: int
+    cell: str
+    #: In a text file.
+    line: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +52,45 @@ class Matrix:
     row_labels: Mapping[str, list[str]]
     #: The rows that are not measurements, such as the sample annotations of GCT 1.3 and GEO.
     column_labels: Mapping[str, list[str]] = field(default_factory=dict)
-    #: table, GCT or GEO. The last two have their genes in rows.
+    #: table, or one of those with genes in rows: GCT, GEO, long, files (one a sample) or bare (one with no header).
     form: str = "table"
+    #: point, comma or unclear.
     decimal: str = "point"
     #: False if only the head of the file was read.
     whole: bool = True
     source: Mapping[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
+    #: These cells are NaN in `values`.
+    faults: Sequence[Fault] = ()
+    #: The kinds of value that there were for each sample and gene, of which one was read.
+    quantities: Sequence[str] = ()
+
+    def error(self, predicate: str, setting: str | None = None, choices: Sequence[str] = ()) -> InputError:
+        return InputError(f"'{self.name}' {predicate}", source="expression", setting=setting, choices=choices)
+
+    def refuse_faults(self, columns: Collection[int], but_rows: Collection[int] = ()) -> None:
+        """Raises the first fault in these columns."""
+        columns = set(columns)
+        for fault in (fault for fault in self.faults if fault.column in columns and fault.row not in but_rows):
+            raise fault_error(fault, self.name, self.columns[fault.column], self.decimal)
+
+
+def fault_error(fault: Fault, name: str, column: str, decimal: str) -> InputError:
+    if decimal == "unclear" and reads_either_way(fault.cell):
+        return InputError(
+            f"'{name}' has numbers such as '{fault.cell}', where the mark could be a decimal mark or could "
+            "separate thousands. Set the decimal mark to point or comma.",
+            source="expression",
+            setting="decimal",
+        )
+    cause = "is not written with the file's decimal mark" if is_number(fault.cell) else "is not a number"
+    return InputError(
+        f"'{name}' has '{fault.cell[:60]}' {f'on line {fault.line:,}, ' if fault.line else ''}in the column "
+        f"'{column[:60]}', which {cause}. Correct it, write NA for a missing value, or ignore the column.",
+        source="expression",
+        setting="ignore_columns",
+        choices=[column],
+    )
 
 
 def row_slices(rows: int, width: int) -> Iterator[slice]:
@@ -79,6 +125,11 @@ def texts(values: Iterable[object]) -> list[str]:
     return [clean(cell_text(value)) for value in values]
 
 
+def number_texts(values: np.ndarray) -> list[str]:
+    """Single-precision numbers as they were written: 0.1 and not 0.10000000149."""
+    return ["" if np.isnan(value) else np.format_float_positional(value, trim="-") for value in values]
+
+
 def index_labels(frame: pd.DataFrame) -> list[tuple[str, list[str]]]:
     """Each level of a frame's index, with its heading."""
     index = frame.index
@@ -99,42 +150,48 @@ def from_frame(frame: pd.DataFrame, name: str, decimal: str) -> Matrix:
             measured.append(place)
     if not measured:
         raise InputError(f"'{name}' has no column of numbers. Is it the phenotype table?", source="expression")
-    limits.check_shape(len(frame), len(measured), name, "expression")
-    values = frame_values(frame if len(measured) == len(headings) else frame.iloc[:, measured], name, decimal)
+    check_shape(len(frame), len(measured), len(labels), name)
+    values, faults, mark = frame_values(frame if len(measured) == len(headings) else frame.iloc[:, measured], decimal)
     row_labels = dict(zip(numbered(title for title, _ in labels), (cells for _, cells in labels), strict=True))
-    findings = blank_infinities(values, name)
-    return Matrix(name, values, [headings[place] for place in measured], row_labels, findings=findings)
+    columns, findings = [headings[place] for place in measured], blank_infinities(values, name)
+    return Matrix(name, values, columns, row_labels, decimal=mark, findings=findings, faults=faults)
 
 
-def frame_values(frame: pd.DataFrame, name: str, decimal: str) -> np.ndarray:
-    """A frame's cells as float32. Only those that are not numbers already are parsed."""
+def check_shape(rows: int, columns: int, labels: int, name: str) -> None:
+    """A table that may be a long one can have more rows than there may be genes."""
+    if labels > 1 and columns <= WIDEST_LONG:
+        limits.LINES.check(rows, name, "expression")
+        limits.VALUES.check(rows * columns, name, "expression")
+    else:
+        limits.check_shape(rows, columns, name, "expression")
+    limits.VALUES.check(rows * labels * _LABEL_COST, name, "expression")
+
+
+def frame_values(frame: pd.DataFrame, decimal: str) -> tuple[np.ndarray, list[Fault], str]:
+    """A frame's cells as float32, its faults and its decimal mark. Only what is not a number already is parsed."""
     cells: Any = frame
+    faults, mark = [], "point"
     if not all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in frame.dtypes):
         cells = frame.to_numpy(object, copy=True)
-        written = ~np.vectorize(lambda cell: type(cell) in (int, float))(cells)
-        text = texts(cells[written])
+        written = ~np.vectorize(lambda cell: type(cell) in (int, float), otypes=[bool])(cells)
+        text, (rows, columns) = texts(cells[written]), written.nonzero()
         notation = find_notation(text, "\t", decimal)
         cells[written], bad = parse_numbers(text, notation)
-        if len(bad) or notation.doubtful:
-            at = text.index(notation.doubtful) if notation.doubtful else bad[0]
-            raise InputError(
-                f"'{name}' has '{text[at][:60]}' in the column '{frame.columns[written.nonzero()[1][at]]}', which is "
-                "not plainly a number. Convert the column to numbers.",
-                source="expression",
-            )
+        faults, mark = [Fault(int(rows[at]), int(columns[at]), text[at]) for at in bad], notation.word
     with np.errstate(over="ignore"):
-        return np.array(cells, np.float32, order="C")
+        return np.array(cells, np.float32, order="C"), faults, mark
 
 
 def save_matrix(matrix: Matrix, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     np.save(folder / "values.npy", matrix.values, allow_pickle=False)
     rest = {part.name: getattr(matrix, part.name) for part in fields(matrix) if part.name != "values"}
-    (folder / "matrix.json").write_bytes(orjson.dumps(rest))
+    (folder / "matrix.json").write_bytes(orjson.dumps(rest, default=list))
 
 
 def load_matrix(folder: str | Path) -> Matrix:
     """A saved matrix, memory-mapped. It serves wherever an expression file does."""
     rest = orjson.loads((Path(folder) / "matrix.json").read_bytes())
     rest["findings"] = tuple(Finding(**{**found, "names": tuple(found["names"])}) for found in rest["findings"])
+    rest["faults"] = [Fault(*fault) for fault in rest["faults"]]
     return Matrix(values=np.asarray(np.load(Path(folder) / "values.npy", mmap_mode="r")), **rest)

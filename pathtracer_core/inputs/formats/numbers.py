@@ -29,6 +29,10 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
+def reads_either_way(cell: str) -> bool:
+    return bool(_EITHER_WAY.fullmatch(cell))
+
+
 def is_word(cell: str) -> bool:
     """Neither a number nor a missing value."""
     return not is_number(cell) and cell.lower() not in MISSING_NUMBER
@@ -46,20 +50,20 @@ class Notation:
 
     @property
     def word(self) -> str:
-        return "point" if self.decimal == "." else "comma"
+        return "unclear" if self.doubtful else "point" if self.decimal == "." else "comma"
 
 
 def find_notation(cells: Iterable[str], separator: str, setting: str) -> Notation:
     """The decimal mark that these cells show. The setting counts only where they show none."""
     numbers = [cell for cell in set(cells) if is_number(cell)]
-    either = sorted(cell for cell in numbers if _EITHER_WAY.fullmatch(cell))
+    either = sorted(cell for cell in numbers if reads_either_way(cell))
     shown = [mark for cell in set(numbers).difference(either) if (mark := _shown_mark(cell))]
     if shown:
         decimal = max(".,", key=shown.count)
         large = any("." in cell and "," in cell for cell in numbers)
         large = large or any(re.match(r"[0-9]{3}\b", cell) for cell in numbers)
         return Notation(decimal, grouped=large, shown=True)
-    if setting != "auto":
+    if setting in ("point", "comma"):
         return Notation("." if setting == "point" else ",")
     commas = [cell for cell in either if "," in cell]
     hundreds = sum(bool(re.fullmatch(r"[1-9][0-9]{2}", cell)) for cell in numbers)
@@ -69,7 +73,10 @@ def find_notation(cells: Iterable[str], separator: str, setting: str) -> Notatio
     if separator == ";" and not (either and hundreds):
         return Notation("," if commas else ".")
     doubtful = commas or (either if separator == ";" else [])
-    return Notation(doubtful=doubtful[0] if doubtful else None)
+    if not doubtful:
+        return Notation()
+    # Under this notation the doubtful cells are not numbers, so that a column without any can still be read.
+    return Notation("." if commas else ",", grouped=False, doubtful=doubtful[0])
 
 
 def _shown_mark(cell: str) -> str | None:

@@ -38,7 +38,9 @@ class Table:
         """The first rows, and `more` after them. They stay in `lines`."""
         start = [*_take_head(self.lines, self.file), *islice(self.lines, more)]
         self.lines = chain(start, self.lines)
-        limits.check_shape(1, max((line.count("\t") for line in start), default=0) // 2, self.file.name, self.file.role)
+        tabs = [line.count("\t") for line in start]
+        limits.check_shape(1, max(tabs, default=0) // 2, self.file.name, self.file.role)
+        self.file.check(limits.CELLS, sum(tabs))
         if not any(map(any, rows := list(map(cells_of, start)))):
             raise self.file.error("is empty. Save or download it again.")
         return rows

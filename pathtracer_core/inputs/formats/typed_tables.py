@@ -1,39 +1,62 @@
 """Workbooks and Parquet files, whose cells keep their types."""
 
+import pickle
 import re
+import subprocess
+import sys
+import tempfile
 import zipfile
-from functools import partial
-from typing import IO
+from contextlib import suppress
+from itertools import chain
+from operator import length_hint
+from pathlib import Path
+from typing import IO, Any
 
 import pandas as pd
+import psutil
 
 from pathtracer_core import limits
 from pathtracer_core.inputs.formats.files import InputFile
 
+_UNPACKER = Path(__file__).with_name("unpacker.py")
+#: The memory that opening a file may take: this much, and more for each of its bytes or cells.
+_BASE_BYTES, _PER_XML_BYTE, _PER_FILE_BYTE, _PER_CELL = 400e6, 12, 40, 40
 _CELL_COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,7})\d""")
 _CELL_ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*(\d{1,10})""")
 
 
 def read_sheet(file: InputFile) -> list[list]:
     """The rows of the workbook's chosen sheet, with None for an empty cell."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    if zipfile.is_zipfile(file.path):
-        _check_workbook(file)
-    try:
-        with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            read, names = partial(book.get_sheet_by_name, load_merged_cells=False), book.sheet_names
-            if len(names) > 1:
-                # A sheet with one column holds notes, unless it is a gene list.
-                fewest = 1 if file.role == "gene_sets" else 2
-                names = [name for name in names if min((sheet := read(name)).height, sheet.width) >= fewest]
-            return read(file.choose_part(names, "sheet")).to_python(skip_empty_area=False, empty_as_none=True)
-    except CalamineError as error:
-        raise file.error("is damaged, protected by a password, or not a workbook. Save it again as XLSX.") from error
+    with file.reading(RuntimeError):
+        unpacked = _check_workbook(file) if zipfile.is_zipfile(file.path) else 0
+    room = max(_PER_XML_BYTE * unpacked, _PER_FILE_BYTE * file.path.stat().st_size)
+    # A sheet with one column holds notes, unless it is a gene list.
+    names = _unpack(file, room, "sheet_names", "1" if file.role == "gene_sets" else "2")
+    return _unpack(file, room, "sheet_rows", file.choose_part(names, "sheet"))
 
 
-def _check_workbook(file: InputFile) -> None:
-    """The workbook reader sets aside room for a sheet's whole rectangle, so one far cell could take all memory."""
+def _unpack(file: InputFile, room: float, task: str, *arguments: str) -> Any:
+    """What a function of unpacker.py returns. Its process is stopped if it outgrows `room`, in bytes."""
+    with tempfile.TemporaryFile() as result:
+        command = [sys.executable, "-P", str(_UNPACKER), task, str(file.path), *arguments]
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=result, stderr=subprocess.DEVNULL) as child:
+            while child.poll() is None:
+                if psutil.Process(child.pid).memory_info().rss > _BASE_BYTES + room:
+                    child.kill()
+                    raise file.error(
+                        "unpacks to far more than its size suggests, as when a long text fills many cells. "
+                        "Save the table without such columns."
+                    )
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(0.02)
+        if child.returncode:
+            raise file.error("is damaged, protected by a password, or not a table. Save it again as XLSX or TSV.")
+        result.seek(0)
+        return pickle.load(result)
+
+
+def _check_workbook(file: InputFile) -> int:
+    """Its size once unpacked. A sheet takes the room of its whole rectangle, so one far cell can pass the limit."""
     with zipfile.ZipFile(file.path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         file.check(limits.UNPACKED_SIZE, unpacked)
@@ -41,6 +64,7 @@ def _check_workbook(file: InputFile) -> None:
         for member in archive.infolist():
             with archive.open(member) as stream:
                 _check_extent(stream, file)
+    return unpacked
 
 
 def _check_extent(stream: IO[bytes], file: InputFile) -> None:
@@ -62,13 +86,15 @@ def read_parquet(file: InputFile) -> pd.DataFrame:
     """The table, indexed by its stored row names or else by its first column of text."""
     from pyarrow import ArrowException, parquet
 
-    with file.reading(ArrowException, ValueError, LookupError, TypeError), parquet.ParquetFile(file.path) as stored:
-        rows, columns = stored.metadata.num_rows, stored.metadata.num_columns
-        if file.role == "expression":
-            limits.check_shape(rows, columns - 1, file.name, file.role)
-        else:
-            file.check(limits.CELLS, rows * columns)
-        frame = stored.read().to_pandas()
-        if isinstance(frame.index, pd.RangeIndex) and not frame.index.name:
-            frame = frame.set_index([*frame.columns[frame.dtypes == "object"], *frame.columns][0])
+    with file.reading(ArrowException, ValueError):
+        stored = parquet.read_metadata(file.path)
+    cells = stored.num_rows * stored.num_columns
+    file.check(limits.VALUES if file.role == "expression" else limits.CELLS, cells - stored.num_rows)
+    file.check(limits.LINES, stored.num_rows)
+    frame = _unpack(file, _PER_CELL * cells + _PER_FILE_BYTE * file.path.stat().st_size, "parquet_frame")
+    # One long text may stand in every cell of a column at no cost, until the cells are read one by one.
+    words = [values for _, values in frame.select_dtypes(exclude="number").items()]
+    file.check(limits.TABLE_SIZE, sum(map(length_hint, chain(frame.index, *words))))
+    if isinstance(frame.index, pd.RangeIndex) and not frame.index.name and frame.shape[1] and frame.columns.is_unique:
+        frame = frame.set_index([*frame.columns[frame.dtypes == "object"], *frame.columns][0])
     return frame

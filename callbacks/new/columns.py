@@ -1,0 +1,36 @@
+"""Which of the matrix's columns were taken, and the controls that change that."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dash import html
+
+from callbacks.new.panels import form_panel
+from pages.components.view import View
+from pages.new.form import draft, field, file_key
+from pages.new.page import TAKING, Panel, fields, fold
+from pathtracer_core.errors import InputError, examples
+from pathtracer_core.inputs.orientation import IN_ROWS
+
+_MOST_NAMED = 24
+
+
+@form_panel(Panel.TAKEN)
+def taken_columns(view: View) -> Any:
+    if not file_key(view, "expression"):
+        return None
+    try:
+        read = draft(view).overview()
+    except InputError as error:
+        # The refusal brings its own control. Here are those that were set, and the other answer to a doubtful column.
+        other = "take_columns" if error.setting == "ignore_columns" else None
+        return _controls(view, [name for name in TAKING if name != error.setting and (view.get(name) or name == other)])
+    taken, aside = read.file_columns.taken, read.file_columns.set_aside
+    kind = "samples" if read.reading["orientation"] == IN_ROWS else "genes"
+    title = f"Columns taken as {kind}: {len(taken):,} of {len(taken) + len(aside):,}"
+    listed = html.P(examples(taken, _MOST_NAMED), className="hint")
+    return fold(title, listed, _controls(view, TAKING), key=Panel.TAKEN)
+
+
+def _controls(view: View, names: Sequence[str]) -> Any:
+    return fields(*(field(view, name) for name in names), widths="1fr " * len(TAKING)) if names else None

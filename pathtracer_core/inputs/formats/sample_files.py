@@ -1,0 +1,122 @@
+"""A folder or a zip with a file for each sample, read as one matrix."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from pathtracer_core import limits
+from pathtracer_core.errors import InputError, examples
+from pathtracer_core.inputs.formats.files import InputFile
+from pathtracer_core.inputs.formats.layout import Layout, find_layout
+from pathtracer_core.inputs.formats.matrix import Matrix
+from pathtracer_core.inputs.formats.quantities import choose_quantity, split_name
+from pathtracer_core.inputs.formats.tables import open_table
+
+#: The most columns of numbers that one sample's file may have.
+_WIDEST = 12
+
+
+def sample_files(archive: InputFile, members: Sequence[InputFile]) -> list[InputFile]:
+    """The largest group of files that are laid out alike and hold one sample each. Empty if there is no such group."""
+    groups = defaultdict[object, list[InputFile]](list)
+    for member in members:
+        with suppress(InputError), open_table(member) as table:
+            if _holds_one_sample(layout := find_layout(table)):
+                labels = [layout.header[place] for place in layout.labelled]
+                groups[len(layout.header), *labels].append(member)
+    largest = sorted(groups.values(), key=len, reverse=True)
+    if not largest or len(largest[0]) < 2:
+        return []
+    if wanted := archive.settings.sheet:
+        # With genes and transcripts for each sample, say, a part of the name tells which to read.
+        return next((group for group in largest if len(group) > 1 and all(wanted in f.name for f in group)), [])
+    rivals = [group for group in largest if len(group) == len(largest[0])]
+    if len(rivals) > 1:
+        endings = [_shared_ending([member.name for member in group]) for group in rivals]
+        raise archive.error(
+            f"has several kinds of file for each sample: {examples(endings)}. Name one.", "sheet", endings
+        )
+    return largest[0]
+
+
+def _holds_one_sample(layout: Layout) -> bool:
+    names = [split_name(layout.header[place]) for place in layout.measured]
+    measures = sum(name.preference >= 0 and not name.sample for name in names)
+    return len(names) == 1 or (len(names) <= _WIDEST and (measures > 0 or layout.form == "bare"))
+
+
+def merge(archive: InputFile, members: Sequence[InputFile], parse: Callable[[InputFile], Matrix]) -> Matrix:
+    """Rows are matched by their IDs. A gene that a file lacks is missing in that sample."""
+    archive.check(limits.SAMPLES, len(members))
+    rows: dict[tuple[str, int], int] = {}
+    labels = defaultdict[str, list[str]](list)
+    columns, ids, places = [], list[str](), np.empty(0, int)
+    for member in members:
+        matrix = parse(member)
+        at = _value_column(matrix, archive)
+        matrix.refuse_faults([at])
+        if (own := next(iter(matrix.row_labels.values()))) != ids:
+            ids, known, places = own, len(rows), _places(own, rows)
+            for title, cells in matrix.row_labels.items():
+                labels[title] += [cells[row] for row in np.flatnonzero(places >= known)]
+            limits.check_shape(len(rows), len(members), archive.name, archive.role)
+        columns.append((places, matrix.values[:, at].copy()))
+    values = np.full((len(rows), len(members)), np.nan, np.float32)
+    for column, (places, sample) in enumerate(columns):
+        values[places, column] = sample
+    several = len(matrix.columns) > 1
+    archive.note(f"has a file for each of {len(members):,} samples" + several * f"; '{matrix.columns[at]}' was read")
+    names, described = _names([PurePosixPath(member.name) for member in members])
+    quantities = matrix.columns if several else []
+    return replace(
+        matrix,
+        name=archive.name,
+        values=values,
+        columns=names,
+        row_labels=dict(labels),
+        column_labels=described,
+        form="files",
+        faults=(),
+        quantities=quantities,
+    )
+
+
+def _value_column(matrix: Matrix, archive: InputFile) -> int:
+    wanted = archive.settings.quantity
+    if len(matrix.columns) == 1 or (matrix.form == "bare" and not wanted):
+        return 0
+    return matrix.columns.index(choose_quantity(matrix.columns, wanted, archive.name))
+
+
+def _places(ids: Sequence[str], rows: dict[tuple[str, int], int]) -> np.ndarray:
+    """Each ID's row in the merged matrix, which grows to hold it. An ID's second row meets other files' second."""
+    seen, places = Counter[str](), []
+    for name in ids:
+        seen[name] += 1
+        places.append(rows.setdefault((name, seen[name]), len(rows)))
+    return np.array(places)
+
+
+def _shared_ending(names: Sequence[str]) -> str:
+    endings = (names[0][at:] for at in range(len(names[0]) + 1))
+    return next(ending for ending in endings if all(name.endswith(ending) for name in names))
+
+
+def _names(paths: Sequence[PurePosixPath]) -> tuple[list[str], dict[str, list[str]]]:
+    """The samples' names, and what else their paths say, by which a phenotype table may know them."""
+    files, folders = [path.name for path in paths], [path.parent.name for path in paths]
+    stems = [re.sub(r"(\.[a-z]{2,8})?(\.gz|\.bz2|\.xz)?$", "", name, count=1) for name in files]
+    # An ending that all share goes if it is more extensions or a quantity, as in S1.htseq and S1_counts.
+    ending = _shared_ending(stems)
+    tails = (ending[mark.start() :] for mark in re.finditer("[._]", ending))
+    tail = next((tail for tail in tails if re.match(r"\.\D", tail) or split_name(tail.split(".")[0]).quantity), "")
+    stems = [stem.removesuffix(tail) for stem in stems]
+    distinct = (names for names in (stems, folders) if all(names) and len(set(names)) == len(paths))
+    names = next(distinct, [str(path) for path in paths])
+    described = {"file": files, "folder": folders, "prefix": [re.split("[._]", name)[0] for name in names]}
+    return names, {title: cells for title, cells in described.items() if cells != names and len(set(cells)) > 1}
