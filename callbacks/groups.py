@@ -103,7 +103,7 @@ def contrast_table(view: View) -> Table:
     link = dcc.Link("See them on the map", f"{view.href('map', result='groups')}&{view.query}")
     note = html.P([html.B(contrast_title(view)), f". {counts} ", link], className="hint")
     return collapsible(
-        view, Table(table, shown, note, Click(BOXED.key), "max(260px, 100vh - 385px)", contrast_title(view))
+        view, Table(table, shown, note, Click(BOXED.key), "max(260px, 100vh - 385px)", subject=contrast_title(view))
     )
 
 
