@@ -14,7 +14,7 @@ from pages.components.choices import PATHWAY
 from pages.components.clusters import K, cluster_query, describe_clusters, sample_clusters
 from pages.components.controls import Choice
 from pages.components.grid import Column
-from pages.components.kaplan_meier import SPLIT
+from pages.components.kaplan_meier import SPLIT, WITHIN
 from pages.components.models import (
     TESTED,
     adjusted,
@@ -22,6 +22,7 @@ from pages.components.models import (
     name_columns,
     outcome_query,
     reason_column,
+    slope_control,
     survival_spec,
 )
 from pages.components.panels import facts
@@ -80,9 +81,17 @@ def reference_menu(view: View) -> Any:
 def _comparison(view: View) -> SurvivalView:
     if BY.value(view) == SCORE:
         return split_by_score(view, TESTED.value(view))
-    compare = by_clusters if BY.value(view) == CLUSTERS else by_column
-    design = design_of(view.run, survival_spec(view))
-    return compare(view.run, design, _groups(view), factor(view), _AGAINST.value(view))
+    if BY.value(view) == CLUSTERS:
+        design = design_of(view.run, survival_spec(view))
+        return by_clusters(view.run, design, _groups(view), factor(view), _AGAINST.value(view))
+    name = BY.value(view).removeprefix(COLUMN)
+    return _by_column(view.run, survival_spec(view), name, WITHIN.value(view), _AGAINST.value(view))
+
+
+@per_run(4)
+def _by_column(run: Run, spec: ModelSpec, name: str, within: str, reference: str) -> SurvivalView:
+    groups, strata = known_values(run.phenotype[name]), run.phenotype[within] if within else None
+    return by_column(run, design_of(run, spec), groups, strata, reference)
 
 
 @panel(Panel.CURVES)
@@ -162,7 +171,8 @@ def cox_screen(view: View) -> Table:
 
 @panel(Panel.BASELINES)
 def baseline_menu(view: View) -> Any:
-    return BASELINES.render(view, w=150, placeholder="The first") if BASELINES.choices(view) else None
+    baselines = BASELINES.render(view, w=150, placeholder="The first") if BASELINES.choices(view) else None
+    return [baselines, slope_control(view)]
 
 
 def _model_spec(view: View) -> tuple[ModelSpec, tuple[str, ...]]:

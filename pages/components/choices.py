@@ -30,8 +30,8 @@ def _default_group(run: Run) -> str | None:
     return next((name for name in (reference_column(run), run.settings.outcome, *groupings) if name in groupings), None)
 
 
-def score_label(run: Run, layer: str = "scores") -> str:
-    return run.method.layers[layer]
+def score_label(run: Run, layer: str | None = None) -> str:
+    return run.method.layers[layer or run.testable_layer]
 
 
 def group_options(phenotype: pd.DataFrame) -> dict[str, str]:

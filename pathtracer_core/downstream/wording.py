@@ -6,8 +6,8 @@ from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR
 from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import ADJUSTMENTS, OPTIONS, Settings
+from pathtracer_core.stats.follow_up.reading import survival_columns
 from pathtracer_core.stats.linear.competitive import CORRELATION
-from pathtracer_core.stats.models.outcomes import build_design
 
 _TRANSFORMS = {
     "none": "Values were used as given.",
@@ -82,12 +82,15 @@ def _references(run: Run) -> str:
 
 
 def _outcome(run: Run) -> str:
-    settings, design = run.settings, build_design(run.phenotype, run.settings)
-    if design is None:
+    """From the run's own table, since an earlier release may have read the outcome otherwise."""
+    settings, table = run.settings, run.pathways
+    if not (settings.survival or settings.outcome):
         return ""
-    outcome = " and ".join(design.columns)
+    kind = "survival" if settings.survival else "binary" if table["events"].notna().any() else "continuous"
+    found = survival_columns(run.phenotype, settings.survival) if settings.survival else ()
+    outcome = " and ".join(str(values.name) for values in found) or settings.outcome
     parts = [
-        f"In {len(design.rows):,} samples, scores were tested against {outcome} by {_MODELS[design.kind]}",
+        f"In {table['n'].max():,} samples, scores were tested against {outcome} by {_MODELS[kind]}",
         f"adjusting for {', '.join(settings.covariates)}" if settings.covariates else "",
         f"with an interaction by {settings.interaction}" if settings.interaction else "",
         f"with p-values from {settings.permutations:,} permutations" if settings.permutations else "",

@@ -70,7 +70,7 @@ def ratio_text(row: Any, reference: bool = False) -> str:
     ratio, low, high = (
         f"{x:.2f}" if 0.01 <= x < 1000 else f"{x:.1g}" for x in (row.hazard_ratio, row.ci_low, row.ci_high)
     )
-    return f"{ratio} ({low} to {high})"
+    return ratio if np.isnan(row.ci_low) else f"{ratio} ({low} to {high})"
 
 
 def _intervals(table: pd.DataFrame) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pathtracer_core.downstream.survival import SurvivalView
+from pathtracer_core.figures.forest import ratio_text
 from pathtracer_core.figures.theme import DOWN, GREY, MUTED, UP, new_figure, p_phrase, plain, shortened, wrapped
 from pathtracer_core.stats.survival.comparison import SurvivalComparison
 from pathtracer_core.stats.survival.kaplan_meier import Curve
@@ -167,8 +168,7 @@ def _results(part: SurvivalComparison) -> list[str]:
     lines = []
     ratios = part.table.drop(part.reference).dropna(subset="hazard_ratio")
     if len(part.table) == 2 and len(ratios):
-        ratio, low, high = ratios.iloc[0][["hazard_ratio", "ci_low", "ci_high"]]
-        lines.append(f"HR {ratio:.2f} ({low:.2f} to {high:.2f}) for {shortened(ratios.index[0], 16)}")
+        lines.append(f"HR {ratio_text(ratios.iloc[0])} for {shortened(ratios.index[0], 16)}")
     if not np.isnan(part.test.p):
         name = part.test.name.partition(" (")[0]
         lines.append(plain(f"{p_phrase(part.test.p)}, {name}"))

@@ -5,6 +5,7 @@ import pytest
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.patients import matched_pairs, one_per_patient
 from pathtracer_core.settings import Settings
+from pathtracer_core.stats.models.association import associate
 from pathtracer_core.stats.models.outcomes import build_design, propose_endpoints
 from tests.stats.r_results import COHORT, model
 
@@ -256,3 +257,140 @@ def test_an_interaction_on_few_events_is_marked():
     phenotype = pd.DataFrame({"time": np.arange(40.0), "event": [1] * 24 + [0] * 16, "arm": ["a"] * 20 + ["b"] * 20})
     text = said(build_design(phenotype, Settings(survival="time,event", interaction="arm")))
     assert ("'b' has only 4 event(s)" in text, "'a' has only" in text) == (True, False)
+
+
+DEAD = COHORT["event"] == 1
+VITAL = DEAD.map({True: "Dead", False: "Alive"})
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"time": COHORT["time"].where(DEAD)}, "no time for .* censored samples"),
+        ({"time": COHORT["time"].where(DEAD, 0)}, "no time for .* censored samples"),
+        ({"time": COHORT["time"].where(DEAD), "last_contact_days": 9}, "in a known unit"),
+        ({"time": COHORT["time"].mask(DEAD & (COHORT["age"] > 45))}, "samples with an event"),
+        ({"event": VITAL.where(DEAD)}, "marks nobody as censored"),
+        ({"event": 1 - COHORT["event"], "seen": VITAL.mask(COHORT["age"] > 65, "Alive")}, "'seen' suggests that '0'"),
+    ],
+)
+def test_an_endpoint_that_would_be_biased_is_refused(columns, message):
+    with pytest.raises(InputError, match=message):
+        build_design(COHORT.assign(**columns), SURVIVAL)
+
+
+def test_an_endpoint_without_censoring_or_with_gaps_in_both_kinds_is_fitted():
+    assert build_design(COHORT.assign(event=VITAL.where(DEAD)), SURVIVAL, keep=DEAD.to_numpy()).response.all()
+    few = COHORT.assign(time=COHORT["time"].where(COHORT["stage"] == "I"), last_contact=9)
+    assert len(build_design(few, SURVIVAL).rows) == few["time"].count()
+
+
+def test_other_columns_overrule_only_a_code_that_mirrors_them():
+    stale = COHORT.assign(seen=VITAL.mask(COHORT["age"] > 60, "Alive"))
+    assert build_design(stale, SURVIVAL).response.tolist() == DEAD.tolist()
+    mirrored = COHORT.assign(event=1 - COHORT["event"], discharged=1 - COHORT["event"], seen=VITAL)
+    assert build_design(mirrored, SURVIVAL).response.tolist() == DEAD.tolist()
+    assert build_design(mirrored, Settings(survival="time,event", event_value=1)).response.tolist() == (~DEAD).tolist()
+    with pytest.raises(InputError, match="'seen' suggests"):
+        build_design(mirrored, Settings(survival="time,discharged"))
+
+
+@pytest.mark.parametrize(
+    ("name", "third", "counted"),
+    [
+        ("os", "Dead, other cause", True),
+        ("dss", "Dead, other cause", False),
+        ("dss", "Non-cancer death", False),
+        ("dss", "Dead of unknown cause", None),
+        ("rfs", "Dead, other cause", None),
+        ("pfs", "Alive with disease", None),
+    ],
+)
+def test_which_deaths_count_depends_on_the_endpoint(name, third, counted):
+    cohort = COHORT.assign(**{name: np.resize(["Alive", "Dead of disease", third], 150)})
+    if counted is None:
+        with pytest.raises(InputError, match="several with commas"):
+            build_design(cohort, Settings(survival=f"time,{name}"))
+    else:
+        assert build_design(cohort, Settings(survival=f"time,{name}")).response.sum() == 50 + 50 * counted
+    both = Settings(survival=f"time,{name}", event_value=f"{third}, dead of disease")
+    assert build_design(cohort, both).response.sum() == 100
+
+
+def test_an_open_ended_time_is_censored():
+    design = build_design(COHORT.assign(time=COHORT["time"].astype(str).mask(COHORT["time"] > 20, ">20")), SURVIVAL)
+    capped = build_design(COHORT, SURVIVAL, cap=20)
+    assert (design.time.tolist(), design.response.tolist()) == (capped.time.tolist(), capped.response.tolist())
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "coefficients"),
+    [
+        ("batch", [1, 2, 3, 4, 5], 4),
+        ("SequencingPlate", range(100, 190, 6), 14),
+        ("grade", [1, 2, 3], 2),
+        ("x", range(1, 13), 11),
+        ("lymph_nodes", [0, 1, 2, 3], 1),
+        ("number of lesions", [1, 2, 3], 1),
+        ("karnofsky", range(10, 101, 10), 1),
+        ("ploidy", [1.5, 2, 3], 1),
+    ],
+)
+def test_numbers_that_code_groups_are_groups_unless_given_as_slopes(name, values, coefficients):
+    cohort = COHORT.assign(**{name: np.resize(values, 150)})
+    assert model("survival", cohort, covariates=name)[0].covariates.shape[1] == coefficients
+    assert len(model("survival", cohort, interaction=name)[0].interacting) == coefficients
+    assert model("survival", cohort, covariates=name, slopes=name)[0].covariates.shape[1] == 1
+
+
+def test_coded_groups_are_no_linear_outcome():
+    cohort = COHORT.assign(cluster=np.resize([1, 2, 3], 150))
+    with pytest.raises(InputError, match="'cluster' has 3 values"):
+        build_design(cohort, Settings(outcome="cluster"))
+    assert build_design(cohort, Settings(outcome="cluster", event_value="2,3")).response.sum() == 100
+    assert build_design(cohort, Settings(outcome="cluster", slopes="cluster")).kind == "continuous"
+
+
+def test_an_ordered_category_keeps_its_baseline_and_an_interval_is_a_level():
+    bands = pd.Categorical(np.resize(["young", "[40,60]", "unknown"], 150), ["young", "[40,60]", "unknown"], True)
+    assert model("survival", COHORT.assign(band=bands), covariates="band")[0].terms == (("band", ("young", "[40,60]")),)
+
+
+@pytest.mark.parametrize(
+    ("heading", "values", "n"),
+    [
+        ("tissue", ["Solid_Tissue_Normal", "liver"], 75),
+        ("group", ["N", "T"], 75),
+        ("group", ["control", "treated"], 150),
+        ("class", ["normal karyotype", "inv(16)"], 150),
+        ("tissue", ["abnormal", "tumour"], 150),
+        ("pam50", ["Normal", "LumA"], 150),
+        ("tissue", ["normal"], 150),
+    ],
+)
+def test_only_normal_tissue_beside_tumours_is_left_out(heading, values, n):
+    assert len(build_design(COHORT.assign(**{heading: np.resize(values, 150)}), SURVIVAL).rows) == n
+
+
+@pytest.mark.parametrize(("patients", "outcome"), [(12, "size"), (80, "size"), (30, "response")])
+def test_several_samples_of_a_patient_hold_the_level(patients, outcome):
+    random, who = np.random.default_rng(0), np.repeat(np.arange(patients), 5)
+    scores, size = np.split(
+        random.normal(size=(2001, patients))[:, who] * 2 + random.normal(size=(2001, len(who))), [2000]
+    )
+    table = pd.DataFrame({"patient": who.astype(str), "size": size[0], "response": 1 * (size[0] > 0)})
+    settings = Settings(outcome=outcome)
+    level = (associate(pd.DataFrame(scores), build_design(table, settings), settings)["p"] < 0.05).mean()
+    print(f"{patients} patients, {outcome}: {level:.1%}")
+    assert (0.03 if outcome == "size" else 0) <= level <= 0.07  # Being both case and control makes the test cautious.
+
+
+def test_an_interaction_on_few_events_holds_its_level():
+    random, settings = np.random.default_rng(0), Settings(survival="time,event", interaction="arm")
+    table = pd.DataFrame({"event": [1, 0] * 40 + [1] * 8 + [0] * 2, "arm": ["a"] * 80 + ["b"] * 10})
+    designs = [build_design(table.assign(time=random.exponential(size=90)), settings) for _ in range(20)]
+    p = [
+        associate(pd.DataFrame(random.normal(size=(200, 90))), design, settings)["p_interaction"] for design in designs
+    ]
+    print(f"8 events in 10 samples: {np.mean(np.less(p, 0.05)):.1%}")
+    assert 0.03 <= np.mean(np.less(p, 0.05)) <= 0.07

@@ -131,7 +131,7 @@ def test_best_cut_finds_a_planted_step():
     assert result.cuts[0] == pytest.approx(139, abs=5)
     assert result.test.p < 0.001
     assert "corrected" in result.test.name
-    assert result.table["p"].isna().all()
+    assert result.table[["p", "ci_low", "ci_high"]].isna().all(axis=None)
 
 
 @pytest.mark.slow

@@ -68,7 +68,7 @@ def survival_by_score(design: Design, score: ArrayLike, split: str = "median", *
     result = replace(_compare(design, cut.groups, cut.groups.categories[0]), cuts=cut.cuts)
     if cut.corrected is None:
         return result
-    table = result.table.assign(p=np.nan)  # A Wald p would ignore the search.
+    table = result.table.assign(p=np.nan, ci_low=np.nan, ci_high=np.nan)  # A Wald p or interval ignores the search.
     table.loc["high", "note"] = table.loc["high", "note"] or "overstated, as the cut was chosen to make it large"
     return replace(result, table=table, test=cut.corrected)
 
