@@ -134,6 +134,7 @@ def test_loops_survive_storage_projection_and_another_reference(run, tmp_path):
     assert all(back.layers[name].equals(layer) for name, layer in run.layers.items())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fit", ["consensus", "published"])
 def test_the_test_ignores_the_order_of_samples(run, fit):
     settings, order = Settings(**NORMAL, fit=fit), np.random.default_rng(0).permutation(400)
@@ -151,6 +152,7 @@ def test_p_does_not_depend_on_the_other_pathways(run):
     assert alone.pathways.at[HORSESHOE, "p_loop"] == run.pathways.at[HORSESHOE, "p_loop"]
 
 
+@pytest.mark.slow
 def test_a_run_of_format_1_is_never_read_as_tested(tmp_path):
     with zipfile.ZipFile(Path(__file__).parents[1] / "runs/formats/version-1.zip") as archive:
         archive.extractall(tmp_path)
