@@ -4,23 +4,22 @@ import re
 from typing import Any
 
 import pandas as pd
-from dash import Input, Output, State, callback, html
+from dash import html
 
 from callbacks.components.panels import Chart, Click, Table, panel
+from callbacks.components.saving import SAVED
 from pages.components.choices import ONLY, PATHWAY
 from pages.components.clusters import K, cluster_query, clustering, describe_clusters, sample_clusters
 from pages.components.grid import Column
-from pages.components.panels import download_menu, link_button, part, toolbar
+from pages.components.panels import download_menu, link_button, toolbar
 from pages.components.view import View, redraw_panels
-from pages.heatmap import MOST_TRACKS, ORDER, ROW_K, TRACKS, ZOOM, Id, Panel
+from pages.heatmap import MOST_TRACKS, ORDER, ROW_K, TRACKS, ZOOM, Panel
 from pathtracer_core.downstream.clusters import pathway_tree, sample_tree
 from pathtracer_core.downstream.groups.directions import group_directions
 from pathtracer_core.downstream.heatmap import Heatmap, arrange
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.heatmap.figure import drawn_window, goes_whole, heatmap_figure, whole
 from pathtracer_core.figures.heatmap.raster import Window
-from pathtracer_core.runs.annotation import add_columns
-from pathtracer_core.workspace.current import workspace
 
 
 def _arranged(view: View) -> Heatmap:
@@ -123,20 +122,9 @@ def links(view: View) -> Any:
     )
 
 
-@callback(
-    Output(Id.SAVED, "children"),
-    Input(Id.SAVE, "n_clicks"),
-    State(Id.NAME, "value"),
-    State(part(Panel.LINKS, "request"), "data"),
-    prevent_initial_call=True,
-)
-def save(clicks: int, name: str | None, request: dict[str, Any]) -> Any:
-    view, name = View(request["run"], request["query"]), " ".join((name or "").split())
-    try:
-        if not name:
-            raise InputError("Give the column a name.")
-        added = add_columns(workspace().folder(request["run"]), sample_clusters(view).to_frame(name), derived=True)
-    except InputError as error:
-        return html.P(str(error), className="refusal")
-    redraw_panels()
-    return html.P(f"Saved as the column '{added[name]}'." if added else "These clusters are saved already.")
+def _to_save(view: View) -> tuple[pd.Series, dict[str, str]]:
+    redraw_panels()  # once the column is saved, so that the menus list it
+    return sample_clusters(view), {}
+
+
+SAVED[Panel.LINKS] = _to_save

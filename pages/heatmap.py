@@ -3,7 +3,6 @@
 from enum import StrEnum
 from typing import Any
 
-import dash_mantine_components as dmc
 from dash import html
 
 from pages.components import clusters
@@ -11,6 +10,7 @@ from pages.components.choices import reference_column
 from pages.components.controls import Choice, MultiChoice, Number, Text, set_button
 from pages.components.models import groupings
 from pages.components.panels import card, columns, figure_card, slot, table_card, toolbar
+from pages.components.saving import save_form
 from pages.components.view import View
 from pages.pathways import LEAST_AUC, MOST_FDR, SEARCH
 from pages.registry import Page
@@ -34,12 +34,6 @@ class Panel(StrEnum):
     PATHWAY_CLUSTERS = "pathway-clusters"
     DIRECTIONS = "cluster-directions"
     LINKS = "cluster-links"
-
-
-class Id(StrEnum):
-    NAME = "cluster-column-name"
-    SAVE = "save-clusters"
-    SAVED = "clusters-saved"
 
 
 @per_run(1)
@@ -82,12 +76,9 @@ def _settings(view: View) -> Any:
 
 
 def _saving(view: View) -> Any:
-    form = toolbar(
-        dmc.TextInput(id=Id.NAME, label="Column name", value="cluster", w=170),
-        dmc.Button("Save clusters", id=Id.SAVE),
-    )
+    form = save_form(Panel.LINKS, "Save clusters", "cluster")
     hint = "Saved clusters become a phenotype column, to colour, filter and test by on every page."
-    return card("Use these clusters", hint, form, html.Div(id=Id.SAVED, role="status"), slot(Panel.LINKS, view))
+    return card("Use these clusters", hint, form, slot(Panel.LINKS, view))
 
 
 def layout(view: View) -> list[Any]:
