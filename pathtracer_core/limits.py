@@ -3,8 +3,12 @@
 import math
 import os
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 from pathtracer_core.errors import InputError
+
+_CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,27 @@ TABLE_SIZE = Limit("PATHTRACER_MAX_TABLE_GB", 0.25, "GB of text in a phenotype t
 ROWS = Limit("PATHTRACER_MAX_ROWS", 1_500_000, "rows in a phenotype table or gene-set file")
 LINE_SIZE = Limit("PATHTRACER_MAX_LINE_MB", 32, "MB in one line", 1e6)
 LINES = Limit("PATHTRACER_MAX_LINES", 5_000_000, "lines")
+
+
+@cache
+def _installed_memory() -> int:
+    container = (text for path in _CONTAINER_LIMITS if path.exists() if (text := path.read_text().strip()).isdigit())
+    return min([os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), *map(int, container)])
+
+
+def memory_at_hand() -> int:
+    """The bytes one job may use: the least of the machine's, the container's and PATHTRACER_MEMORY_GB."""
+    installed = _installed_memory()
+    return min(installed, Limit("PATHTRACER_MEMORY_GB", installed / 1e9, "GB of memory", 1e9).most)
+
+
+def check_memory(size: float, name: str, source: str | None = None) -> None:
+    """Refuse a table of `size` bytes once read, unless there is room for it and for the copy that is analysed."""
+    if 2 * size > memory_at_hand():
+        raise InputError(
+            f"'{name}' is too large for the {memory_at_hand() / 1e9:.2g} GB of memory here. Use a part of it.",
+            source=source,
+        )
 
 
 def check_file_size(name: str, size: int, source: str | None = None) -> None:

@@ -20,11 +20,11 @@ from typing import IO, Any
 import orjson
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.limits import TABLE_SIZE, UNPACKED_SIZE
+from pathtracer_core.limits import TABLE_SIZE, UNPACKED_SIZE, memory_at_hand
 from pathtracer_core.runs.folders import MANIFEST
 from pathtracer_core.runs.integrity import MANIFEST_BYTES
 from pathtracer_core.runs.storage import STORE
-from pathtracer_core.workspace import disk, memory
+from pathtracer_core.workspace import disk
 from pathtracer_core.workspace.processes import ends_within, start_module
 from pathtracer_core.workspace.workspace import Workspace
 
@@ -124,7 +124,7 @@ def _label(comment: bytes, file_name: str) -> dict[str, Any]:
 
 
 def _rewrite(unpacked: Path, folder: Path, file_name: str, size: int) -> None:
-    allowed = min(_BASE_BYTES + _TIMES_ITS_SIZE * size, memory.at_hand())
+    allowed = min(_BASE_BYTES + _TIMES_ITS_SIZE * size, memory_at_hand())
     # Its errors may quote a sample, so they stay out of the log.
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with start_module("pathtracer_core.workspace.rewriting", unpacked, folder, **streams) as process:

@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-import psutil
-
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.cohort import Cohort
-from pathtracer_core.limits import Limit
+from pathtracer_core.limits import memory_at_hand
 from pathtracer_core.methods import get_method
 from pathtracer_core.settings import Settings
 from pathtracer_core.workspace.disk import size_in_words
@@ -15,15 +13,6 @@ from pathtracer_core.workspace.disk import size_in_words
 _BASE_BYTES = 400e6
 #: The matrix and the results exist about three times over: as read, scaled or stacked, and on their way to disk.
 _COPIES = 3
-_CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
-
-
-def at_hand() -> float:
-    """The bytes one job may use: the least of the machine's, the container's and PATHTRACER_MEMORY_GB."""
-    machine = psutil.virtual_memory().total
-    limits = [machine, Limit("PATHTRACER_MEMORY_GB", machine / 1e9, "GB of memory", 1e9).most]
-    limits += [int(text) for path in _CONTAINER_LIMITS if path.exists() if (text := path.read_text().strip()).isdigit()]
-    return min(limits)
 
 
 def require_for_file(expression: Path) -> None:
@@ -37,7 +26,7 @@ def require_for_cohort(cohort: Cohort, settings: Settings) -> None:
 
 
 def _require(values: float) -> None:
-    needed, limit = _BASE_BYTES + _COPIES * 4 * values, at_hand()
+    needed, limit = _BASE_BYTES + _COPIES * 4 * values, memory_at_hand()
     if needed > limit:
         raise InputError(
             f"This job needs at least {size_in_words(needed)} of memory, and the server has {size_in_words(limit)}. "

@@ -22,6 +22,7 @@ CASES = {
     "twelve samples": ["pathtracer", "pathifier", "superpca", "gsva"],
     "one pathway": ["pathtracer", "aespca", "zscore"],
     "two components": ["pathtracer", "aespca"],
+    "ordered categories": ["pathtracer"],
     "groups with taken names": ["pathtracer", "superpca"],
     "numbers with taken names": ["pathtracer", "aespca"],
 }
@@ -44,6 +45,10 @@ def awkward(case, traits):
             return traits.assign(empty=np.nan, blank=None, same="x", once=traits["sex"][:1]), 1, FULL
         case "two components":
             return traits, 4, FULL | {"components": 2, "fit": "published"}
+        case "ordered categories":
+            words = traits.select_dtypes(object)
+            orders = {name: [*sorted(words[name].dropna().unique(), reverse=True), "unused"] for name in words}
+            return traits.astype({name: pd.CategoricalDtype(orders[name], True) for name in orders}), 4, FULL
         case "groups with taken names":
             named = traits.assign(**dict.fromkeys(TAKEN, traits["sex"]) | {"sample": traits["tissue"]})
             return named[[*TAKEN, "os_months", "os_event"]], 4, FULL | {"reference": "sample=normal"}

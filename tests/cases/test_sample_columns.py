@@ -16,6 +16,10 @@ from pages.components.view import View
 from pages.new.form import checked_draft
 from pathtracer_core.cli import main, run_command
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.formats.parsing import parse_matrix
+from pathtracer_core.inputs.identifiers import human_symbols
+from pathtracer_core.inputs.orientation import orient
+from pathtracer_core.inputs.shapes.sample_columns import unlike_columns
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.settings import Settings
 from pathtracer_core.workspace.current import workspace
@@ -247,6 +251,23 @@ def test_one_table_holds_genes_and_clinical_columns(run, save):
         assert_same(result.cohort.expression, clean(COUNTS))
         assert result.phenotype["OS_DAYS"].tolist() == clinical["OS_DAYS"].tolist()
         assert result.phenotype["node"].tolist() == [*"0123456", "X"]
+
+
+def test_no_gene_is_taken_for_a_clinical_variable():
+    genes = ["ZAK", *sorted(human_symbols()), "MUT", "age-1", "collagen type I (COL1A1)", "AARS"]
+    values = pd.DataFrame(noise(size=(len(genes), 3)), genes, SAMPLES[:3])
+    for frame in (values, values.T):
+        assert len(orient(parse_matrix(frame, Settings()), Settings()).values) == len(genes)
+
+
+@pytest.mark.parametrize("cohort", ["sheffer_colon", "liver_clock_24", "ovarian_proteome"])
+def test_real_samples_are_like_each_other_whatever_their_names(shared, cohort):
+    values = core.read_expression(shared / "data/cohorts" / cohort / "expression.tsv.gz")
+    names = [chr(97 + at // 26) + chr(97 + at % 26) for at in range(values.shape[1])]
+    for scaled in (values, values.sub(values.mean(axis=1), axis=0).div(values.std(axis=1), axis=0)):
+        assert unlike_columns(scaled.to_numpy(), np.arange(len(names)), names) == []
+        with_sizes = np.column_stack([scaled, noise(1, 9, len(values))])
+        assert unlike_columns(with_sizes, np.arange(len(names) + 1), [*names, "size"]) == ["size"]
 
 
 def test_rows_that_describe_the_samples(run, save):

@@ -15,14 +15,13 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.formats.headers import heading, names_ids
 from pathtracer_core.inputs.formats.numbers import find_notation, is_number, is_word, parse_numbers, reads_either_way
-from pathtracer_core.inputs.formats.tables import cell_text, clean, numbered
+from pathtracer_core.inputs.formats.tables import CELL_BYTES, cell_text, clean, numbered
 
 #: The settings that parsing reads. After a change to any other, a saved Matrix is still good.
 PARSING_SETTINGS = ("decimal", "encoding", "sheet", "gene_column", "quantity")
 #: A table with more columns of numbers than this is not a long one.
 WIDEST_LONG = 30
-#: A label takes the memory of this many values, and counts so against their limit.
-_LABEL_COST = 10
+
 
 #: Headings of columns that may hold numbers and are never samples.
 _ANNOTATION = re.compile(
@@ -164,7 +163,7 @@ def check_shape(rows: int, columns: int, labels: int, name: str) -> None:
         limits.VALUES.check(rows * columns, name, "expression")
     else:
         limits.check_shape(rows, columns, name, "expression")
-    limits.VALUES.check(rows * labels * _LABEL_COST, name, "expression")
+    limits.check_memory(rows * (4 * columns + CELL_BYTES * labels), name, "expression")
 
 
 def frame_values(frame: pd.DataFrame, decimal: str) -> tuple[np.ndarray, list[Fault], str]:

@@ -21,6 +21,8 @@ from pathtracer_core.inputs.formats.typed_tables import read_parquet, read_sheet
 
 Row = list[str]
 
+#: What a cell of text takes in memory, beyond its characters, if few others have the same text.
+CELL_BYTES = 64
 _HEAD_LINES, _HEAD_SIZE = 300, 400_000
 
 
@@ -58,6 +60,7 @@ class Table:
             self.file.check(limits.ROWS, len(lines))
             self.file.check(limits.TABLE_SIZE, size)
             self.file.check(limits.CELLS, cells)
+            limits.check_memory(size + CELL_BYTES * cells, self.file.name, self.file.role)
         return list(map(cells_of, lines))
 
 

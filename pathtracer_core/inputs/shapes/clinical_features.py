@@ -7,12 +7,12 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from pathtracer_core.inputs.formats.matrix import Fault, number_texts
-from pathtracer_core.inputs.identifiers import SYMBOL, human_symbols, recognised_share, to_symbols
+from pathtracer_core.inputs.identifiers import IN_FILES, SYMBOL, TYPED, human_symbols, recognised_share, to_symbols
 
 _CLINICAL = re.compile(
     r"(?<![a-z0-9])(age|sex|gender|stage|grade|status|survival|(os|dfs|dss|pfs|pfi|rfs)(?!-)|time|days|months|years"
-    r"|event|death|dead|batch|group|cluster|(sub)?type|class|label|normals?|response|mut|mutations?|size|purity"
-    r"|bmi|rin|score|treatment|cohort)(?![a-z0-9]|-\d)",
+    r"|event|death|dead|batch|group|cluster|(sub)?type|class|label|normals?|response|(?<=[_. ])mut|mutations?"
+    r"|size|purity|bmi|rin|score|treatment|cohort)(?![a-z0-9]|-\d)",
     re.IGNORECASE,
 )
 #: Without digits, or with a word after a space or an underscore.
@@ -38,10 +38,13 @@ def clinical_features(
 
     def could_be(at: int) -> bool:
         """Whether a feature is named in words and is no gene. A row must hold codes too, or it could be a total."""
-        if not _WORDS.fullmatch(names[at]) or to_symbols([names[at]], kind=SYMBOL):
+        if not _WORDS.fullmatch(name := names[at]) or re.match("N?_", name):
             return False
-        levels = np.unique(values[at][~np.isnan(values[at])])
-        return in_columns or (len(levels) >= 2 and set(levels) <= _CODES and not re.match("N?_", names[at]))
+        levels = set(values[at][~np.isnan(values[at])].tolist())
+        codes = len(levels) >= 2 and levels <= _CODES
+        # ER is a gene's alias and a receptor's status, and only the values tell which.
+        policy = TYPED if name.isupper() and not codes else IN_FILES
+        return (in_columns or codes) and not to_symbols([name], policy, kind=SYMBOL)
 
     found = {
         at

@@ -99,11 +99,13 @@ def unlike_columns(values: np.ndarray, columns: np.ndarray, names: Sequence[str]
     ranks, counts = some.rank(pct=True), some.count()
     with np.errstate(invalid="ignore", divide="ignore"):
         likeness = ranks.corrwith(ranks[usual].mean(axis=1))
-    # Samples agree on which genes are high. Five standard errors keep chance from parting one from the rest.
-    unrelated = (likeness < 0.3) & (likeness < likeness[usual].median() - np.maximum(0.4, 5 / np.sqrt(counts + 1e-9)))
-    # Centred values agree on nothing, but they share a range, which spans zero.
     low, high = some[usual].min().median(), some[usual].max().median()
-    centred = (some[usual] < 0).mean().median() > 0.3
-    apart = ~some.median().between(low, high) | (centred & (some.min() >= 0) & (some.median() > 0))
-    unlike = lone & (counts >= _FEWEST_ROWS) & (unrelated | (apart & ~(likeness > 0.5)))
+    apart = ~some.median().between(low, high)
+    if (some[usual] < 0).mean().median() > 0.3:
+        # Centred samples need not agree on any gene, but they all lie on both sides of zero.
+        apart |= (some.min() >= 0) & (some.median() > 0)
+    elif (agreement := likeness[usual].quantile(0.25)) > 0.6:
+        # Others agree on which genes are high. Four standard errors keep chance from parting one from the rest.
+        apart |= likeness < np.minimum(0.25, agreement - 4 / np.sqrt(counts.clip(1)))
+    unlike = lone & (counts >= _FEWEST_ROWS) & apart & ~(likeness > 0.5)
     return [names[at] for at in np.flatnonzero(unlike).tolist()]
