@@ -13,6 +13,7 @@ from pages.components.view import View
 from pages.registry import all_pages
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs.tables import spreadsheet_tsv
+from pathtracer_core.workspace.deferred import when_ready
 from tests.serving import wait_for
 
 #: The sections that a page leaves closed at first.
@@ -55,7 +56,9 @@ def visit(run_id, slug, query):
 
 
 def _filled(name, view):
-    (content,) = wait_for(lambda: [c for c in [PANELS[name](view)] if not isinstance(c, Pending)], name)
+    (content,) = wait_for(
+        lambda: [c for c in [when_ready(lambda: PANELS[name](view))] if not isinstance(c, Pending)], name
+    )
     if isinstance(content, bytes):
         return content, None
     only_a_file = isinstance(content, Table) and not content.columns
