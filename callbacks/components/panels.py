@@ -57,9 +57,9 @@ class Table:
     note: Any = None
     click: Click | None = None
     height: int | str = 400
+    subject: str = ""
     #: The rows shown, where there are too many to send to the browser.
     most_rows: int | None = None
-    subject: str = ""
 
 
 @dataclass(frozen=True)
