@@ -46,8 +46,8 @@ def _of_groups(view: View) -> tuple[MapResult, str]:
 
 def _of_outcome(view: View) -> tuple[MapResult, str]:
     ranking = drawable_ranking(view)
-    subject = f"{', '.join(ranking.design.columns)}: {ranking.effect}"
-    return results.of_outcome(view.run, ranking.tests, ranking.positive), f"{subject} ({ranking.test})"
+    subject = f"{ranking.design.findings[0]}; {ranking.effect} ({ranking.test})"
+    return results.of_outcome(view.run, ranking.tests, ranking.positive), subject
 
 
 def _of_loops(view: View) -> tuple[MapResult, str]:

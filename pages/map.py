@@ -57,17 +57,17 @@ def layout(view: View) -> list[Any]:
         how = "A map shows which pathways differ between groups or follow an outcome. Add one on the Details page."
         return [missing_columns(view, "This run has no result to map", how)]
     controls = [
-        RESULT.render(view, w=184),
-        *(slot(name, view) for name in (Panel.CONTROLS, Panel.CONTRAST, Panel.MODEL)),
-        DRAWING.render(view, w=110),
-        BRANCH.render(view, w=180, comboboxProps={"width": 320}) if branches(view.run) else None,
+        DRAWING.render(view, w=170),
+        BRANCH.render(view, w=260, comboboxProps={"width": 320}) if branches(view.run) else None,
         slot(Panel.EXTENT, view),
     ]
     hint = "Pathways that share most of their genes form a theme, named after the best of them. Click one to open it."
     listed = "Best first. A name can mislead: the genes in common show what holds a theme together."
     return [
-        toolbar(*controls),
-        figure_card(Panel.MAP, view, "Map", hint, height="max(420px, 100vh - 262px)"),
+        toolbar(
+            RESULT.render(view, w=184), *(slot(name, view) for name in (Panel.CONTROLS, Panel.CONTRAST, Panel.MODEL))
+        ),
+        figure_card(Panel.MAP, view, "Map", hint, height="max(420px, 100vh - 270px)", controls=controls),
         table_card(Panel.THEMES, view, "Themes", listed),
     ]
 
