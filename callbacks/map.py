@@ -26,7 +26,7 @@ from pathtracer_core.figures.map.network import network_figure
 from pathtracer_core.figures.map.treemap import treemap
 
 #: More dots or tiles could not be told apart.
-_MOST_DOTS, _MOST_TILES = 1_000, 500
+_MOST_DOTS, _MOST_THEMES = 1_000, 150
 _ALL = Switch("all", "All pathways")
 _READING = {
     THEMES: "A larger tile is a theme of more pathways.",
@@ -85,11 +85,11 @@ def result_controls(view: View) -> list[Any]:
             *coding_controls(view, OUTCOME),
             COVARIATES.render(view, w=130, placeholder="Add"),
             INTERACTION.render(view, w=104),
-            ONLY.render(view, w=120, placeholder="All samples"),
+            ONLY.render(view, w=220, placeholder="All samples"),
             score_control(view),
         ]
     if RESULT.value(view) == GROUPS:
-        return [GROUP.render(view, w=120), ONLY.render(view, w=120, placeholder="All samples")]
+        return [GROUP.render(view, w=120), ONLY.render(view, w=220, placeholder="All samples")]
     return []
 
 
@@ -115,19 +115,25 @@ def drawn_map(view: View) -> Chart:
     shown = _shown(view, result)
     if drawing == NETWORK:
         drawn = shown.only(slice(_MOST_DOTS))
-        figure, cut = network_figure(drawn, network(drawn)), len(shown.table) > _MOST_DOTS and _MOST_DOTS
+        figure, cut = network_figure(drawn, network(drawn)), _cut(len(shown.table), _MOST_DOTS, "pathways")
+    elif drawing == THEMES:
+        tiles = theme_tiles(shown, branch)
+        figure, cut = treemap(shown, tiles[:_MOST_THEMES]), _cut(len(tiles), _MOST_THEMES, "themes")
     else:
-        tiles = (theme_tiles if drawing == THEMES else hierarchy_tiles)(shown, branch)
-        figure, cut = treemap(shown, tiles[:_MOST_TILES]), len(tiles) > _MOST_TILES and _MOST_TILES
-    told = f"{subject}. {_counts(result)} {_READING[drawing]}" + f" The best {cut:,} are drawn." * bool(cut)
-    note = html.P([_way_up(branch), told], className="hint")
+        figure, cut = treemap(shown, hierarchy_tiles(shown, branch)), ""
+    told = [html.B(_counts(result)), f"{cut} {subject}. {_READING[drawing]}"]
+    note = html.P([_way_up(branch), *told], className="hint")
     return Chart(figure, shown.table, note, _opens(view), subject=subject)
+
+
+def _cut(count: int, most: int, things: str) -> str:
+    return f" The best {most:,} of {count:,} {things} are drawn." if count > most else ""
 
 
 def _counts(result: MapResult) -> str:
     hits, total = result.table[result.table["hit"]], len(result.table)
     if hits.empty:
-        return f"None of {total:,} pathways {result.hits_do}, so all are shown."
+        return f"None of {total:,} pathways {result.hits_do}."
     return f"{len(hits):,} of {total:,} pathways {result.hits_do}, in {hits['theme'].nunique():,} themes."
 
 

@@ -18,18 +18,18 @@ _FRAME = "#f0f3f6"
 
 
 def treemap(result: MapResult, tiles: pd.DataFrame) -> go.Figure:
-    frames, names = [frame for frame in tiles["frame"].unique() if frame], reactome_hierarchy().names
-    # The frames keep their order, so that the best comes first. Tiles pack better by size.
-    tiles = tiles.sort_values("n_pathways", ascending=False, kind="stable")
     # By the root, or the largest themes, which only repeat the most, would leave the others no room for a name.
-    areas, fills = np.sqrt(tiles["n_pathways"].to_numpy()), colours(tiles)
+    tiles = tiles.assign(area=np.sqrt(tiles["n_pathways"]))
+    frames, names = _frames(tiles), reactome_hierarchy().names
+    tiles = tiles.sort_values("area", ascending=False, kind="stable")
+    fills = colours(tiles)
     rows, counts = list(tiles.itertuples()), tiles.groupby("frame")["n_pathways"].sum()
     texts = [*([plain(names[frame]), "", ""] for frame in frames), *map(_texts, rows)]
     trace = {
         "type": "treemap",
         "ids": [*frames, *(f"tile {number}" for number in range(len(rows)))],
         "parents": [""] * len(frames) + tiles["frame"].tolist(),
-        "values": [0] * len(frames) + areas.tolist(),
+        "values": [0] * len(frames) + tiles["area"].tolist(),
         "labels": [" "] * len(texts),
         "hovertext": [
             *(f"<b>{plain(names[frame])}</b><br>{counts[frame]:,} pathways. Click to look inside." for frame in frames),
@@ -56,6 +56,12 @@ def treemap(result: MapResult, tiles: pd.DataFrame) -> go.Figure:
         yaxis=hidden,
         margin={"l": 0, "r": 0, "t": 0, "b": 24},
     )
+
+
+def _frames(tiles: pd.DataFrame) -> list[str]:
+    """Largest first, or small ones become slivers; but within a factor of two, the one with the better tile."""
+    areas = tiles[tiles["frame"] != ""].groupby("frame", sort=False)["area"].sum()
+    return areas.index[np.argsort(np.log2(areas.max() / areas.to_numpy()) // 1, kind="stable")].tolist()
 
 
 def _texts(row: Any) -> list[str]:
