@@ -80,7 +80,7 @@ def test_a_table_collapses_to_its_themes_and_lists_one(dashboard, run, page, pan
 
     dashboard.open(f"/runs/mapped/{page}")
     whole = saved()
-    dashboard.page.get_by_text("One row a theme").click()
+    dashboard.page.get_by_label("One row a theme").check()
     dashboard.page.wait_for_url("**themes=true*")
     dashboard.settle().panel(panel).locator('[row-index="0"] [col-id="n_pathways"]').wait_for()
     assert list(saved().index) == list(whole["theme"].unique())
