@@ -16,13 +16,14 @@ from pages.new.form import (
     field,
     method_settings,
     phenotype,
+    proposal,
     proposals,
-    proposed_method,
 )
 from pages.new.page import Panel, fields, fold
 from pathtracer_core.errors import InputError
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Study
+from pathtracer_core.runs.planning import limits_of_design
 from pathtracer_core.settings import METHOD_NAMES, OPTIONS
 
 _CHOSEN_WITH_THE_SAMPLES = ("subset", "exclude", "batch")
@@ -30,13 +31,15 @@ _CHOSEN_WITH_THE_SAMPLES = ("subset", "exclude", "batch")
 
 @form_panel(Panel.METHOD)
 def methods(view: View) -> Any:
-    proposed_method(view)  # redrawn when the proposal changes, not at each choice
+    proposed = proposal(view)  # redrawn when the proposal changes, not at each choice
     records = {name: get_method(name) for name in METHOD_NAMES}
     radios = [
         dmc.Radio(value=name, label=one.title, description=one.summary, size="xs") for name, one in records.items()
     ]
     named: dict[str, Any] = {"aria-label": METHOD.label}
-    return dmc.RadioGroup(radios, id=METHOD.id, value=METHOD.value(view.unwatched()), className="methods", **named)
+    group = dmc.RadioGroup(radios, id=METHOD.id, value=METHOD.value(view.unwatched()), className="methods", **named)
+    why = [html.Strong(f"{records[proposed.method].title} is proposed: "), f"{proposed.reason}."]
+    return [html.P(why, className="hint") if proposed.reason else None, group]
 
 
 @form_panel(Panel.NEEDS)
@@ -82,17 +85,18 @@ def check(view: View) -> Any:
             return None
         # The method's options are folded away. The reference group and the outcome are in sight already.
         return problem(view, error, settle=error.setting in method_settings(view))
-    return [html.P(line, className="hint") for line in _described(view, inputs.study())]
+    limits = limits_of_design(inputs.study(), len(inputs.pathways()[0]))
+    return [
+        *(html.P(line, className="hint") for line in _described(inputs.study())),
+        *(html.P(limit.detail, className="doubt") for limit in limits),
+    ]
 
 
-def _described(view: View, study: Study) -> list[str]:
+def _described(study: Study) -> list[str]:
     lines = []
     if study.references is not None and study.others is not None:
         pairs = "" if study.pairs is None else f"; {len(study.pairs):,} patients have both"
         lines.append(f"{study.references.sum():,} references and {study.others.sum():,} other samples{pairs}.")
-    elif not view.get(METHOD.key):
-        chosen, first = get_method(study.settings.method).title, get_method(METHOD_NAMES[0]).title
-        lines.append(f"With no reference group, {chosen} is proposed. Choose a group to use {first}.")
     if study.design is not None:
         lines.append(f"{study.design.findings[0]}.")
     return lines

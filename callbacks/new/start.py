@@ -14,6 +14,7 @@ from pages.new.page import TITLES, Id, Panel
 from pathtracer_core.cli import run_command
 from pathtracer_core.errors import InputError
 from pathtracer_core.methods import get_method
+from pathtracer_core.runs.planning import limits_of_design
 from pathtracer_core.workspace.current import workspace
 from pathtracer_core.workspace.deferred import when_ready
 
@@ -35,7 +36,8 @@ def readiness(view: View) -> Any:
         f"with {settings.reference} as reference" if settings.reference else "",
         f"and test the scores against {outcome}" if outcome else "",
     ]
-    return html.P([html.Strong("Ready. "), ", ".join(filter(None, plan)), "."], className="ready")
+    advice = [html.Span(f" {limit.advice}", className="limit") for limit in limits_of_design(inputs.study(), pathways)]
+    return html.P([html.Strong("Ready. "), ", ".join(filter(None, plan)), ".", *advice], className="ready")
 
 
 @form_panel(Panel.COMMAND)

@@ -81,6 +81,7 @@ def genes(view: View) -> Table:
         Column("peak", "Peak", help="The place on the curve, from 0 to 1, where it is highest", width=70),
         Column("correlation", f"r with {score_label(view.run, COMPONENT.value(view))}", width=140),
         Column("shift", "Shift from the references, in SDs", width=220),
+        Column("weight", "Weight in the gene set", width=170),
         Column("loading", "Loading, first component", width=180),
         Column("loading_pc2", "Second", width=100),
         Column("loading_pc3", "Third", width=100),

@@ -16,6 +16,7 @@ from pathtracer_core.data import GENE_SET_TITLES
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.columns import grouping_columns, is_grouping, levels
 from pathtracer_core.methods import get_method
+from pathtracer_core.runs.planning import Proposal, propose_method
 from pathtracer_core.settings import ADJUSTMENTS, METHOD_NAMES, OPTIONS, Settings
 from pathtracer_core.stats.follow_up.reading import survival_columns
 from pathtracer_core.stats.follow_up.times import time_columns
@@ -149,11 +150,12 @@ def _survival(view: View) -> str | None:
     return f"{time},{event}" if time else None
 
 
-def proposed_method(view: View) -> str:
-    """The first, unless a phenotype has no reference group: then the first that needs nothing more."""
-    if phenotype(view).empty or _value(view, "reference"):
-        return METHOD_NAMES[0]
-    return next(name for name in METHOD_NAMES if not (get_method(name).needs_reference or get_method(name).supervised))
+def proposal(view: View) -> Proposal:
+    """The default method, with no reason, until the files match."""
+    try:
+        return propose_method(chosen_draft(view).selection(), bool(_value(view, "reference")))
+    except InputError:
+        return Proposal(Settings.method, "")
 
 
 def _gene_columns(view: View) -> Iterable[str]:
@@ -203,7 +205,7 @@ _TERMS = _listing(lambda table: table.columns.drop(list(obstacles(table))).tolis
 _NO_TERMS = _listing(obstacles)
 _PATIENTS = _listing(lambda table: {**{name: name for name in table}, "none": "None: count every sample"})
 
-METHOD = Choice("method", "Method", METHOD_NAMES, proposed_method)
+METHOD = Choice("method", "Method", METHOD_NAMES, lambda view: proposal(view).method)
 #: The two halves of the setting `survival`.
 TIME = Choice("time", "Survival time", _listing(time_columns), _proposed_time, "None")
 EVENT = Choice(

@@ -21,6 +21,13 @@ class Proposal:
     reason: str
 
 
+@dataclass(frozen=True)
+class Limit:
+    #: What is lacking and what to do, in a few words; and the numbers behind that.
+    advice: str
+    detail: str
+
+
 def propose_method(matched: Match, has_reference: bool) -> Proposal:
     sets, n_samples = matched.gene_sets.values(), len(matched.phenotype)
     if any(found.weights for found in sets):
@@ -36,20 +43,26 @@ def propose_method(matched: Match, has_reference: bool) -> Proposal:
     return Proposal("gsva", lack)
 
 
-def limits_of_design(study: Study, n_pathways: int) -> list[str]:
-    """A sentence or two for each of the run's tests that cannot, or can hardly, reach significance."""
-    settings, sentences = study.settings, []
+def limits_of_design(study: Study, n_pathways: int) -> list[Limit]:
+    """One for each of the run's tests that cannot, or can hardly, reach significance."""
+    settings, limits = study.settings, []
     if study.references is not None and study.others is not None and study.patients is not None:
         m, n = (len(set(study.patients[group])) for group in (study.references, study.others))
         by_shuffles = get_method(settings.method).needs_reference
         # Every reference below every other sample; for a signed score, or above.
         if verdict := _verdict((1 if by_shuffles else 2) / math.comb(m + n, m), n_pathways):
-            remedy = "the Groups page, whose moderated t has no such limit"
-            remedy = f"Score with GSVA and use {remedy}." if by_shuffles else f"After the run, use {remedy}."
-            sentences.append(f"With {m:,} against {n:,}, the test against the references {verdict}. {remedy}")
+            remedy = "score with GSVA, then use the Groups page" if by_shuffles else "use the Groups page afterwards"
+            limits.append(
+                Limit(
+                    f"Too few samples for a rank test: {remedy}.",
+                    f"With {m:,} against {n:,}, the rank test against the references {verdict}. The moderated t of "
+                    "the Groups page, on a signed score such as GSVA's, has no such limit.",
+                )
+            )
     if study.design and settings.permutations and (verdict := _verdict(1 / (1 + settings.permutations), n_pathways)):
-        sentences.append(f"With {settings.permutations:,} permutations, the outcome's test {verdict}. Use more, or 0.")
-    return sentences
+        detail = f"With {settings.permutations:,} permutations, the outcome's test {verdict}."
+        limits.append(Limit("Too few permutations: use more, or 0.", detail))
+    return limits
 
 
 def _verdict(least_p: float, n_pathways: int) -> str:

@@ -215,7 +215,7 @@ def test_each_method_asks_for_what_it_needs(dashboard, server, simulated, files,
     dashboard.press("Paste a list").field("Genes").fill(", ".join(next(iter(simulated.gene_sets.values())).genes))
     dashboard.press("Use this list").page.wait_for_url("**gene_sets=*")
     assert dashboard.settle().facts("new-counts")["Pathways to score"] == "1 of 1"
-    expect(page.get_by_role("radio", name="AES-PCA")).to_be_checked()
+    expect(page.get_by_role("radio", name="GSVA")).to_be_checked()
 
     refusals, labels = {}, set()
     for index, method in enumerate(METHOD_NAMES):
@@ -230,7 +230,8 @@ def test_each_method_asks_for_what_it_needs(dashboard, server, simulated, files,
     for name in OPTIONS.keys() - shown_otherwise:
         assert any(label.startswith(OPTIONS[name].label) for label in labels), name
 
-    dashboard.choose("Survival time", "os_months")
+    page.get_by_role("radio", name="SuperPCA").check()
+    dashboard.settle().choose("Survival time", "os_months")
     expect(dashboard.field("Survival time")).to_be_focused()
     assert "Choose the event column" in dashboard.panel("new-readiness").inner_text()
     dashboard.choose("Survival event", "fate")

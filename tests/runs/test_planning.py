@@ -33,11 +33,12 @@ def limits(m, n, method, n_pathways=50, per_patient=1, **settings):
     phenotype = pd.DataFrame({"arm": groups, "patient": np.repeat(range(m + n), per_patient).astype(str)}, dtype=object)
     phenotype = phenotype.assign(dose=np.sin(range(len(groups)))).add_prefix("s", axis=0)
     study = make_study(phenotype, Settings(method=method, reference="arm=control", **settings))
-    return " ".join(limits_of_design(study, n_pathways))
+    return " ".join(f"{limit.advice} {limit.detail}" for limit in limits_of_design(study, n_pathways))
 
 
 def test_a_design_that_cannot_reach_significance_is_named_with_its_remedy():
-    assert "cannot reach significance: its least p is 0.05. Score with GSVA" in limits(3, 3, "pathtracer")
+    assert "cannot reach significance: its least p is 0.05." in limits(3, 3, "pathtracer")
+    assert "score with GSVA" in limits(3, 3, "pathtracer")
     assert "With 3 against 3" in limits(3, 3, "pathtracer", per_patient=4)
     assert "15 of 50 pathways" in limits(4, 4, "pathtracer")
     assert limits(4, 4, "pathtracer", n_pathways=1) == limits(10, 10, "pathtracer") == ""

@@ -217,7 +217,7 @@ def describe(settings: Settings) -> str:
 
 METHOD = Method(
     title="PathTracer",
-    summary="How far each sample's pathway has moved from a reference group, such as normal tissue. Start here.",
+    summary="How far each sample's pathway has moved from a reference group, such as normal tissue.",
     citation="Nygård S, Lingjærde OC, Caldas C, et al. PathTracer: high-sensitivity detection of differential "
     "pathway activity in tumours. Scientific Reports 9, 16332 (2019).",
     describe=describe,
