@@ -38,7 +38,7 @@ def methods(view: View) -> Any:
     ]
     named: dict[str, Any] = {"aria-label": METHOD.label}
     group = dmc.RadioGroup(radios, id=METHOD.id, value=METHOD.value(view.unwatched()), className="methods", **named)
-    why = [html.Strong(f"{records[proposed.method].title} is proposed: "), f"{proposed.reason}."]
+    why: list[Any] = [html.Strong(f"{records[proposed.method].title} is proposed: "), f"{proposed.reason}."]
     return [html.P(why, className="hint") if proposed.reason else None, group]
 
 
