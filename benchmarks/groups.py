@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,7 @@ def shuffled_groups(run: Run, column: str, shuffles: int) -> None:
     for _ in range(shuffles):
         values[known] = _RANDOM.permutation(values[known])
         found.append(core.groups(_with_column(run, values), "label").contrasts["stands_out"].any())
-    print(f"Shuffles of {column} in which anything stands out: {np.mean(found):.1%} of {shuffles}")
+    print(f"{run.method.title}, shuffles of {column} in which anything stands out: {np.mean(found):.1%} of {shuffles}")
 
 
 def shuffled_references(run: Run, shuffles: int) -> None:
@@ -67,8 +68,9 @@ def main() -> None:
         run = core.pathtracer(expression, "reactome", phenotype, reference="tissue=normal")
     print("First ten:", "; ".join(core.ranked(run).index[:10]))
     random_sets(run)
-    for column in ("tissue", "pam50"):
-        shuffled_groups(run, column, arguments.shuffles)
+    ssgsea = core.score(run.cohort.expression, run.cohort.gene_sets, run.phenotype, method="ssgsea")
+    for scored, column in product((run, ssgsea), ("tissue", "pam50")):
+        shuffled_groups(scored, column, arguments.shuffles)
     shuffled_references(run, arguments.shuffles)
 
 

@@ -90,7 +90,9 @@ def contrast_table(view: View) -> Table:
     table = tests[passing(run, SEARCH.value(view), None, None)[tests.index]].join(run.pathways["description"])
     shown = [
         *name_columns(run),
-        Column("stands_out", "Stands out", "mark", f"Both the FDR and the specific FDR are below {LEVEL}", 62),
+        Column(
+            "stands_out", "Stands out", "mark", f"Both FDRs are below {LEVEL}, and so is that of any difference", 62
+        ),
         Column("direction", "Genes go", "direction", "Which way most of the genes' shift goes", 76),
         Column("effect", "Effect", help=f"The difference in {_label(view)}, adjusted for any covariates", width=66),
         Column("t", "t", help="The effect in standard errors", width=66),

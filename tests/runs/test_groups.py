@@ -154,6 +154,20 @@ def test_counting_patients_once_does_not_sort_the_normals_into_one_group():
     assert list(design.labels.dropna().index) == names[::2]
 
 
+def test_one_of_many_contrasts_does_not_stand_out_alone(small):
+    """The first set's score and genes are high in one group of seven: enough for its t, but not for F."""
+    groups = np.arange(len(SAMPLES)) // 2
+    genes = GENES * 0 + np.random.default_rng(0).normal(8, 1, GENES.shape)
+    genes.iloc[:10, groups == 0] += 2
+    run = core.aespca(genes, SETS, SAMPLES.assign(lot=[f"L{group}" for group in groups]), **AS_GIVEN)
+    scores = run.scores * 0 + np.tile([-1.0, 1.0], 7)
+    scores.loc["set 1", groups == 0] += 3.5
+    result = core.groups(replace(run, layers={"scores": scores}), "lot", patient="none")
+    found = result.contrast("L0").loc["set 1"]
+    assert max(found["fdr"], found["fdr_specific"]) < 0.05 < result.pathways.at["set 1", "fdr"]
+    assert not found["stands_out"]
+
+
 def test_pairing_takes_over_a_covariate_of_the_patient(small):
     run = with_columns(small, age=SAMPLES["patient"].str[1].astype(float) * 7.5)
     result = core.groups(run, "arm", covariates=["age"], paired=True)

@@ -12,7 +12,7 @@ from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.contrast import gene_evidence
 from pathtracer_core.runs.direction import named_directions
 from pathtracer_core.runs.provenance import Verdict, judge
-from pathtracer_core.runs.ranking import best_first, stands_out
+from pathtracer_core.runs.ranking import LEVEL, best_first, stands_out
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.themes import with_themes
 from pathtracer_core.stats.adjust import adjust
@@ -88,7 +88,7 @@ def compare_groups(
         "p_specific": p_specific,
     }
     contrasts = [
-        _contrast(run, group, design.against or REST, {name: values[:, at] for name, values in cells.items()})
+        _contrast(run, design, group, {name: values[:, at] for name, values in cells.items()}, tests.overall)
         for at, group in enumerate(design.compared)
     ]
     means = {f"mean_{level}": scores[:, design.labels == level].mean(axis=1, dtype=float) for level in design.levels}
@@ -102,11 +102,14 @@ def compare_groups(
     )
 
 
-def _contrast(run: Run, group: str, against: str, cells: dict[str, np.ndarray]) -> pd.DataFrame:
-    table = pd.DataFrame({"group": group, "against": against, **cells}, run.pathways.index)
+def _contrast(
+    run: Run, design: GroupDesign, group: str, cells: dict[str, np.ndarray], overall: np.ndarray
+) -> pd.DataFrame:
+    table = pd.DataFrame({"group": group, "against": design.against or REST, **cells}, run.pathways.index)
     table.insert(table.columns.get_loc("p") + 1, "fdr", adjust(table["p"]))
     table["fdr_specific"] = adjust(table["p_specific"])
-    table["stands_out"] = stands_out(table["fdr"], table["fdr_specific"])
+    # Each contrast is another chance of a false finding, so the groups must also differ as a whole.
+    table["stands_out"] = stands_out(table["fdr"], table["fdr_specific"]) & (adjust(overall) < LEVEL)
     return with_themes(run, best_first(run, table, table["t"]))
 
 
