@@ -77,7 +77,8 @@ class Person:
                 shown |= dict(zip(panels, answers, strict=True))
         if page == "pathway":
             row = self.run.pathways.loc[pathway]
-            assert all(f'"{text}"' in shown["pathway-facts"] for text in (f"{row['auc']:.3f}", f"{row['n_genes']:,}"))
+            expected = f"{row['auc']:.3f}", f"{row['n_genes']:,} of {row['set_size']:,}"
+            assert all(f'"{text}"' in shown["pathway-facts"] for text in expected)
 
     def browse(self, seed: int) -> None:
         chance, end = random.Random(seed), time.monotonic() + _SECONDS

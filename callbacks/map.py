@@ -121,7 +121,7 @@ def drawn_map(view: View) -> Chart:
         figure, cut = treemap(shown, tiles[:_MOST_THEMES]), _cut(len(tiles), _MOST_THEMES, "themes")
     else:
         figure, cut = treemap(shown, hierarchy_tiles(shown, branch)), ""
-    told = [html.B(_counts(result)), f"{cut} {subject}. {_READING[drawing]}"]
+    told: list[Any] = [html.B(_counts(result)), f"{cut} {subject}. {_READING[drawing]}"]
     note = html.P([_way_up(branch), *told], className="hint")
     return Chart(figure, shown.table, note, _opens(view), subject=subject)
 

@@ -23,7 +23,6 @@ from pathtracer_core.runs.ranking import ranked
 _MOST_BARS = 14
 BY_GENE = Click(GENE.key, also=COLOUR_BY_GENE)
 _FACTS: dict[str, tuple[str, Callable[[Any], str]]] = {
-    "n_genes": ("Genes", "{:,}".format),
     "n_selected": ("Selected", "{:,}".format),
     "auc": ("AUC", "{:.3f}".format),
     "auc_chance": ("By chance", "{:.2f}".format),
@@ -43,7 +42,8 @@ def pathway_facts(view: View) -> Any:
 
 def headline(row: pd.Series) -> dict[str, str]:
     """The main cells of a row of the pathway table, as text by label."""
-    return {label: text(row[name]) for name, (label, text) in _FACTS.items() if name in row}
+    genes = f"{row['n_genes']:,}" + ("" if pd.isna(row["set_size"]) else f" of {row['set_size']:,.0f}")
+    return {"Genes": genes} | {label: text(row[name]) for name, (label, text) in _FACTS.items() if name in row}
 
 
 @panel(Panel.GROUPS)

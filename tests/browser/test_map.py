@@ -44,6 +44,8 @@ def test_the_hits_are_drawn_as_themes_and_a_click_opens_one(dashboard, run):
     name, _ = click_tile(dashboard, "() => true")
     dashboard.page.wait_for_url("**/pathway?*")
     assert dashboard.settle().query["name"] == [name]
+    listed = core.read_gene_sets("reactome")[name].genes
+    assert dashboard.facts("pathway-facts")["Genes"] == f"{len(run.genes(name)):,} of {len(listed):,}"
 
 
 def test_a_branch_of_the_hierarchy_has_an_address(dashboard, run):

@@ -7,7 +7,9 @@ from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR, SHAPES
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
 
-_COLUMNS = ["n_genes", "shape", "hollowness", "p_loop", "fdr_loop", "loop_index", "r_pts_pds", "references_split"]
+_COLUMNS = [
+    "n_genes", "set_size", "shape", "hollowness", "p_loop", "fdr_loop", "loop_index", "r_pts_pds", "references_split",
+]  # fmt: skip
 
 
 def require_shapes(run: Run) -> None:
