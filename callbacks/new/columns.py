@@ -22,9 +22,8 @@ def taken_columns(view: View) -> Any:
     try:
         read = draft(view).overview()
     except InputError as error:
-        # The refusal brings its own control. Here are those that were set, and the other answer to a doubtful column.
-        other = "take_columns" if error.setting == "ignore_columns" else None
-        return _controls(view, [name for name in TAKING if name != error.setting and (view.get(name) or name == other)])
+        # The refusal brings its own control. An earlier choice may be its cause, so that stays at hand too.
+        return _controls(view, [name for name in TAKING if view.get(name) and (error.choices or name != error.setting)])
     taken, aside = read.file_columns.taken, read.file_columns.set_aside
     kind = "samples" if read.reading["orientation"] == IN_ROWS else "genes"
     title = f"Columns taken as {kind}: {len(taken):,} of {len(taken) + len(aside):,}"
@@ -33,4 +32,8 @@ def taken_columns(view: View) -> Any:
 
 
 def _controls(view: View, names: Sequence[str]) -> Any:
-    return fields(*(field(view, name) for name in names), widths="1fr " * len(TAKING)) if names else None
+    return (
+        fields(*(field(view, name, placeholder="Automatic") for name in names), widths="1fr " * len(TAKING))
+        if names
+        else None
+    )

@@ -43,7 +43,7 @@ READING: dict[str, Choice | Text] = {
     "repeated_samples": _choice("repeated_samples"),
     "gene_ids": _choice("gene_ids", default=lambda view: view.run.settings.gene_ids),
     "gene_column": Text("gene_column", OPTIONS["gene_column"].label),
-    "sheet": Text("sheet", OPTIONS["sheet"].label),
+    **{name: Text(name, OPTIONS[name].label) for name in ("sheet", "quantity", "ignore_columns")},
     "probe_table": Choice(
         "probe_table", OPTIONS["probe_table"].label, lambda view: _files("probe_table"), blank="None"
     ),

@@ -114,7 +114,7 @@ def refuse_unlike_columns(matrix: Oriented) -> None:
             f"'{matrix.name}' has columns unlike its samples in name and values: {examples(unlike)}. Ignore them, or "
             "take them if they are samples. A phenotype table that names the samples settles it too.",
             source="expression",
-            setting="ignore_columns",
+            setting="take_columns",
             choices=unlike,
         )
 
@@ -164,9 +164,7 @@ def _refuse_other_tables(matrix: Matrix, kept: Columns, named: Collection[str], 
     if not kept.taken:
         raise matrix.error(
             f"has no samples, only columns such as {examples(kept.set_aside, 3)}. Give the table with a value for "
-            "each gene and sample, not the results of a test on it.",
-            "take_columns",
-            kept.set_aside,
+            "each gene and sample, not the results of a test on it. If they are samples, name them in a phenotype."
         )
     mostly_text = len(matrix.row_labels) + len(matrix.column_labels) > 2 * len(kept.taken) and matrix.form == "table"
     genes = (recognised_share(cells, known, numbers=False) > 0.2 for cells in matrix.row_labels.values())
