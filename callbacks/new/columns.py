@@ -23,7 +23,9 @@ def taken_columns(view: View) -> Any:
         read = draft(view).overview()
     except InputError as error:
         # The refusal brings its own control. An earlier choice may be its cause, so that stays at hand too.
-        return _controls(view, [name for name in TAKING if view.get(name) and (error.choices or name != error.setting)])
+        return _controls(
+            view, [name for name in TAKING if view.get(name) and not error.choices and name != error.setting]
+        )
     taken, aside = read.file_columns.taken, read.file_columns.set_aside
     kind = "samples" if read.reading["orientation"] == IN_ROWS else "genes"
     title = f"Columns taken as {kind}: {len(taken):,} of {len(taken) + len(aside):,}"

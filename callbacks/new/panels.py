@@ -6,11 +6,11 @@ from typing import Any
 from dash import html
 
 from callbacks.components.panels import Pending, panel
-from pages.components.controls import Choice, Number, Text, set_button
+from pages.components.controls import Choice, MultiChoice, Number, Text
 from pages.components.view import View
 from pages.components.waiting import data
 from pages.new.form import CONTROLS, field
-from pages.new.page import upload_store
+from pages.new.page import fields, upload_store
 from pathtracer_core.errors import InputError
 from pathtracer_core.settings import OPTIONS
 from pathtracer_core.workspace.deferred import NotReady
@@ -18,9 +18,8 @@ from pathtracer_core.workspace.drafts import READING
 
 Draw = Callable[[View], Any]
 
-_IGNORE = ("ignore_columns", "Ignore")
 #: What can be done about the columns that a refusal names, by the setting it points at.
-_ANSWERS = {"ignore_columns": [_IGNORE], "take_columns": [_IGNORE, ("take_columns", "Take as samples")]}
+_ANSWERS = {"ignore_columns": ["ignore_columns"], "take_columns": ["ignore_columns", "take_columns"]}
 
 
 def form_panel(name: str, meanwhile: Callable[[View, str], Any] = lambda view, work: None) -> Callable[[Draw], Draw]:
@@ -61,8 +60,11 @@ def _settling(view: View, setting: str, choices: Sequence[str]) -> Any:
         marks = data(upload=setting, store=upload_store(setting))
         return html.Div("Drop a probe table here, or click to choose one", className="drop-zone", **marks)
     if choices and setting in _ANSWERS:
-        buttons = (set_button(label, {name: [*(view.all(name) or ()), *choices]}) for name, label in _ANSWERS[setting])
-        return html.Div(list(buttons), className="toolbar")
+        menus = (
+            MultiChoice(name, OPTIONS[name].label, [*filter(None, view.all(name) or ()), *choices])
+            for name in _ANSWERS[setting]
+        )
+        return fields(*(menu.render(view, id={"settles": menu.key}, w=None, placeholder="Choose") for menu in menus))
     if choices and isinstance(CONTROLS[setting], Text):
         menu = Choice(setting, OPTIONS[setting].label, choices, blank="Choose one")
         return menu.render(view, id={"settles": setting}, w=None, maw=260)

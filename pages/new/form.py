@@ -170,8 +170,7 @@ def _column_choices(name: str, view: View) -> list[str]:
     try:
         offered = getattr(draft(view).overview().file_columns, _COLUMN_CHOICES[name])
     except InputError as error:
-        both_ways = error.setting == "ignore_columns" and name == "take_columns"
-        offered = error.choices if error.setting == name or both_ways else ()
+        offered = error.choices if error.setting == name else ()
     return [column for column in dict.fromkeys([*(view.all(name) or ()), *offered]) if column]
 
 
