@@ -20,6 +20,7 @@ from pages.loops.shapes import answer_card
 from pathtracer_core.downstream.loops import arms
 from pathtracer_core.downstream.loops.differences import gene_differences, phenotype_differences
 from pathtracer_core.downstream.screens import design_of, titles
+from pathtracer_core.errors import InputError
 from pathtracer_core.figures.curves.loops import ARM_COLOURS, shade_arms
 from pathtracer_core.workspace.deferred import Deferred
 
@@ -29,6 +30,8 @@ _ARM_LABELS = ("First arm", "Second arm")
 
 def _screen(view: View) -> pd.DataFrame:
     run, by = view.run, BY.value(view)
+    if not by:
+        raise InputError("This run has no phenotype columns to compare. The Details page adds some.")
     if by == SURVIVAL:
         spec = survival_spec(view)
         return _SCREENS.get((ref(run), spec), lambda: arms.survival_screen(run, spec))

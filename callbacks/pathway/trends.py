@@ -44,7 +44,7 @@ def heatmap(view: View) -> Chart:
 @panel(Panel.GENE_MENU)
 def gene_menu(view: View) -> Any:
     hint = {"placeholder": "The best of each trend"}
-    return DRAWN_GENES.render(view, w=None, flex=1, label=None, maxValues=MOST_LINES, **hint, **{"aria-label": "Genes"})
+    return DRAWN_GENES.render(view, w=None, label=None, maxValues=MOST_LINES, **hint, **{"aria-label": "Genes"})
 
 
 @panel(Panel.LINES)

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Any
 
 from pages.components import selection
-from pages.components.choices import PATHWAY
+from pages.components.choices import ONLY, PATHWAY
 from pages.components.controls import Choice
 from pages.components.kaplan_meier import endpoint_controls
 from pages.components.models import has_endpoints
@@ -29,13 +29,14 @@ class Panel(StrEnum):
 
 
 def _traits(view: View) -> dict[str, str]:
-    return {COLUMN + name: name for name in trait_names(view.run)} | {SURVIVAL: "Survival"}
+    survival = {SURVIVAL: "Survival"} if has_endpoints(view) else {}
+    return {COLUMN + name: name for name in trait_names(view.run)} | survival
 
 
-def _default_trait(view: View) -> str | None:
+def _default_trait(view: View) -> str:
     """The first column that can be tested."""
     valid = (COLUMN + name for name in trait_names(view.run) if not trait_of(view.run, name, ()).circular)
-    return next(valid, SURVIVAL if has_endpoints(view) else None)
+    return next(valid, SURVIVAL)
 
 
 def _armed(view: View) -> dict[str, str]:
@@ -54,8 +55,9 @@ def layout(view: View) -> list[Any]:
         return [card("Arms", "", notice("Every curve of this run is open", why))]
     screen = "Each loop, fold and two-sided curve, surest first, with the shares or means in its arms. Click one."
     scatter = "Samples are compared with those at the same height on the other arm."
+    samples = endpoint_controls(view) if has_endpoints(view) else [ONLY.render(view, placeholder="All samples")]
     return [
-        toolbar(BY.render(view, w=180), *endpoint_controls(view)),
+        toolbar(BY.render(view, w=180), *samples),
         slot(Panel.ANSWER, view),
         columns(
             table_card(Panel.SCREEN, view, "All curves with two arms", screen),

@@ -32,7 +32,7 @@ def section(view: View) -> list[Any]:
     lines = "Each dot is a sample. Drag across to select some."
     pair = columns(
         figure_card(Panel.HEATMAP, view, "Along the curve", along),
-        figure_card(Panel.LINES, view, "Chosen genes", lines, height=292, controls=[slot(Panel.GENE_MENU, view)]),
+        figure_card(Panel.LINES, view, "Chosen genes", lines, height=300, controls=[slot(Panel.GENE_MENU, view)]),
         widths="13fr 7fr",
     )
     walk: dict[str, Any] = {"aria-label": "Along the curve. The left and right arrow keys move the marker."}

@@ -71,9 +71,7 @@ def test_the_arms_are_screened_compared_and_saved(dashboard, server, runs, publi
     screen = core.screen_arms(run, "sex")
     shown = downloaded(dashboard.settle().choose("Look for a split by", "sex"), "arm-screen")
     pd.testing.assert_series_equal(shown["p"], screen["p"])
-    assert (
-        f"None of {len(screen)} curves with two arms hides a split by sex" in dashboard.panel("arm-answer").inner_text()
-    )
+    assert f"No curve hides a split by sex, of {len(screen)} tested" in dashboard.panel("arm-answer").inner_text()
 
     name = screen.index.drop(LOOP)[0]
     dashboard.panel("arm-screen").get_by_text(name, exact=True).click()

@@ -2,6 +2,8 @@
 
 import io
 from dataclasses import replace
+from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -94,6 +96,14 @@ def test_the_scores_are_compared_in_tumours(dashboard, runs):
     for row in dashboard.rows("cox-share-table"):
         shares = (p < float(row["threshold"])).mean()
         assert list(row.values())[1:-1] == [f"{share:.3f}" for share in shares]
+
+
+def test_a_run_of_format_1_is_not_shown_as_tested(dashboard, server):
+    with ZipFile(Path(__file__).parents[1] / "runs/formats/version-1.zip") as archive:
+        archive.extractall(server.data_dir / "runs", [name for name in archive.namelist() if "consensus/" in name])
+    text = dashboard.open("/runs/consensus/loops").page.locator("main").text_content()
+    assert "This run was not tested for loops" in text
+    assert "ollowness" not in text
 
 
 def test_what_is_missing_is_named(dashboard, runs, publish):

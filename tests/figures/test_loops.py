@@ -3,14 +3,17 @@
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pathtracer_core as core
 from pages.components.controls import Selection
 from pathtracer_core.downstream.loops.scores import compared_layers
 from pathtracer_core.downstream.loops.shapes import by_evidence
+from pathtracer_core.downstream.loops.trends import trends_along
 from pathtracer_core.figures.curves.curve import visible_part
 from pathtracer_core.figures.curves.gallery import flattened, gallery_figure
+from pathtracer_core.figures.curves.trends import trend_heatmap
 
 
 @pytest.mark.parametrize(("options", "scores"), [({"fit": "published"}, 2), ({"components": 2}, 3)])
@@ -30,6 +33,17 @@ def test_a_thumbnail_shows_more_of_the_curve_than_the_first_two_components(runs)
     for name in run.pathways.index:
         trace = run.trace(name)
         assert flattened(trace)[1].var(axis=0).sum() >= visible_part(trace.curves[0])[:, :2].var(axis=0).sum()
+
+
+def test_ridges_are_few_and_in_order_whatever_the_column(runs):
+    run = runs["pathifier"]
+    trends, numbers = trends_along(run, run.pathways.index[0], 0), pd.Series(range(-100, 20), run.samples)
+
+    def ridges(column):
+        return [trace.name for trace in trend_heatmap(trends, column, "").data[2:]]
+
+    assert ridges(numbers) == ["Q1: -100 to -71", "Q2: -70 to -41", "Q3: -40 to -11", "Q4: -10 to 19"]
+    assert ridges(numbers.astype(str)) == ["all samples"]
 
 
 @pytest.mark.parametrize(

@@ -49,8 +49,13 @@ def compare_arms(run: Run, pathway: str, *, subset: Iterable[str] = ()) -> ArmCo
     """
     run.rows(pathway)  # refuses an unknown name
     only, split = tuple(subset), arms_of(run, pathway)
-    designs = {pair: design_of(run, _endpoint(run, pair, only)) for pair in differences.endpoints_of(run)}
-    tests = {pair: _cox(split, design, differences.circularity(run, design)) for pair, design in designs.items()}
+    tests = {}
+    for pair in differences.endpoints_of(run):
+        try:
+            design = design_of(run, _endpoint(run, pair, only))
+            tests[pair] = _cox(split, design, differences.circularity(run, design))
+        except InputError as error:  # one endpoint without events does not spoil the rest
+            tests[pair] = {"note": str(error)}
     return ArmComparison(
         arms=arm_labels(run, split),
         phenotypes=differences.phenotype_differences(run, split, only),
@@ -91,8 +96,8 @@ def survival_screen(run: Run, spec: ModelSpec) -> pd.DataFrame:
 def screen_answer(table: pd.DataFrame, trait: str) -> str:
     """What a screen found, in a sentence."""
     hits, tested = int((table["fdr"] < LEVEL).sum()), int(table["p"].count())
-    count, curves = f"{hits:,}" if hits else "None", f"{tested:,} curve{'s' * (tested > 1)} with two arms"
-    return f"{count} of {curves} hide{'s' * (hits < 2)} a split by {trait}"
+    found = {0: "No curve hides", 1: "1 curve hides"}.get(hits, f"{hits:,} curves hide")
+    return f"{found} a split by {trait}, of {tested:,} tested"
 
 
 def _screen(run: Run, tests: dict[str, dict[str, Any]], names: list[str]) -> pd.DataFrame:
@@ -181,4 +186,4 @@ def _turns(pds: np.ndarray, lead_pts: np.ndarray) -> np.ndarray:
             turns.append(outwards[distances[:foot].argmax()])
             if distances[-1] - distances[foot] > falls[foot] / 2:  # it sets out again
                 turns.append(outwards[foot])
-    return np.sort(pds[turns])
+    return np.setdiff1d(pds[turns], pds.min())

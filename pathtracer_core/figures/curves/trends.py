@@ -112,7 +112,7 @@ def gene_lines(trends: Trends, genes: Sequence[str], axis_title: str, selected: 
         [*dots, *lines],
         xaxis={**_place_axis(axis_title), "range": [-0.02, 1.02]},
         yaxis={"title": {"text": "SDs from the gene's mean"}, "zeroline": True, "fixedrange": True},
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}},
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}, "tracegroupgap": 0},
         showlegend=True,
         dragmode="select",
         selectdirection="h",
@@ -148,12 +148,14 @@ def _gene_rows(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def _as_groups(values: pd.Series) -> pd.Series:
-    """Numbers are cut into quarters."""
-    if not is_numeric(values) or is_grouping(values):
+    """Numbers are cut into quarters, and a column that names samples makes one group."""
+    if is_grouping(values):
         return values
-    quarters = values.groupby(pd.qcut(values, 4, duplicates="drop"), observed=True)
-    names = quarters.transform("min").map("{:.4g}".format) + " to " + quarters.transform("max").map("{:.4g}".format)
-    return names.where(values.notna())
+    if not is_numeric(values):
+        return pd.Series("all samples", values.index)
+    quarters = np.ceil(4 * values.rank(pct=True))
+    spans = values.groupby(quarters).agg(["min", "max"]).itertuples()
+    return quarters.map({quarter: f"Q{quarter:.0f}: {low:.4g} to {high:.4g}" for quarter, low, high in spans})
 
 
 def _ridges(trends: Trends, groups: pd.Series) -> tuple[list[dict[str, Any]], list[str]]:
@@ -165,5 +167,5 @@ def _ridges(trends: Trends, groups: pd.Series) -> tuple[list[dict[str, Any]], li
         outline = {"x": np.r_[0, GRID, 1], "y": row - 0.92 * np.r_[0, density / density.max(), 0], "yaxis": "y2"}
         look = {"mode": "lines", "fill": "toself", "fillcolor": colour, "line": {"color": colour, "width": 0.7}}
         ridges.append({"type": "scatter", "name": plain(name), "hoverinfo": "skip", **outline, **look})
-        names.append(f"{shortened(name, 18)} ({np.sum(labels == name):,})")
+        names.append(f"{shortened(name, 26)} ({np.sum(labels == name):,})")
     return ridges, names
