@@ -13,7 +13,15 @@ from pages.components.choices import ONLY, PATHWAY
 from pages.components.controls import Switch, set_button
 from pages.components.grid import Column
 from pages.components.groups import GROUP, contrast_controls, contrast_title, model_controls
-from pages.components.models import COVARIATES, INTERACTION, OUTCOME, coding_controls, name_columns, score_control
+from pages.components.models import (
+    COVARIATES,
+    INTERACTION,
+    OUTCOME,
+    coding_controls,
+    name_columns,
+    score_control,
+    slope_control,
+)
 from pages.components.view import View
 from pages.map import AN_OUTCOME, BRANCH, DRAWING, GROUPS, HIERARCHY, LOOPS, NETWORK, REFERENCES, RESULT, THEMES, Panel
 from pathtracer_core.data.hierarchy import reactome_hierarchy
@@ -85,6 +93,7 @@ def result_controls(view: View) -> list[Any]:
             *coding_controls(view, OUTCOME),
             COVARIATES.render(view, w=130, placeholder="Add"),
             INTERACTION.render(view, w=104),
+            slope_control(view),
             ONLY.render(view, w=220, placeholder="All samples"),
             score_control(view),
         ]

@@ -20,6 +20,7 @@ from pages.components.models import (
     model_summary,
     name_columns,
     reason_column,
+    slope_control,
 )
 from pages.components.view import View
 from pages.outcomes import ADJUSTMENT, EFFECT, OF_INTERACTION, Panel
@@ -95,7 +96,7 @@ def coding(view: View) -> list[Any]:
 
 @panel(Panel.EFFECT)
 def effect_menu(view: View) -> Any:
-    return EFFECT.render(view, w=110) if INTERACTION.value(view) else None
+    return [slope_control(view), EFFECT.render(view, w=110) if INTERACTION.value(view) else None]
 
 
 @panel(Panel.SUMMARY)
@@ -117,8 +118,8 @@ def _caution(view: View, design: Design) -> str:
         return "Scores are measured from this reference group, so p is the run's own test, which allows for that."
     if verdict.circular == "references":
         return (
-            "Scores are measured from this column's reference group, so a model's p would be too small. "
-            "The Groups page has a test that allows for that, with covariates too."
+            "This outcome goes with the group that scores are measured from, so a model's p would be too small. "
+            "Add the reference column as a covariate or, for groups, use the Groups page, whose test allows for it."
         )
     return f"There is no valid p, as {verdict.reason}." if verdict.circular else ""
 

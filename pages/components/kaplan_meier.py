@@ -26,5 +26,5 @@ def endpoint_controls(view: View) -> list[Any]:
         ENDPOINT.render(view, w=190) if has_endpoints(view) else None,
         slot(Shared.CODING, view),
         CAP.render(view, w=96, placeholder="None", hideControls=True),
-        ONLY.render(view, w=200, placeholder="All samples"),
+        ONLY.render(view, w=140, placeholder="All samples"),
     ]

@@ -1,6 +1,7 @@
 """The controls that state an outcome model. The Survival, Outcomes and Pathway pages share them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +19,7 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
-from pathtracer_core.stats.follow_up.reading import propose_endpoints, survival_columns
+from pathtracer_core.stats.follow_up.reading import propose_endpoints, read_endpoint, survival_columns
 from pathtracer_core.stats.follow_up.times import time_columns
 from pathtracer_core.stats.models import covariates, endpoints
 
@@ -146,6 +147,13 @@ def _coded_column(run: Run, survival: str | None, outcome: str | None) -> pd.Ser
     return endpoints.known_values(columns.column(run.phenotype, outcome)) if outcome else None
 
 
+@per_run(4)
+def _read_as_events(run: Run, survival: str) -> tuple[str, ...]:
+    with suppress(InputError):  # The figures ask for the event value.
+        return read_endpoint(run.phenotype, survival).coding.ones
+    return ()
+
+
 def _event_value(view: View, menu: Choice) -> Choice | MultiChoice | None:
     """The control for the values that mark an event or a case; None for an outcome that is a quantity.
 
@@ -163,7 +171,8 @@ def _event_value(view: View, menu: Choice) -> Choice | MultiChoice | None:
     if run.settings.event_value is not None and own is not None and own.name == values.name:
         levels = endpoints.typed_levels(values, run.settings.event_value)
     if survival and len(options) > 2:
-        return MultiChoice("marks", "Event value", options, [f"{values.name}={level}" for level in levels])
+        shown = [f"{values.name}={level}" for level in levels or _read_as_events(run, survival)]
+        return MultiChoice("marks", "Event value", options, shown)
     default = f"{values.name}={','.join(levels)}" if levels else None
     options |= {default: ",".join(levels)} if default else {}
     if survival or values.nunique() <= 2:
@@ -175,10 +184,11 @@ def _marked(view: View, menu: Choice) -> str | None:
     """The setting `event_value`."""
     if (marks := _event_value(view, menu)) is None:
         return None
-    chosen = marks.value(view)
-    return (
-        ",".join(marks.choices(view).get(key, "") for key in ([chosen] if isinstance(chosen, str) else chosen)) or None
-    )
+    chosen, survival = marks.value(view), _chosen(view, menu)[0]
+    levels = tuple(marks.choices(view)[key] for key in ([chosen] if isinstance(chosen, str) else chosen) if key)
+    # The menu of several starts with the automatic reading, which may also have used other columns.
+    automatic = isinstance(marks, MultiChoice) and levels == _read_as_events(view.run, str(survival))
+    return None if automatic else ",".join(levels) or None
 
 
 def coding_controls(view: View, menu: Choice) -> list[Any]:
@@ -189,10 +199,10 @@ def coding_controls(view: View, menu: Choice) -> list[Any]:
     except InputError:  # The figures say what is wrong with the columns; the controls must stay, to put it right.
         marks = None
     if isinstance(marks, MultiChoice):
-        controls.append(marks.render(view, w=180, placeholder="Auto"))
+        controls.append(marks.render(view, w=200, searchable=True, placeholder="Add"))
     elif marks:
-        controls.append(marks.render(view, w=130))
-    return [*controls, slope_control(view) if menu is OUTCOME else None]
+        controls.append(marks.render(view, w=90 if max(map(len, marks.choices(view).values()), default=0) < 6 else 130))
+    return controls
 
 
 def question(view: View, menu: Choice) -> ModelSpec:

@@ -279,7 +279,7 @@ def publish(run, server, run_id):
 
 def test_the_event_value_can_always_be_changed(dashboard, server, tmp_path):
     dashboard.open(publish(by_command("other-cause", tmp_path / "a"), server, "causes") + "/survival")
-    dashboard.choose("Event value", "Dead of disease").choose("Event value", "Dead of other cause").page.reload()
+    dashboard.choose("Event value", "Dead of other cause").page.reload()
     expect(dashboard.settle().panel("endpoint-summary")).to_contain_text("38 events in 60 samples")
     dashboard.open(publish(by_command("days-to-death", tmp_path / "b"), server, "plain") + "/outcomes")
     expect(dashboard.choose("Event value", "Alive").panel("outcome-summary")).to_contain_text("49 events in 90 samples")

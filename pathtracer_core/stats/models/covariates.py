@@ -88,7 +88,7 @@ def _obstacle(values: pd.Series) -> str:
     return (
         "a different value in every sample"
         if count == values.count()
-        else f"{count:,} groups, over {columns.MOST_LEVELS}"
+        else f"{count:,} groups; at most {columns.MOST_LEVELS}"
     )
 
 
