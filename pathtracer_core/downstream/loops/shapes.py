@@ -58,5 +58,5 @@ def references_remark(run: Run, pathway: str) -> str:
     pds = run.layers["pds"].loc[pathway][run.references]
     return (
         f"The references are split between this curve's two ends ({(pds < 0.5).sum():,} and {(pds >= 0.5).sum():,}), "
-        "so a high PDS can mean a sample just like them."
+        "so a high PDS may be like them."
     )
