@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 import pathtracer_core as core
+from tests.browser.test_new_run import finished, start_button
 from tests.runs.test_groups import AS_GIVEN, GENES, SAMPLES, SETS
 
 
@@ -60,3 +61,15 @@ def test_the_auc_order_comes_with_what_random_sets_reach(dashboard, runs):
     dashboard.panel("pathways").get_by_text(rows[0]["pathway"], exact=True).click()
     dashboard.plot("curve").wait_for()
     assert dashboard.settle().press("Next").query["name"] == [rows[1]["pathway"]]
+
+
+def test_airway_is_four_clicks_from_its_upload(dashboard, server, shared):
+    airway = shared / "data" / "cohorts" / "airway"
+    dashboard.open("/new").upload("expression", airway / "expression.tsv.gz")
+    dashboard.upload("phenotype", airway / "phenotype.tsv").settle()
+    dashboard.choose("Gene sets", "Hallmark (built in)")
+    start_button(dashboard).click()
+    assert finished(dashboard, server).settings.method == "gsva"
+    found = {row["pathway"]: row["fdr"] for row in dashboard.tab("Groups").rows("contrast")}
+    assert "paired within 4 patients" in dashboard.panel("group-summary").inner_text()
+    assert max(float(found[f"HALLMARK_{name}"]) for name in ("ADIPOGENESIS", "TNFA_SIGNALING_VIA_NFKB")) < 0.05
