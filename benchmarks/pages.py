@@ -29,7 +29,7 @@ _TIMED = """async ([action, value]) => {
     return (performance.now() - start) / 1000;
 }"""
 _PAGES: tuple[str, ...] = ("pathways", "pathway", "loops", "loops?part=arms", "loops?part=scores")
-_PAGES += ("map", "map?draw=network")
+_PAGES += ("groups", "groups?group=pam50", "map", "map?draw=network")
 _PAGES += ("heatmap", "survival", "outcomes", "samples", "details")
 _COPIES = ("first", "second", "third")
 #: For the server's background warming to end, as it would while someone reads the first page.

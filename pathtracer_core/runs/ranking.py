@@ -18,12 +18,14 @@ def stands_out(fdr: pd.Series, fdr_specific: pd.Series) -> pd.Series:
 def best_first(run: Run, table: pd.DataFrame, effect: pd.Series) -> pd.DataFrame:
     """Rows that stand out, then by the size of the effect. Names settle only ties in everything.
 
-    For a signed score that is its own `effect`. A curve or a component parts the groups on almost any genes, and the
-    better the more there are, so there it is the genes' shift against the other genes'.
+    A curve or a component parts the groups on almost any genes, so there the size is that of the genes' shift against
+    the other genes'. A signed score's own `effect` counts, but alone it favours small sets: where both tests are
+    passed, it is multiplied by the competitive test's z, which grows as the root of -log p.
     """
-    by_score, by_genes = -effect.abs().to_numpy(), table["p_specific"].to_numpy()
-    sizes = (by_genes, by_score) if run.method.signed else (by_score, by_genes)
-    return table.iloc[np.lexsort((table.index.to_numpy(str), *sizes, ~table["stands_out"].to_numpy()))]
+    passed, p, size = table["stands_out"].to_numpy(), table["p_specific"].to_numpy(), effect.abs().to_numpy()
+    weight = np.sqrt(-np.log(np.maximum(p, 1e-300)))
+    keys = (p, -size * np.where(passed, weight, 1)) if run.method.signed else (-size, p)
+    return table.iloc[np.lexsort((table.index.to_numpy(str), *keys, ~passed))]
 
 
 @per_run(1)

@@ -246,3 +246,5 @@ def test_the_oestrogen_response_leads_er_positive_tumours(shared):
     run = core.score(brca / "expression.tsv.gz", "hallmark", brca / "phenotype.tsv", method="ssgsea")
     first = core.groups(run, "er_ihc", against="negative").contrast("positive").iloc[0]
     assert (first.name, first["direction"], first["stands_out"]) == ("HALLMARK_ESTROGEN_RESPONSE_EARLY", "up", True)
+    own = core.ranked(core.change_reference(run, "er_ihc=negative")).iloc[0]
+    assert (own.name, own["direction"]) == (first.name, "up")
