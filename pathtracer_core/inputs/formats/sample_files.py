@@ -24,11 +24,14 @@ _WIDEST = 12
 def sample_files(archive: InputFile, members: Sequence[InputFile]) -> list[InputFile]:
     """The largest group of files that are laid out alike and hold one sample each. Empty if there is no such group."""
     groups = defaultdict[object, list[InputFile]](list)
+    uses = Counter(PurePosixPath(member.name).name for member in members)
     for member in members:
+        name = PurePosixPath(member.name).name
         with suppress(InputError), open_table(member) as table:
             if _holds_one_sample(layout := find_layout(table)):
                 labels = [layout.header[place] for place in layout.labelled]
-                groups[len(layout.header), *labels].append(member)
+                # In a folder for each sample, each name is a kind of file: quant.sf, quant.genes.sf.
+                groups[name if uses[name] > 1 else "", len(layout.header), *labels].append(member)
     largest = sorted(groups.values(), key=len, reverse=True)
     if not largest or len(largest[0]) < 2:
         return []
@@ -41,7 +44,17 @@ def sample_files(archive: InputFile, members: Sequence[InputFile]) -> list[Input
         raise archive.error(
             f"has several kinds of file for each sample: {examples(endings)}. Name one.", "sheet", endings
         )
+    _refuse_strays(largest[0], members)
     return largest[0]
+
+
+def _refuse_strays(group: Sequence[InputFile], members: Sequence[InputFile]) -> None:
+    """A file that is named as the samples' are, by more than an extension, must not be lost for being damaged."""
+    ending, names = _shared_ending([member.name for member in group]), {member.name for member in group}
+    if re.fullmatch(r"\w?(\.\w+)?(\.gz|\.bz2|\.xz)?", ending):
+        return
+    for member in (member for member in members if member.name.endswith(ending) and member.name not in names):
+        raise member.error(f"is damaged, or is not laid out like '{group[0].name}'. Replace or remove it.")
 
 
 def _holds_one_sample(layout: Layout) -> bool:
