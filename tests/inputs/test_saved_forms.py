@@ -295,3 +295,20 @@ def test_unnamed_sample_ids_win_over_patient_ids_that_match_some_samples(write):
     table = write(",patient,tissue\nP1,P1,tumour\nP1N,P1,normal\nP2,P2,tumour\nP3,P3,tumour\n", "traits.csv")
     matched, _ = match_phenotype(table, ["P1", "P1N", "P2", "P3"], Settings())
     assert matched["tissue"].tolist() == ["tumour", "normal", "tumour", "tumour"]
+
+
+def test_the_code_page_is_reported_and_can_be_set(write):
+    path = write(phenotype().assign(site=["肿瘤", "正常"] * 5).to_csv().encode("gb18030"))
+    assert any("set the encoding" in finding.reason for finding in load(traits=path).findings)
+    assert read_phenotype(path, encoding="gb18030")["site"].iloc[0] == "肿瘤"
+
+
+def test_two_files_for_each_sample_need_a_choice_and_a_damaged_one_is_refused(write):
+    genes = {f"{name}/quant.genes.sf": tsv(counts()[name].rename("NumReads")) for name in SAMPLES}
+    transcripts = {name.replace(".genes", ""): text.replace("\nA", "\ntx") for name, text in genes.items()}
+    path = write(zipped(genes | transcripts))
+    with pytest.raises(InputError, match="several kinds of file for each sample") as refusal:
+        read_expression(path)
+    assert_same(read_expression(path, sheet=refusal.value.choices[0]), counts())
+    with pytest.raises(InputError, match=r"'S03/quant\.genes\.sf' is damaged"):
+        read_expression(write(zipped(genes | {"S03/quant.genes.sf": ""})))
