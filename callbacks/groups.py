@@ -23,7 +23,7 @@ from pages.components.groups import (
 from pages.components.models import name_columns
 from pages.components.summary import folded_summary
 from pages.components.view import View
-from pages.groups import BOXED, Panel
+from pages.groups import BOXED, BOXES_HEIGHT, Panel
 from pages.pathways import SEARCH
 from pathtracer_core.downstream.filters import passing
 from pathtracer_core.downstream.groups.comparison import GroupComparison, compare_groups, needs_shuffles
@@ -37,6 +37,8 @@ from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.workspace.deferred import Deferred
 
+#: Pixels for a group's box and the three lines of its test.
+_BOX_ROW = 48
 _SHUFFLED = Deferred("Scoring again with the groups shuffled", kept=4)
 _unshuffled = per_run(4)(compare_groups)
 
@@ -62,7 +64,7 @@ def _opens(view: View) -> Click:
 
 @panel(Panel.CONTRAST)
 def contrast_menus(view: View) -> list[Any]:
-    return contrast_controls(view)
+    return contrast_controls(view, width=200)
 
 
 @panel(Panel.MODEL)
@@ -135,6 +137,7 @@ def boxes(view: View) -> Chart:
     scores = run.layers[run.testable_layer].loc[name].iloc[design.model.rows]
     colours = group_colours(groups) | group_colours(run.phenotype[groups.name])
     figure = scores_by_group({_label(view): scores}, groups, notes, {level: colours[level] for level in design.levels})
+    figure.update_layout(height=max(BOXES_HEIGHT, _BOX_ROW * (len(design.levels) + 1)))
     if design.paired:
         figure.add_trace(paired_lines(scores, design.model.groups, design.model.blocks))
     told = [

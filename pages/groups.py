@@ -30,6 +30,7 @@ class Panel(StrEnum):
 
 #: The pathway in the box plot; by default the first in the table.
 BOXED = Text("name", "Pathway")
+BOXES_HEIGHT = 350
 
 
 def layout(view: View) -> list[Any]:
@@ -69,7 +70,7 @@ def layout(view: View) -> list[Any]:
                 view,
                 "Scores by group",
                 boxes,
-                height="max(280px, 100vh - 360px)",
+                height=BOXES_HEIGHT,
                 controls=[slot(Panel.BOXED, view)],
             ),
             widths="5fr 3fr",

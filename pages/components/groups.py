@@ -79,10 +79,10 @@ def group_spec(view: View) -> GroupSpec:
     return GroupSpec(settings, GROUP.value(view), AGAINST.value(view) or None, _can_pair(view) and PAIRED.value(view))
 
 
-def contrast_controls(view: View) -> list[Any]:
+def contrast_controls(view: View, width: int = 125) -> list[Any]:
     """For a slot after the menu of groups."""
-    several = len(SHOWN.choices(view)) > 1
-    return [SHOWN.render(view, w=120) if several else None, AGAINST.render(view, w=130)]
+    several, size = len(SHOWN.choices(view)) > 1, {"w": width, "comboboxProps": {"width": 240}}
+    return [SHOWN.render(view, **size) if several else None, AGAINST.render(view, **size)]
 
 
 def model_controls(view: View) -> list[Any]:

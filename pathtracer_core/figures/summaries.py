@@ -6,7 +6,17 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathtracer_core.figures.theme import DOWN, MUTED, UP, group_colours, group_labels, new_figure, plain, wrapped
+from pathtracer_core.figures.theme import (
+    DOWN,
+    MUTED,
+    UP,
+    group_colours,
+    group_labels,
+    new_figure,
+    plain,
+    shortened,
+    wrapped,
+)
 
 #: In a group of up to this many, every sample is drawn: a box alone would flatter it.
 _FEW = 30
@@ -38,7 +48,7 @@ def scores_by_group(
             _box(values[members[name]], row, name, colours[name]) | {"xaxis": f"x{suffix}"}
             for row, name in enumerate(colours)
         ]
-    ticks = [f"{wrapped(name, 20, 1)} ({mask.sum():,})" for name, mask in members.items()]
+    ticks = [f"{shortened(name, 22)} ({mask.sum():,})" for name, mask in members.items()]
     rows = {
         "tickvals": list(range(len(ticks))),
         "ticktext": ticks,
