@@ -281,8 +281,8 @@ def test_the_event_value_can_always_be_changed(dashboard, server, tmp_path):
     dashboard.open(publish(by_command("other-cause", tmp_path / "a"), server, "causes") + "/survival")
     dashboard.choose("Event value", "Dead of other cause").page.reload()
     expect(dashboard.settle().panel("endpoint-summary")).to_contain_text("38 events in 60 samples")
-    dashboard.open(publish(by_command("days-to-death", tmp_path / "b"), server, "plain") + "/outcomes")
-    expect(dashboard.choose("Event value", "Alive").panel("outcome-summary")).to_contain_text("49 events in 90 samples")
+    dashboard.open(publish(by_command("minus-as-missing", tmp_path / "b"), server, "plain") + "/survival")
+    expect(dashboard.choose("Event value", "0").panel("endpoint-summary")).to_contain_text("49 events in 90 samples")
 
 
 def test_menus_say_why_a_column_is_left_off_and_codes_can_be_slopes(dashboard, server, tmp_path):
