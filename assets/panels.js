@@ -65,7 +65,10 @@
   }
 
   async function download(name, format) {
-    const plot = panelNamed(name)?.querySelector(":scope > .plot");
+    const element = panelNamed(name), plot = element?.querySelector(":scope > .plot");
+    while (plot && element.dataset.state !== "ready") {
+      await new Promise((shown) => element.addEventListener("pathtracer:shown", shown, { once: true }));
+    }
     const camera = cameraOf(plot);
     const run = document.querySelector("main").dataset.run;
     if (plot?.hidden) return;
@@ -77,9 +80,7 @@
     }
     const query = new URLSearchParams(location.search);
     if (camera) query.set("eye", [camera.eye.x, camera.eye.y, camera.eye.z].join(","));
-    const root = document.querySelector("a.brand").pathname;
-    const href = `${root}${run ? `runs/${run}/` : ""}download/${name}.${format}?${query}`;
-    Object.assign(document.createElement("a"), { href, download: "" }).click();
+    app.download(app.address(`${run ? `runs/${run}/` : ""}download/${name}.${format}?${query}`));
   }
 
   document.addEventListener("click", (event) => {
@@ -117,9 +118,10 @@
   Object.assign((dash.pathtracer ??= {}), {
     async showPanel(result) {
       const element = result && panelNamed(result.panel);
-      if (element) {
+      if (!app.isLeft(element)) {
         element.shown = result;
         queue(element, result.pending);
+        if (!result.keeps) element.removeAttribute("data-stale");
         if (result.pending) return dash.no_update;
         await draw(element, result);
         await askNested(element, result);

@@ -10,7 +10,12 @@
   // The keys that follow a user from tab to tab of one run.
   const CARRIED = ["name", "sample", "colour", "gene"];
 
+  // Until the next page arrives, the last one stands under an address that is not its own.
+  app.isLeft = (element) => !element?.isConnected || Boolean(element.closest("main[inert]"));
+
   function here() {
+    document.querySelector("main")?.setAttribute("inert", "");
+    document.dispatchEvent(new CustomEvent("pathtracer:leave"));
     document.querySelectorAll(".js-plotly-plot").forEach((plot) => Plotly.purge(plot)); // frees WebGL contexts
     return { path: location.pathname, query: location.search, visit: performance.now() };
   }
@@ -26,6 +31,7 @@
 
   // Write values into the address, and bring controls and panels into line.
   app.setView = (values) => {
+    if (app.isLeft(document.querySelector("main"))) return;
     const next = query();
     for (const [key, value] of Object.entries(values)) {
       next.delete(key);
@@ -47,12 +53,21 @@
     if (toggle && String(toggle.checked) !== String(value)) dash.set_props({ switch: key }, { checked: !toggle.checked });
   }
 
-  // Ask for a panel again if a key that it read has changed. One request at a time: its answer checks again.
+  // A typed control reports after a pause, but the click that follows the typing must find it in the address.
+  document.addEventListener("focusout", ({ target }) => {
+    const id = target.id?.startsWith("{") && JSON.parse(target.id), key = id.control ?? id.settles;
+    const control = key && propsOf(id);
+    if (control?.debounce && String(control.value ?? "") !== target.value) app.setView({ [key]: target.value });
+  });
+
+  // Fade a panel and ask for it again if a key that it read has changed. One request at a time: its answer checks again.
   app.refreshIfStale = (element) => {
     const shown = element.shown;
-    if (!shown || element.dataset.state === "loading") return;
+    if (!shown) return;
     const then = new URLSearchParams(shown.query), now = query();
-    if (shown.used.some((key) => !same(then.getAll(key), now.getAll(key)))) app.refresh(element);
+    if (shown.used.every((key) => same(then.getAll(key), now.getAll(key)))) return;
+    element.toggleAttribute("data-stale", true);
+    if (element.dataset.state !== "loading") app.refresh(element);
   };
 
   const inWindow = (element) => element.getBoundingClientRect().top < innerHeight && element.getBoundingClientRect().bottom >= 0;
@@ -69,7 +84,7 @@
   app.refresh = async (element) => {
     element.dataset.state = "loading";
     await app.giveWay(element);
-    if (!element.isConnected) return;
+    if (app.isLeft(element)) return;
     const data = { run: element.shown.run, query: location.search, asked: performance.now() };
     dash.set_props({ panel: element.dataset.panel, part: "request" }, { data });
   };

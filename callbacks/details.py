@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urlencode
 
 import pandas as pd
 from dash import Input, Output, State, callback, html, no_update
@@ -38,18 +37,15 @@ def plan(view: View) -> Any:
     return html.P(text, className="hint")
 
 
-@job_callback(
-    Output(Id.REFUSAL, "children"),
-    Input(Id.START, "n_clicks"),
-    State(Id.RUN, "data"),
-    State(REFERENCE.id, "value"),
-    State(ONLY.id, "value"),
-)
-def start(clicks: int, run_id: str, reference: str | None, only: list[str]) -> str | None:
-    view = View(run_id, urlencode({REFERENCE.key: reference or "", ONLY.key: only or ""}, doseq=True))
+@job_callback(Output(Id.REFUSAL, "children"), Input(Id.START, "data"))
+def start(click: dict[str, str] | None) -> str | None:
+    if not click:
+        return None
+    run_id, view = click["run"], View(click["run"], click["query"])
     try:
         settings = _derived_settings(view)
         _plan(view.run, settings)
+        only, reference = ONLY.value(view), settings.reference
         entry, changes = workspace().entry(run_id), [*only, *([f"against {reference}"] if reference else [])]
         new_id = workspace().submit(Derive(run_id, settings), ", ".join([entry.name if entry else run_id, *changes]))
     except InputError as error:

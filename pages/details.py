@@ -11,6 +11,7 @@ from pages.components.controls import Choice, MultiChoice
 from pages.components.dropzone import drop_zone
 from pages.components.panels import card, columns, download_button, download_menu, facts, slot, stack, toolbar
 from pages.components.view import View
+from pages.components.waiting import action_button
 from pages.registry import Page
 from pages.shell import REPORT
 from pathtracer_core.downstream.wording import methods_paragraph, stated_settings
@@ -53,6 +54,7 @@ REFERENCE = Choice(
 def layout(view: View) -> list[Any]:
     return [
         dcc.Store(id=Id.RUN, data=view.run_id),
+        dcc.Store(id=Id.START),
         columns(stack(_methods(view), _report(view)), stack(_derive(view), _phenotype(view)), widths="6fr 5fr"),
     ]
 
@@ -77,7 +79,7 @@ def _derive(view: View) -> Any:
         "Makes a new run from the same data, and keeps this one.",
         slot(Panel.PLAN, view),
         toolbar(
-            dmc.Button("Make the new run", id=Id.START, mt=8),
+            action_button("Make the new run", Id.START, "derive", mt=8),
             html.Div(id=Id.REFUSAL, role="alert", className="refusal"),
         ),
         controls=[slot(Panel.CHOICES, view)],

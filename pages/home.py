@@ -154,7 +154,7 @@ def removal_form(name: str, action: str, target: str) -> Component:
 
 def _form(content: Component, confirm: Component) -> Component:
     back = action_button("Cancel", Id.ACTION, "close", "", variant="default", size="sm")
-    return html.Div([content, toolbar(back, confirm)], className="stack home-form")
+    return html.Div([content, toolbar(back, confirm)], className="stack home-form", **data(form=""))
 
 
 PAGE = Page("", "Runs", layout, order=0, of_run=False)

@@ -24,6 +24,12 @@ def _refuse(error: InputError) -> tuple[dict[str, str], int]:
     return {"error": str(error)}, 400
 
 
+@blueprint.get("/ping")
+def ping() -> dict[str, str]:
+    """Unlike /healthz it lies behind the gate, so it also tells a page whether its login holds."""
+    return {}
+
+
 @blueprint.post("/uploads")
 def begin_upload() -> dict[str, str]:
     with suppress(orjson.JSONDecodeError):

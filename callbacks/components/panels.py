@@ -110,7 +110,8 @@ def file_stem(name: str, content: object, view: View) -> str:
 def _shown(name: str, content: Any, view: View) -> tuple[dict[str, Any], Any]:
     """What the browser's drawing code gets, and what goes into the panel's body."""
     if isinstance(content, Pending):
-        return {"pending": content.waiting_for}, no_update if content.meanwhile is None else content.meanwhile
+        keeps = content.meanwhile is None
+        return {"pending": content.waiting_for, "keeps": keeps}, no_update if keeps else content.meanwhile
     if not isinstance(content, Chart | Table):
         return {}, content
     click = asdict(content.click) if content.click else None

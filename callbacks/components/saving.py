@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
-from dash import MATCH, Input, Output, State, callback, ctx, html
+from dash import MATCH, Input, Output, callback, ctx, html
 
 from pages.components.choices import colour_by
 from pages.components.panels import part
@@ -17,22 +17,16 @@ from pathtracer_core.workspace.current import workspace
 SAVED: dict[str, Callable[[View], tuple[pd.Series, dict[str, str]]]] = {}
 
 
-@callback(
-    Output(part(MATCH, "saved"), "children"),
-    Input(part(MATCH, "save"), "n_clicks"),
-    State(part(MATCH, "column"), "value"),
-    State(part(MATCH, "request"), "data"),
-    prevent_initial_call=True,
-)
-def save(clicks: int | None, name: str | None, request: dict[str, Any]) -> Any:
-    if not clicks:
+@callback(Output(part(MATCH, "saved"), "children"), Input(part(MATCH, "save"), "data"), prevent_initial_call=True)
+def save(click: dict[str, str] | None) -> Any:
+    if not click:
         return None
-    view, name = View(request["run"], request["query"]), " ".join((name or "").split())
+    view, name = View(click["run"], click["query"]), " ".join(click["text"].split())
     try:
         if not name:
             raise InputError("Give the column a name.")
         groups, query = SAVED[ctx.triggered_id["panel"]](view)
-        added = add_columns(workspace().folder(request["run"]), groups.to_frame(name), derived=True)
+        added = add_columns(workspace().folder(click["run"]), groups.to_frame(name), derived=True)
     except InputError as error:
         return html.P(str(error), className="refusal")
     if not added:

@@ -1,5 +1,6 @@
 """What stands in for a run's pages until it is done."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
@@ -53,14 +54,16 @@ def progress(status: Status) -> Component:
 
 def watcher(path: str, entries: Iterable[Status], store: str = "") -> Component:
     """Follows `path` (assets/watch.js). When more than progress changes, it sets `store`, or redraws the page."""
-    lost = "The server is not answering. This page will carry on when it is back."
-    marks = data(watch=address(path), seen=signature(entries), store=store)
-    return html.P(lost, className="watcher", role="status", **marks)
+    return html.Div(hidden=True, **data(watch=address(path), seen=signature(entries), store=store))
 
 
-def action_button(label: str, store: str, action: str, target: str, **props: Any) -> Component:
-    """A click sets `store` to {action, target}. Unlike n_clicks, drawing the button anew sets nothing."""
-    return dmc.Button(label, **props, **data(store=store, action=action, target=target))
+def action_button(label: str, store: str | dict[str, str], action: str, target: str = "", **props: Any) -> Component:
+    """A click sets `store` to {action, target, run, query, text}; `text` is the field's in the same `data-form`.
+
+    Unlike n_clicks, drawing the button anew sets nothing; unlike a State, the query and text are never behind.
+    """
+    name = store if isinstance(store, str) else json.dumps(store)
+    return dmc.Button(label, **props, **data(store=name, action=action, target=target))
 
 
 def data(**values: str) -> dict[str, Any]:

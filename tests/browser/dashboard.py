@@ -1,6 +1,7 @@
 """A browser tab on the dashboard, used as a person would use it."""
 
 import base64
+import copy
 import shutil
 from contextlib import contextmanager
 from urllib.parse import parse_qs, urlsplit
@@ -11,7 +12,7 @@ from playwright.sync_api import sync_playwright
 from tests.serving import TOKEN
 
 _FLAGS = ["--disable-background-networking", "--disable-component-update", "--enable-unsafe-swiftshader"]
-_SETTLED = """() => document.querySelector('main') && !document.querySelector('[data-dash-is-loading]')
+_SETTLED = """() => document.querySelector('main:not([inert])') && !document.querySelector('[data-dash-is-loading]')
     && [...document.querySelectorAll('[data-panel]')].every(panel => panel.dataset.state === 'ready')"""
 
 
@@ -26,14 +27,23 @@ class Dashboard:
     """Logged in, unless `token` is None. `faults` collects console errors, failed panels and requests elsewhere."""
 
     def __init__(self, browser, url, token=TOKEN, **context):
-        self.url, self.faults = url.rstrip("/"), []
-        self.page = browser.new_context(viewport={"width": 1280, "height": 720}, **context).new_page()
+        self.url = url.rstrip("/")
+        self._watch(browser.new_context(viewport={"width": 1280, "height": 720}, **context).new_page())
+        if token and url.startswith("http"):
+            assert self.page.request.get(f"{self.url}/?token={token}", max_redirects=0).status == 303
+
+    def beside(self):
+        """Another tab, with the same login."""
+        other = copy.copy(self)
+        other._watch(self.page.context.new_page())
+        return other
+
+    def _watch(self, page):
+        self.page, self.faults = page, []
         self.page.set_default_timeout(60_000)
         self.page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("request", self._check_host)
-        if token and url.startswith("http"):
-            assert self.page.request.get(f"{self.url}/?token={token}", max_redirects=0).status == 303
 
     def _check_host(self, request):
         if urlsplit(request.url).netloc not in ("", urlsplit(self.url).netloc):
