@@ -16,9 +16,10 @@ from pathtracer_core.runs.folders import check_free
 from pathtracer_core.settings import OPTIONS, Settings
 
 _GROUP_TITLES = {"reading": "reading the files", "samples": "samples", "method": "method", "outcome": "outcome"}
-_NOT_FOR_SCORES = ("transform", "gene_ids", "max_missing", "gene_column", "probe_table", "gene_set_sheet", "batch")
+_OF_GENE_SETS = ("gene_set_sheet", "set_layout")
+_NOT_FOR_SCORES = ("transform", "gene_ids", "max_missing", "gene_column", "probe_table", *_OF_GENE_SETS, "batch")
 #: New samples get the run's transform, and come with neither phenotype nor gene sets.
-_NOT_FOR_NEW_SAMPLES = ("transform", "max_missing", "sample_column", "phenotype_sheet", "gene_set_sheet")
+_NOT_FOR_NEW_SAMPLES = ("transform", "max_missing", "sample_column", "phenotype_sheet", *_OF_GENE_SETS)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

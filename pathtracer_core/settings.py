@@ -86,8 +86,9 @@ class Settings:
         choices=("auto", "genes-in-rows", "genes-in-columns"))
     transform: str = _setting(
         "auto", "reading", "Transform",
-        "auto takes log-CPM of counts and log2 of other unlogged values, and leaves the rest alone.",
-        choices=("auto", "none", "log2", "log-cpm"))
+        "auto takes log-CPM of counts, logged or not, downsamples shallow ones, takes log2 of other unlogged values, "
+        "and leaves the rest alone. none also keeps numbers that look like codes for a missing value.",
+        choices=("auto", "none", "log2", "log-cpm", "downsample"))
     gene_ids: str = _setting(
         "auto", "reading", "Gene IDs",
         "auto maps Ensembl, Entrez, UniProt, outdated and mouse IDs to symbols; exact matches literally.",
@@ -120,7 +121,8 @@ class Settings:
         None, "reading", "Sample column", "The phenotype's column of sample IDs. By default, the one that matches.",
         metavar="COLUMN")
     probe_table: str | None = _setting(
-        None, "reading", "Probe table", "A table with a column of the matrix's probe IDs and a column of genes.",
+        None, "reading", "Probe table",
+        "A table of the matrix's probe IDs and their genes. Affymetrix U133 and U95 and Illumina HT-12 need none.",
         metavar="FILE")
     sheet: str | None = _setting(
         None, "reading", "Matrix sheet", "The matrix's sheet in a workbook, or its file in a zip.", metavar="NAME")
@@ -128,6 +130,10 @@ class Settings:
         None, "reading", "Phenotype sheet", "The same for the phenotype table.", metavar="NAME")
     gene_set_sheet: str | None = _setting(
         None, "reading", "Gene-set sheet", "The same for the gene sets.", metavar="NAME")
+    set_layout: str | None = _setting(
+        None, "reading", "Gene-set layout",
+        "A set in each of the file's rows or columns; or its column of sets and its column of genes.",
+        metavar="rows|columns|SET,GENE")
 
     reference: str | None = _setting(
         None, "samples", "Reference group", "The samples that scores are measured from, as in tissue=normal.",

@@ -18,7 +18,7 @@ from pathtracer_core.workspace.current import workspace
 from pathtracer_core.workspace.stored_inputs import parsed_matrix
 
 _MISSING_GENES = (
-    "A missing gene is filled in from the run's most similar samples. A pathway gets no score for a sample in which "
+    "A missing gene is predicted from the run's own samples. A pathway gets no score for a sample in which "
     "such genes carry over half of its weight."
 )
 

@@ -74,13 +74,13 @@ _OF_FILE = {
         *TAKING,
     ),
     "phenotype": ("sample_column", "phenotype_sheet", "event_value"),
-    "gene_sets": ("gene_set_sheet",),
+    "gene_sets": ("gene_set_sheet", "set_layout"),
     "probe_table": (),
 }
 _HINTS = {
     "expression": "Text, Excel, GCT, GEO, or a zip with a file for each sample.",
     "phenotype": "A row for each sample, with its group, survival and so on.",
-    "gene_sets": "A built-in collection, a GMT or GMX file, or a list of genes.",
+    "gene_sets": "A built-in collection, a GMT file, a table or a list of genes.",
 }
 
 

@@ -1,10 +1,17 @@
-"""Bundled gene sets, gene IDs and example cohorts. SOURCES.md gives their origins and licences."""
+"""Bundled gene sets, gene IDs, probe tables and example cohorts. SOURCES.md gives their origins and licences."""
 
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
 GENE_IDS = FOLDER / "gene_ids"
 ENDOMETRIAL = FOLDER / "endometrial"
+
+#: Each bundled array's table of probe and symbol.
+PLATFORMS = {
+    "Affymetrix U133": FOLDER / "probes" / "affymetrix_u133.tsv.gz",
+    "Affymetrix U95": FOLDER / "probes" / "affymetrix_u95.tsv.gz",
+    "Illumina HT-12": FOLDER / "probes" / "illumina_ht12.tsv.gz",
+}
 
 #: The built-in collections, by the name users type.
 GENE_SET_TITLES = {

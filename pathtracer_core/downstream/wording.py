@@ -2,6 +2,7 @@
 
 from pathtracer_core import __version__
 from pathtracer_core.data import GENE_SET_RELEASES
+from pathtracer_core.inputs.preprocessing.scale import FOR_COUNTS, LOGGED_COUNTS
 from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR
 from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.runs.run import Run
@@ -13,6 +14,7 @@ _TRANSFORMS = {
     "none": "Values were used as given.",
     "log2": "Values were log2-transformed.",
     "log-cpm": "Counts were converted to log2 counts per million.",
+    "downsample": "Each sample's counts were downsampled to {depth} reads and log2-transformed.",
 }
 _MODELS = {
     "survival": "Cox regression (Efron ties)",
@@ -22,9 +24,9 @@ _MODELS = {
 
 
 def methods_paragraph(run: Run) -> str:
-    sentences = [_data(run), _TRANSFORMS.get(run.cohort.reading.get("transform", ""), "")]
+    sentences = [_data(run), _values(run)]
     if len(run.cohort.imputed):
-        sentences.append(f"{len(run.cohort.imputed):,} missing values were imputed from the nearest samples.")
+        sentences.append(f"{len(run.cohort.imputed):,} missing values were imputed by stochastic regression.")
     sentences += [_pathways(run), run.method.describe(run.settings), _loops(run), _references(run), _outcome(run)]
     sentences.append(f"The analysis used PathTracer {__version__} with seed {run.settings.seed}.")
     sentences.append(f"[1] {run.method.citation}")
@@ -45,6 +47,17 @@ def _text(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "none" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _values(run: Run) -> str:
+    reading = run.cohort.reading
+    sentences = [
+        "platform" in reading and "Probes were mapped to genes by the {platform} annotation.",
+        "valid_range" in reading and "Zero intensities, codes and values far from all others were treated as missing.",
+        reading.get("scale") == LOGGED_COUNTS and reading["transform"] in FOR_COUNTS and "Logged counts were unlogged.",
+        _TRANSFORMS.get(reading.get("transform", "")),
+    ]
+    return " ".join(sentence.format_map(reading) for sentence in sentences if sentence)
 
 
 def _data(run: Run) -> str:

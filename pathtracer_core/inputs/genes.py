@@ -5,23 +5,28 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import identifiers
 from pathtracer_core.inputs.cohort import Cohort, GeneSet
-from pathtracer_core.inputs.formats.files import input_file
 from pathtracer_core.inputs.formats.headers import counts_rows, heading, names_ids
 from pathtracer_core.inputs.formats.matrix import is_annotation
-from pathtracer_core.inputs.formats.numbers import MISSING
-from pathtracer_core.inputs.formats.tables import open_table
-from pathtracer_core.inputs.gene_sets import SetCollection, split_gene_list
+from pathtracer_core.inputs.gene_sets import SetCollection
 from pathtracer_core.inputs.identifiers import as_date, id_type, is_mouse, is_stable, recognised_share, to_symbols
 from pathtracer_core.inputs.orientation import Oriented
-from pathtracer_core.inputs.phenotype import read_columns
+from pathtracer_core.inputs.probes import as_id, find_platform, probe_genes
+from pathtracer_core.inputs.set_layouts import split_gene_list
 from pathtracer_core.settings import Settings
 
 #: The rows of totals that HTSeq, STAR and spreadsheets add. They would distort a library's size.
 _TOTALS = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?|sum|mean|average)")
+#: How spike-ins and control probes are named or classed. They are added in one amount, whatever a sample's RNA.
+_CONTROLS = re.compile(
+    r"ERCC[-_.]?\d{5}.*|SIRV.+|(POS|NEG)[-_.][A-H]\b.*|(?i:positive|negative|ligation|.*spike.*|neg_?pro?be?.*"
+    r"|(pos|neg)\w*[-_ ]?(control|ctrl).*)"
+)
 
 
 @dataclass(frozen=True)
@@ -29,13 +34,15 @@ class GeneNames:
     #: For each row of the matrix: its ID in the file, and its gene, or "" if it has none.
     ids: list[str]
     genes: list[str]
-    #: The rows that are totals and not measurements.
-    total_rows: list[int]
+    #: The rows that measure the sample: all but totals and controls.
+    gene_rows: np.ndarray
     column: str
     id_type: str
     #: The species whose symbols name the genes.
     species: str = "human"
     findings: tuple[Finding, ...] = ()
+    #: The array whose bundled table gave the probes' genes.
+    platform: str = ""
 
 
 def name_genes(matrix: Oriented, known: Collection[str], settings: Settings, species: str | None = None) -> GeneNames:
@@ -44,7 +51,12 @@ def name_genes(matrix: Oriented, known: Collection[str], settings: Settings, spe
     distinct = set(ids) - {""}
     kind = id_type(distinct) if settings.gene_ids == "auto" else "as written"
     species = species or ("mouse" if is_mouse(kind) and known and is_mouse(id_type(known)) else "human")
-    named = _probe_genes(distinct, settings) if settings.probe_table else {name: name for name in distinct}
+    platform, named = "", {name: name for name in distinct}
+    if settings.probe_table:
+        named = probe_genes(distinct, known, settings)
+    elif kind in (identifiers.PROBE, identifiers.NUMBERED) and id_type(known) != kind:
+        # Feature numbers would match sets of Entrez IDs by accident.
+        platform, named = find_platform(distinct) or ("", named if kind == identifiers.PROBE else {})
     if settings.gene_ids == "auto":
         symbols = _without_collisions(to_symbols(set(named.values()), species=species), known)
         named = {name: symbols.get(gene) or _without_version(gene, known) for name, gene in named.items()}
@@ -52,19 +64,37 @@ def name_genes(matrix: Oriented, known: Collection[str], settings: Settings, spe
         name for name in distinct if not name.isupper() or name in ("TOTAL", "SUM") if _TOTALS.fullmatch(name)
     }
     dates = {name for name, gene in named.items() if name == gene and not name.isalnum() and as_date(name)}
-    genes = ["" if name in total_rows or name in dates else named.get(name, "") for name in ids]
+    controls = _controls(matrix, ids, known)
+    aside = total_rows | controls
+    genes = ["" if name in aside or name in dates else named.get(name, "") for name in ids]
+    unmapped = tuple(sorted(distinct - named.keys() - aside)) if named or settings.probe_table else ()
     renamed = [f"{name} → {gene}" for name, gene in sorted(named.items()) if gene != name]
     others = tuple(title for title in matrix.feature_labels if title != column and title.strip())
     findings = [
         Finding("file", f"'{matrix.name}' has annotations that are not samples", others, left_out=False),
         Finding("gene", "with no ID", tuple(f"number {at + 1}" for at, name in enumerate(ids) if not name)),
         Finding("gene", "being totals and not genes", tuple(sorted(total_rows))),
+        Finding("gene", "being spike-ins or control probes", tuple(sorted(controls))),
         Finding("gene", "with names that a spreadsheet turned into dates, beyond repair", tuple(sorted(dates))),
-        Finding("gene", "with no single gene in the probe table", tuple(sorted(distinct - named.keys()))),
+        Finding("gene", "with no single gene in the probe table", unmapped),
         Finding("gene", "of the matrix renamed to current symbols", tuple(renamed), left_out=False),
     ]
-    rows = [at for at, name in enumerate(ids) if name in total_rows]
-    return GeneNames(ids, genes, rows, column, kind, species, tuple(found for found in findings if found.names))
+    rows = np.flatnonzero([name not in aside for name in ids])
+    return GeneNames(
+        ids, genes, rows, column, kind, species, tuple(found for found in findings if found.names), platform
+    )
+
+
+def _controls(matrix: Oriented, ids: Sequence[str], known: Collection[str]) -> set[str]:
+    """The IDs that are no gene's, on rows that any label calls a control."""
+    others = [at for at, name in enumerate(ids) if name not in known and name not in identifiers.human_symbols()]
+    found = set()
+    for cells in matrix.feature_labels.values():
+        marks = {cell for cell in {cells[at] for at in others} if len(cell) < 40 and _CONTROLS.fullmatch(cell)}
+        marked = {ids[at] for at in others if cells[at] in marks} if marks else set()
+        # A column of strands says positive or negative of every row.
+        found |= marked if len(marked) < len(ids) / 2 else set()
+    return found - {""}
 
 
 def _without_version(name: str, known: Collection[str]) -> str:
@@ -73,7 +103,7 @@ def _without_version(name: str, known: Collection[str]) -> str:
 
 def choose_ids(matrix: Oriented, known: Collection[str], settings: Settings) -> tuple[str, list[str]]:
     """The first column with nearly as many known genes as any other. A second one fills its gaps and dates."""
-    labels = {title: list(map(_as_id, cells)) for title, cells in matrix.feature_labels.items()}
+    labels = {title: list(map(as_id, cells)) for title, cells in matrix.feature_labels.items()}
     if typed := settings.gene_column:
         alike = [title for title in labels if heading(title) == heading(typed)]
         if not alike:
@@ -90,10 +120,6 @@ def choose_ids(matrix: Oriented, known: Collection[str], settings: Settings) -> 
         pairs = zip(ids, labels[ranked[1]], strict=True)
         ids = [other or name if not name or (not name.isalnum() and as_date(name)) else name for name, other in pairs]
     return ranked[0], ids
-
-
-def _as_id(cell: str) -> str:
-    return "" if cell.lower() in MISSING or cell == "---" else cell
 
 
 def _gene_share(title: str, ids: Sequence[str], known: Collection[str], settings: Settings) -> float:
@@ -116,25 +142,6 @@ def _without_collisions(symbols: dict[str, str], known: Collection[str]) -> dict
         if name != symbol and not is_stable(name) and name.upper() != symbol and (symbol in names or name in known)
     }
     return {name: symbol for name, symbol in symbols.items() if name not in apart}
-
-
-def _probe_genes(probes: set[str], settings: Settings) -> dict[str, str]:
-    """The gene of each probe that has exactly one."""
-    file = input_file(settings.probe_table, "probe_table", settings)
-    with open_table(file) as table:
-        columns = read_columns(table).columns
-    title = max(columns, key=lambda name: len(probes.intersection(columns[name])))
-    others = [name for name in columns if name != title]
-    if not others or probes.isdisjoint(columns[title]):
-        raise file.error(
-            f"needs a column of genes and one with the matrix's IDs, such as {examples(sorted(probes), 3)}."
-        )
-    shares = {name: recognised_share(filter(None, columns[name]), numbers="entrez" in heading(name)) for name in others}
-    best = max(others, key=lambda name: (shares[name] > 0.2 and "symbol" in heading(name), shares[name]))
-    genes = defaultdict[str, set[str]](set)
-    for probe, cell in zip(columns[title], columns[best], strict=True):
-        genes[probe].update(filter(None, map(_as_id, re.split(r"\s*(?:///|[;,])\s*", cell))))
-    return {probe: min(genes[probe]) for probe in probes if len(genes[probe]) == 1}
 
 
 def cut_sets(
@@ -193,8 +200,15 @@ def no_genes_match(
 ) -> InputError:
     """The error that shows both sides and the likely cause."""
     kind, setting = id_type(ids), None
-    if kind in (identifiers.PROBE, identifiers.TRANSCRIPT):
+    if settings.probe_table:
+        cause, setting = "The probe table gives them other genes. Check that it is their array's.", "probe_table"
+    elif kind in (identifiers.PROBE, identifiers.TRANSCRIPT):
         cause, setting = f"The matrix has {kind}. Supply a probe table that gives each one's gene.", "probe_table"
+    elif kind == identifiers.NUMBERED and settings.gene_ids == "auto":
+        cause = (
+            "The matrix's rows are numbered, as an array's probes are. Supply a probe table that gives each one's gene."
+        )
+        setting = "probe_table"
     elif settings.gene_ids == "exact":
         cause, setting = "Gene IDs are matched exactly. Set them to auto to translate between kinds of ID.", "gene_ids"
     elif kind == identifiers.UNKNOWN:

@@ -14,7 +14,7 @@ from pathtracer_core.data import GENE_IDS
 SYMBOL, LOWER_CASE, MOUSE_SYMBOL = "gene symbols", "gene symbols in lower case", "mouse gene symbols"
 ENSEMBL, MOUSE_ENSEMBL = "Ensembl IDs", "mouse Ensembl IDs"
 ENTREZ, UNIPROT, HGNC = "Entrez IDs", "UniProt IDs", "HGNC IDs"
-PROBE, TRANSCRIPT, UNKNOWN = "probe IDs", "transcript IDs", "unknown IDs"
+PROBE, NUMBERED, TRANSCRIPT, UNKNOWN = "probe IDs", "feature numbers", "transcript IDs", "unknown IDs"
 
 #: Each group's name is the column that holds such IDs.
 _STABLE = re.compile(
@@ -31,6 +31,13 @@ _KINDS = {
 }
 _PROBE = re.compile(r".*_at|ILMN_\d+|A_\d+_P\d+|cg\d{8}|TC\d{2}\w+\.hg\.\d|\d{7,8}")
 _TRANSCRIPT = re.compile(r"(ENS(MUS)?[TP]\d+|[NX][MRP]_\d+|uc\d{3}\w{3})(\.\d+)?")
+
+#: NCBI's names for the mitochondrial proteins. COX1 and COX2 are also what many call PTGS1 and PTGS2.
+_MITOCHONDRIAL = {
+    **{f"COX{number}": f"MT-CO{number}" for number in "123"},
+    **{name: f"MT-{name}" for name in ("ATP6", "ATP8", "ND1", "ND2", "ND3", "ND4", "ND4L", "ND5", "ND6")},
+    "CYTB": "MT-CYB",
+}
 
 _MONTHS = {
     "feb": 2,
@@ -80,10 +87,19 @@ def _lookup(column: str, table: str = "hgnc_human", upper: bool = False) -> dict
 
 @cache
 def _orthologues() -> dict[str, str | None]:
-    """Each mouse symbol's human gene, or None if it has none or several."""
-    mouse = _table("mgi_mouse")
+    """Each mouse symbol's human gene, or None if it has none, or several with an equal claim."""
+    mouse, human = _table("mgi_mouse"), _table("hgnc_human")
+    pseudogenes = set(human.filter(pl.col("locus_type").str.contains("pseudogene"))["symbol"].to_list())
+
+    def sole(symbol: str, listed: str | None) -> str | None:
+        if not listed or "|" not in listed:
+            return listed
+        genes = set(listed.split("|"))
+        genes = genes & {symbol.upper()} or genes - pseudogenes
+        return genes.pop() if len(genes) == 1 else None
+
     pairs = zip(mouse["symbol"].to_list(), mouse["human_symbols"].to_list(), strict=True)
-    return {symbol: human if human and "|" not in human else None for symbol, human in pairs}
+    return {symbol: sole(symbol, listed) for symbol, listed in pairs}
 
 
 def _kind(name: str) -> str:
@@ -126,7 +142,16 @@ def id_type(names: Iterable[str]) -> str:
     kind, count = kinds.most_common(1)[0]
     if kind == MOUSE_SYMBOL and not any(name in _orthologues() for name in others):
         return LOWER_CASE if any(name.upper() in human_symbols() for name in others) else UNKNOWN
+    if kind == ENTREZ and _are_feature_numbers(others):
+        return NUMBERED
     return kind if count * 4 > unknown else UNKNOWN
+
+
+def _are_feature_numbers(names: Iterable[str]) -> bool:
+    """An array's spots are numbered without regard to the many numbers that are no gene's Entrez ID."""
+    numbers = [name for name in names if name.isdecimal() and len(name) < 10]
+    dense = len(numbers) >= 10 and len(numbers) > 0.01 * max(map(int, numbers))
+    return dense and sum(name in _lookup("entrez_id") for name in numbers) < 0.85 * len(numbers)
 
 
 def is_mouse(kind: str) -> bool:
@@ -163,6 +188,8 @@ def to_symbols(
     Mouse genes become their human orthologues, unless `species` is mouse.
     """
     kind, approved = kind or id_type(names), human_symbols()
+    if kind == NUMBERED:
+        return {}
     if is_mouse(kind):
         found = {name: _mouse_gene(name, species) for name in names}
     else:
@@ -171,6 +198,9 @@ def to_symbols(
         elif kind == LOWER_CASE:
             policy = replace(policy, shortest_in_lower_case=1)
         found = {name: name if name in approved else _human_gene(name, policy) for name in names}
+    if len(ncbi := _MITOCHONDRIAL.keys() & found.keys()) > 1 and ncbi - {"COX1", "COX2"}:
+        own = {human: mouse for mouse, human in _orthologues().items()} if species == "mouse" else {}
+        found |= {name: own.get(_MITOCHONDRIAL[name], _MITOCHONDRIAL[name]) for name in ncbi}
     return {name: symbol for name, symbol in found.items() if symbol}
 
 

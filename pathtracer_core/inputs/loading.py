@@ -30,9 +30,9 @@ from pathtracer_core.inputs.preprocessing.selection import chosen_samples, filte
 from pathtracer_core.settings import Settings
 
 Source: TypeAlias = str | Path | pd.DataFrame | Matrix | RawPhenotype
-GeneSetSource = str | Path | Mapping[str, GeneSet | Iterable[str]] | SetCollection
+GeneSetSource: TypeAlias = str | Path | pd.DataFrame | Mapping[str, GeneSet | Iterable[str]] | SetCollection
 
-_IMPUTED = "with gaps filled from the nearest samples"
+_IMPUTED = "with gaps filled"
 
 
 def load_cohort(expression: Source, gene_sets: GeneSetSource, phenotype: Source | None, settings: Settings) -> Cohort:

@@ -13,25 +13,13 @@ from pathtracer_core.inputs.cohort import GeneSet
 from pathtracer_core.inputs.formats.matrix import Matrix
 from pathtracer_core.inputs.gene_sets import SetCollection
 from pathtracer_core.inputs.genes import GeneNames, cut_sets, name_genes, no_genes_match
+from pathtracer_core.inputs.identifiers import NUMBERED
 from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.orientation import Oriented, orient, refuse_unlike_columns
 from pathtracer_core.inputs.phenotype import RawPhenotype
+from pathtracer_core.inputs.preprocessing.preparation import Prepared, prepare
 from pathtracer_core.inputs.preprocessing.quality import batch_findings, far_samples
-from pathtracer_core.inputs.preprocessing.scale import (
-    HIGHEST_LOG,
-    Transform,
-    ValueSummary,
-    choose_transform,
-    refuse_mixed_scales,
-    summarise,
-)
-from pathtracer_core.inputs.preprocessing.selection import (
-    choose_rows,
-    columns_of,
-    empty_samples,
-    find_samples,
-    samples_first,
-)
+from pathtracer_core.inputs.preprocessing.selection import choose_rows, columns_of, find_samples, samples_first
 from pathtracer_core.settings import Settings
 
 #: Genes enough to spot an outlying sample.
@@ -44,8 +32,7 @@ class MatrixInfo:
 
     matrix: Oriented
     naming: GeneNames
-    summary: ValueSummary
-    transform: Transform
+    prepared: Prepared
     #: What was decided, by name. It becomes Cohort.reading.
     reading: Mapping[str, str]
     findings: tuple[Finding, ...]
@@ -69,10 +56,10 @@ class Match:
 
     def values(self, most_genes: int | None = None) -> np.ndarray:
         """A transformed copy of the values, gaps included; with `most_genes`, of an even spread of the genes."""
-        matrix = self.info.matrix
+        matrix = self.info.prepared.matrix
         rows = np.fromiter(self.rows.values(), np.intp)
         rows = rows[:: -(-len(rows) // most_genes)] if most_genes else rows
-        return self.info.transform.read_all(matrix.values, rows, columns_of(matrix, self.phenotype.index))
+        return self.info.prepared.transform.read_all(matrix.values, rows, columns_of(matrix, self.phenotype.index))
 
 
 def inspect_matrix(
@@ -81,10 +68,9 @@ def inspect_matrix(
     known = sets.genes if sets else set()
     oriented = orient(matrix, settings, traits, known)
     naming = name_genes(oriented, known, settings)
-    found = _summarise_samples(oriented, naming, known, traits, settings)
+    prepared = prepare(oriented, naming.ids, *_measurements(oriented, naming, known, traits, settings), settings)
     if matrix.whole:
-        refuse_unlike_columns(oriented)
-    transform, notes = choose_transform(oriented, found, settings.transform)
+        refuse_unlike_columns(prepared.matrix)
     reading = {
         "format": matrix.form,
         "decimal": matrix.decimal,
@@ -93,37 +79,32 @@ def inspect_matrix(
         "gene_ids": settings.gene_ids,
         "id_type": naming.id_type,
         "species": naming.species,
-        "scale": found.scale,
-        "transform": transform.name,
+        **({"platform": naming.platform} if naming.platform else {}),
+        **prepared.reading,
     }
-    return MatrixInfo(oriented, naming, found, transform, reading, (*oriented.findings, *notes, *naming.findings))
+    return MatrixInfo(oriented, naming, prepared, reading, (*oriented.findings, *prepared.findings, *naming.findings))
 
 
-def _summarise_samples(
+def _measurements(
     matrix: Oriented, naming: GeneNames, known: Collection[str], traits: RawPhenotype | None, settings: Settings
-) -> ValueSummary:
-    """Molecular weights beside the samples, or follow-up times beside the genes, must not decide the scale."""
-    found, columns = summarise(matrix.values, naming.total_rows), matrix.columns
-    if traits and found.highest > HIGHEST_LOG:
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and columns. Molecular weights beside the samples, or times beside the genes, must not decide the scale."""
+    rows, columns = naming.gene_rows, matrix.columns
+    if traits:
         with suppress(InputError):  # Matching reports it.
-            columns = columns_of(matrix, join(traits, matrix.samples, settings).table.index)
-        clinical = [
-            at for at, name in enumerate(naming.ids) if name in traits.columns and naming.genes[at] not in known
-        ]
-        clinical = clinical if len(clinical) < len(naming.ids) else []
-        if clinical or len(columns) < len(matrix.columns):
-            measured = summarise(matrix.values, [*naming.total_rows, *clinical], columns)
-            found = replace(measured, observed=found.observed, totals=found.totals)
-    if settings.transform == "auto":
-        refuse_mixed_scales(matrix, found, columns)
-    return found
+            columns = np.sort(columns_of(matrix, join(traits, matrix.samples, settings).table.index))
+        measured = [at for at in rows.tolist() if naming.ids[at] not in traits.columns or naming.genes[at] in known]
+        rows = np.array(measured) if measured else rows
+    return rows, columns
 
 
 def match(info: MatrixInfo, sets: SetCollection | None, traits: RawPhenotype | None, settings: Settings) -> Match:
-    matrix, naming = info.matrix, info.naming
-    samples = find_samples(matrix, empty_samples(matrix, info.summary, info.transform), traits, settings)
+    matrix, naming = info.prepared.matrix, info.naming
+    samples = find_samples(matrix, info.prepared.unusable, traits, settings)
     phenotype = samples.phenotype
-    rows, gaps, dropped = choose_rows(matrix, naming, phenotype.index.tolist(), info.transform, settings)
+    if sets and naming.id_type == NUMBERED and not any(naming.genes):
+        raise no_genes_match(matrix.name, naming.ids, f"'{sets.name}'", sets.genes, settings)
+    rows, gaps, dropped = choose_rows(matrix, naming, phenotype.index.tolist(), info.prepared.transform, settings)
     findings = [*samples.findings, *batch_findings(phenotype, settings), *info.findings, *dropped]
     gene_sets: dict[str, GeneSet] = {}
     if sets:

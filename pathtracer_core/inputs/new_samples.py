@@ -11,19 +11,26 @@ import pandas as pd
 from pathtracer_core.errors import examples
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort
-from pathtracer_core.inputs.formats.matrix import row_slices
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.genes import GeneNames, name_genes, no_genes_match
+from pathtracer_core.inputs.identifiers import ENTREZ, NUMBERED
 from pathtracer_core.inputs.orientation import Oriented, orient
-from pathtracer_core.inputs.preprocessing.imputation import find_donors, neighbour_means
+from pathtracer_core.inputs.preprocessing.codes import ValidRange, find_valid_range
+from pathtracer_core.inputs.preprocessing.depth import downsampled, find_base, unlogged
+from pathtracer_core.inputs.preprocessing.imputation import find_donors
+from pathtracer_core.inputs.preprocessing.preparation import invalid_values
 from pathtracer_core.inputs.preprocessing.scale import (
-    COUNTS,
+    CALLS,
+    CENTRED,
+    FEWEST_TO_COMPARE,
+    FOR_COUNTS,
     HIGHEST_LOG,
-    UNLOGGED,
+    INTENSITIES,
+    LOGGED,
     Transform,
     ValueSummary,
-    choose_transform,
     summarise,
+    transform_notes,
 )
 from pathtracer_core.inputs.preprocessing.selection import columns_of, reported, samples_first
 from pathtracer_core.settings import Settings
@@ -58,25 +65,33 @@ def load_new_samples(expression: object, cohort: Cohort, settings: Settings) -> 
     if not candidates:
         raise no_genes_match(matrix.name, naming.ids, "the run", genes, settings)
     present = np.isin(np.arange(len(genes)), list(candidates))
-    found = summarise(matrix.values, naming.total_rows)
-    transform, findings = _stored_transform(matrix, found, cohort, present)
-    samples, empty = _with_values(matrix, found, transform)
+    matrix, findings = _cleaned(matrix, naming, cohort)
+    found = summarise(matrix.values, naming.gene_rows, matrix.columns)
+    samples, empty = _with_values(matrix, found, cohort)
     columns = columns_of(matrix, samples)
+    unfit = _unfit_for_transform(matrix, naming, columns, cohort)
+    ready, transform = _stored_transform(matrix, naming, found, cohort, present)
     values = np.full((len(genes), len(samples)), np.nan, np.float32)
     single = {gene: rows[0] for gene, rows in candidates.items() if len(rows) == 1}
-    values[list(single)] = transform.read_all(matrix.values, np.fromiter(single.values(), np.intp), columns)
+    values[list(single)] = transform.read_all(ready.values, np.fromiter(single.values(), np.intp), columns)
     copies = _find_copies(values, cohort)
-    findings += _check_scale(values, stored, copies >= 0, samples, matrix, found, cohort)
+    off = (unfit | _off_scale(values, stored)) & (copies < 0)
+    names = np.array(samples, object)
+    findings += _report_off_scale(names, off, matrix, found, cohort)
+    if off.any():
+        samples, columns, copies = names[~off].tolist(), columns[~off], copies[~off]
+        values, found = values.compress(~off, axis=1), summarise(matrix.values, naming.gene_rows, columns)
+    findings += transform_notes(matrix, found, transform.name)
     missing = np.isnan(values)
-    _fill(values, stored, present, copies)
+    _fill(values, stored, np.isin(np.arange(len(genes)), list(single)), copies)
     for gene in candidates.keys() - single.keys():
-        rows = transform.read(matrix.values, np.array(candidates[gene]), columns)
+        rows = transform.read(ready.values, np.array(candidates[gene]), columns)
         values[gene], missing[gene] = _nearest_row(rows, values[gene], copies >= 0)
     absent, gapped = tuple(genes[~present]), tuple(genes[present & missing.any(axis=1)])
     findings += reported(
         empty,
-        Finding("gene", "of the run missing from the file, and filled from its nearest samples", absent, False),
-        Finding("gene", "with gaps filled from the run's nearest samples", gapped, False),
+        Finding("gene", "of the run missing from the file, and filled from its samples", absent, False),
+        Finding("gene", "with gaps filled from the run's samples", gapped, False),
     )
     frame = pd.DataFrame(values, genes, pd.Index(samples, name="sample"), copy=False)
     reading = {"orientation": matrix.orientation, "id_type": naming.id_type, "scale": found.scale}
@@ -87,6 +102,8 @@ def load_new_samples(expression: object, cohort: Cohort, settings: Settings) -> 
 def _candidate_rows(naming: GeneNames, cohort: Cohort) -> Mapping[int, list[int]]:
     """For each of the cohort's genes that the file has, its rows: those with the very ID the cohort used, if any."""
     by_id, by_gene = defaultdict(list), defaultdict(list)
+    if (naming.id_type, cohort.reading.get("id_type")) == (NUMBERED, ENTREZ):
+        naming = replace(naming, ids=naming.genes)
     for row, (name, gene) in enumerate(zip(naming.ids, naming.genes, strict=True)):
         by_id[name].append(row)
         by_gene[gene].append(row)
@@ -94,19 +111,68 @@ def _candidate_rows(naming: GeneNames, cohort: Cohort) -> Mapping[int, list[int]
     return {at: found for at, found in enumerate(rows) if found}
 
 
+def _cleaned(matrix: Oriented, naming: GeneNames, cohort: Cohort) -> tuple[Oriented, list[Finding]]:
+    """A copy without the run's codes or a sample's own, and with logged counts unlogged where the run takes counts."""
+    values, rows = np.array(matrix.values, order="F"), naming.gene_rows
+    invalid = np.zeros(values.shape, bool)
+    known = ValidRange.parse(cohort.reading.get("valid_range", ""))
+    if cohort.reading.get("scale") == INTENSITIES:
+        known = replace(known, below=max(known.below, 0))
+    unseen = _range_as_written(cohort)
+    for at in matrix.columns:
+        sample = values[:, at : at + 1]
+        own = find_valid_range(sample, rows, np.zeros(1, np.intp)).outside(sample[rows, 0])
+        # What stands apart in one sample may be ordinary in the run.
+        invalid[rows, at] = known.outside(sample[rows, 0]) | (own & unseen.outside(sample[rows, 0]))
+        sample[invalid[:, at]] = np.nan
+        takes_counts = cohort.reading.get("transform") in FOR_COUNTS
+        if takes_counts and _looks_logged(sample[rows]) and (base := find_base(sample[rows])):
+            sample[:] = unlogged(sample, base)
+    genes = [naming.ids[row] for row in np.flatnonzero(invalid.any(axis=1))]
+    return replace(matrix, values=values), reported(invalid_values(matrix.values[invalid], genes))
+
+
+def _range_as_written(cohort: Cohort) -> ValidRange:
+    """The span of the run's values before their transform, with a doubling to spare."""
+    stored = cohort.expression.to_numpy()
+    low, high = float(stored.min()) - 1, float(stored.max()) + 1
+    if cohort.reading.get("transform", "none") == "none":
+        return ValidRange(low, high)
+    # CPMs do not tell the counts, which may be anything from zero.
+    return ValidRange(2**low - 1, 2**high) if cohort.reading["transform"] == "log2" else ValidRange(-0.5, 1)
+
+
+def _looks_logged(sample: np.ndarray) -> bool:
+    return not np.any(sample > HIGHEST_LOG) and bool(np.any(sample % 1 > 0))
+
+
+def _unfit_for_transform(matrix: Oriented, naming: GeneNames, columns: np.ndarray, cohort: Cohort) -> np.ndarray:
+    """The mask of these columns that would be logged twice, or cannot be the counts that the run takes."""
+    name, rows = cohort.reading.get("transform", "none"), naming.gene_rows
+    was_large = name != "none" and cohort.reading.get("scale") not in (LOGGED, CENTRED, CALLS)
+    judged = was_large and len(rows) >= FEWEST_TO_COMPARE
+    samples = (matrix.values[rows, at] for at in columns)
+    return np.array([(judged and _looks_logged(one)) or (name in FOR_COUNTS and np.any(one < 0)) for one in samples])
+
+
 def _stored_transform(
-    matrix: Oriented, found: ValueSummary, cohort: Cohort, present: np.ndarray
-) -> tuple[Transform, list[Finding]]:
-    transform, findings = choose_transform(matrix, found, cohort.reading.get("transform", "none"))
-    if transform.name != "log-cpm" or present.all():
-        return transform, findings
-    # A file with fewer genes has smaller totals, by about the share that those genes have in the cohort.
-    per_million = np.exp2(cohort.expression.to_numpy()[~present]).mean(axis=1, dtype=np.float64) - 1
-    return replace(transform, totals=transform.totals / max(1 - per_million.sum() / 1e6, 1e-6)), findings
+    matrix: Oriented, naming: GeneNames, found: ValueSummary, cohort: Cohort, present: np.ndarray
+) -> tuple[Oriented, Transform]:
+    name, share = cohort.reading.get("transform", "none"), 1.0
+    depth = int(cohort.reading.get("depth", 1_000_000))
+    if name in FOR_COUNTS:
+        # A file with fewer genes has smaller totals, by about the share that those genes have in the cohort.
+        lacking = np.exp2(cohort.expression.to_numpy()[~present]).mean(axis=1, dtype=np.float64) - 1
+        share = max(1 - lacking.sum() / depth, 1e-6)
+    if name == "downsample":
+        matrix = replace(matrix, values=downsampled(matrix.values, naming.ids, naming.gene_rows, round(depth * share)))
+    return matrix, Transform(name, found.totals / share)
 
 
-def _with_values(matrix: Oriented, found: ValueSummary, transform: Transform) -> tuple[list[str], Finding]:
-    has_values = (found.totals if transform.name == "log-cpm" else found.observed)[matrix.columns] > 0
+def _with_values(matrix: Oriented, found: ValueSummary, cohort: Cohort) -> tuple[list[str], Finding]:
+    has_values = (found.observed if cohort.reading.get("scale") in (CENTRED, CALLS) else found.nonzero)[
+        matrix.columns
+    ] > 0
     if not has_values.any():
         raise matrix.error("has no sample with any values. Check that it is the right file.")
     names = np.array(matrix.samples, object)
@@ -141,14 +207,13 @@ def _fill(values: np.ndarray, stored: np.ndarray, present: np.ndarray, copies: n
     if not np.isnan(values).any():
         return
     donors = find_donors(stored, among=present)
-    neighbours = donors.nearest(values[donors.rows])
-    for part in row_slices(len(values), max(values.shape[1], stored.shape[1])):
-        rows, columns = np.nonzero(np.isnan(values[part]))
-        values[part][rows, columns] = neighbour_means(stored[part], rows, neighbours[columns])
+    for at in np.flatnonzero(np.isnan(values).any(axis=0)):
+        # Every sample lacks an absent gene, so there the prediction, which errs least, sets none apart.
+        donors.fill(values[:, at], exact=~present)
 
 
 def _nearest_row(rows: np.ndarray, expected: np.ndarray, settled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of several rows under one ID, each sample's value nearest to its neighbours'; and where it has none.
+    """Of several rows under one ID, each sample's value nearest to its prediction; and where it has none.
 
     The highest mean, which chose the cohort's row, would here depend on the other samples in the file.
     """
@@ -158,42 +223,32 @@ def _nearest_row(rows: np.ndarray, expected: np.ndarray, settled: np.ndarray) ->
     return np.where(np.isnan(chosen) | settled, expected, chosen), np.isnan(chosen)
 
 
-def _check_scale(
-    values: np.ndarray,
-    stored: np.ndarray,
-    known: np.ndarray,
-    samples: list[str],
-    matrix: Oriented,
-    found: ValueSummary,
-    cohort: Cohort,
+def _report_off_scale(
+    samples: np.ndarray, off: np.ndarray, matrix: Oriented, found: ValueSummary, cohort: Cohort
 ) -> list[Finding]:
-    """Refuse a file whose samples mostly have a level or a spread unlike any in the cohort."""
-    rows = np.flatnonzero(~np.isnan(values).all(axis=1))
-    rows = rows[:: 1 + len(rows) // 2000]
-    ours, theirs = values[rows].astype(np.float64), stored[rows].astype(np.float64)
-    off_scale = np.array(
-        [not twin and _is_off_scale(sample, theirs) for sample, twin in zip(ours.T, known, strict=True)]
-    )
-    logged_twice = cohort.reading.get("scale") in (COUNTS, UNLOGGED) and found.highest <= HIGHEST_LOG
-    if logged_twice and cohort.reading.get("transform") != "none" and len(rows) >= 100:
-        off_scale |= ~known
-    names = tuple(name for name, odd in zip(samples, off_scale, strict=True) if odd)
-    if len(names) * 2 > len(samples):
+    """Where most samples are off the run's scale, the few that pass do so by luck, and the file is refused."""
+    if off.mean() > 0.5:
+        stored = cohort.expression.to_numpy()
         raise matrix.error(
             f"is not on the run's scale. It holds {found.scale} from {found.lowest:,.3g} to {found.highest:,.6g}, and "
-            f"the run was made from {cohort.reading.get('scale', 'other values')}, which lie from {theirs.min():,.3g} "
-            f"to {theirs.max():,.3g} as analysed. Process {examples(names, 3)} as the run's samples were."
+            f"the run was made from {cohort.reading.get('scale', 'other values')}, which lie from {stored.min():,.3g} "
+            f"to {stored.max():,.3g} as analysed. Process {examples(samples[off], 3)} as the run's samples were."
         )
-    return reported(Finding("sample", "on another scale than the run's samples, so read with care", names, False))
+    return reported(Finding("sample", "on another scale than the run's samples", tuple(samples[off])))
+
+
+def _off_scale(values: np.ndarray, stored: np.ndarray) -> np.ndarray:
+    """The mask of new samples with a level or a spread unlike any in the cohort."""
+    stored = stored[:, :: 1 + stored.shape[1] // 200]
+    masks = []
+    for sample in values.T:
+        rows = np.flatnonzero(~np.isnan(sample))
+        rows = rows[:: 1 + len(rows) // 2000]
+        masks.append(len(rows) >= _FEWEST_TO_JUDGE and _is_off_scale(sample[rows].astype(np.float64), stored[rows]))
+    return np.array(masks)
 
 
 def _is_off_scale(sample: np.ndarray, cohort: np.ndarray) -> bool:
-    observed = ~np.isnan(sample)
-    if observed.sum() < _FEWEST_TO_JUDGE:
-        return False
-    if not observed.all():
-        sample, cohort = sample[observed], cohort[observed]
-    cohort = cohort[:, :: 1 + cohort.shape[1] // 200]
     levels, spreads = cohort.mean(axis=0), cohort.std(axis=0)
     margin = max(np.ptp(levels), 0.75 * np.median(spreads))
     # Where spreads differ widely, as in copy number, a nearly flat sample is an ordinary one.

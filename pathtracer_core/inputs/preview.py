@@ -83,9 +83,9 @@ def sample_quality(matched: Match) -> tuple[pd.DataFrame, SamplePca]:
 
 
 def _describe(info: MatrixInfo, whole: bool) -> Preview:
-    matrix, found = info.matrix, info.summary
+    matrix, found = info.matrix, info.prepared.summary
     rows, columns = _CORNER
-    n_features = len(matrix.values) - len(info.naming.total_rows)
+    n_features = len(info.naming.gene_rows)
     corner = matrix.values[:rows, matrix.columns[:columns]]
     return Preview(
         pd.DataFrame(corner, info.naming.ids[:rows], matrix.samples[:columns]),

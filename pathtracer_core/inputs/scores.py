@@ -9,13 +9,14 @@ from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.formats.tables import numbered
 from pathtracer_core.inputs.orientation import orient
 from pathtracer_core.inputs.phenotype import parse_phenotype
-from pathtracer_core.inputs.preprocessing.scale import Transform, summarise
+from pathtracer_core.inputs.preprocessing.scale import Transform
 from pathtracer_core.inputs.preprocessing.selection import (
     columns_of,
     empty_samples,
     find_samples,
     reported,
     samples_first,
+    too_few,
 )
 from pathtracer_core.settings import Settings
 
@@ -27,7 +28,8 @@ def load_scores(
     traits = None if phenotype is None else parse_phenotype(phenotype, settings)
     matrix = orient(parse_matrix(source, settings), settings, traits)
     untouched = Transform("none", np.empty(0))
-    samples = find_samples(matrix, empty_samples(matrix, summarise(matrix.values), untouched), traits, settings)
+    unscored = empty_samples(matrix, too_few(np.sum(~np.isnan(matrix.values), axis=0), matrix.columns))
+    samples = find_samples(matrix, [unscored], traits, settings)
     table = samples.phenotype
     written = max(matrix.feature_labels.values(), key=lambda cells: any(cells) and not counts_rows(cells))
     names = pd.Index(numbered(name or "Unnamed pathway" for name in written), name="pathway")

@@ -89,7 +89,7 @@ class Draft:
         return f"{stem('expression')}, {stem('gene_sets')}, {get_method(self.settings.method).title}"
 
     def gene_sets(self) -> SetCollection:
-        file, settings = self.file("gene_sets"), self._only("gene_set_sheet", "encoding")
+        file, settings = self.file("gene_sets"), self._only("gene_set_sheet", "set_layout", "encoding")
         source = file.path if file else self.keys["gene_sets"]
         return _SETS.get((file or source, settings), lambda: parse_gene_sets(source, settings))
 

@@ -10,7 +10,7 @@ from pathtracer_core.workspace.jobs import Example
 from pathtracer_core.workspace.workspace import Workspace
 
 SIMULATED = "example-simulated"
-# S090's copy number is on another scale than the rest: its SD is 13, and no other sample's reaches 0.4.
+# A fifth of S090's copy numbers are -33 or -23, where no other value is under -3.
 _TP53 = Settings(method="superpca", subset=("tissue=tumour",), exclude=("S090",), outcome="tp53_status")
 
 #: Name and settings by id, in the order they are built and shown.

@@ -66,11 +66,11 @@ def test_gaps_are_dropped_or_imputed_and_reported_apart_from_constants():
     assert "g000" in load(values, SETS, max_missing=25).expression.index
 
 
-def test_neighbours_impute_nearly_as_well_as_the_true_groups_would():
+def test_gaps_are_filled_nearly_as_well_as_a_replicate_would():
     cohort = load(structured(gaps=0.05), SETS)
     errors = (cohort.expression - structured()).to_numpy().ravel()[cohort.imputed]
-    # The noise is 0.3, and ten neighbours add a twentieth to it. Gene means would give 0.58.
-    assert np.sqrt(np.mean(errors**2)) < 0.36
+    # The noise is 0.3, so a replicate would err by 0.42. A sample of either group would give 0.82.
+    assert np.sqrt(np.mean(errors**2)) < 0.46
 
 
 @given(st.integers(0, 1000))
@@ -171,7 +171,7 @@ def test_logged_and_unlogged_samples_together_are_refused():
     mixed = structured().assign(s3=lambda frame: 2 ** frame["s3"])
     with pytest.raises(InputError, match=r"mix log values \('s0'.*\('s3'\)"):
         load(mixed, SETS)
-    assert named(load(mixed, SETS, transform="none").findings, "far off the scale") == ("s3",)
+    assert named(load(mixed, SETS, transform="none").findings, "far from all") == ("s3",)
     assert not load(structured(), SETS).findings
     failed_library = (2 ** structured()).round().assign(s3=np.arange(len(NAMES)) % 3)
     assert load(failed_library, SETS).reading["transform"] == "log-cpm"

@@ -1,49 +1,71 @@
-"""Filling gaps from the most similar samples, in a way that no order of rows or columns can change."""
+"""Filling gaps by regression on the other samples, in a way that no order of rows or columns can change.
 
+A prediction varies less than a measurement, and would set the samples with many gaps apart from the others. So each
+gap also gets the residual that another sample has in that gene: stochastic regression imputation.
+"""
+
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from pathtracer_core.inputs.formats.matrix import row_slices
 
-_NEIGHBOURS = 10
-#: Samples are compared on the most variable genes, with the most complete samples. This keeps the cost linear.
-_MOST_GENES = 500
-_MOST_DONORS = 1000
-#: Values are compared in whole steps of about this share of an SD. Sums of whole numbers are exact in any order.
-_STEP = 1 / 256
+#: Samples are regressed on this many of the most complete, over the most variable genes. This keeps the cost linear.
+_MOST_DONORS, _MOST_GENES = 128, 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Donors:
-    """The samples that lend their values, and the genes on which they are compared."""
+    """The samples that others are regressed on."""
 
-    rows: np.ndarray
     columns: np.ndarray
-    step: float
-    #: Their values on those genes.
+    #: For each gene: its mean, SD, lowest and highest value.
+    means: np.ndarray
+    spreads: np.ndarray
+    lowest: np.ndarray
+    highest: np.ndarray
+    #: Genes by donors, standardised, with 0 for a gap.
     values: np.ndarray
+    #: The genes that the regressions are fitted on, those rows of `values`, and the donors' cross-products over them.
+    fitted: np.ndarray
+    predictors: np.ndarray
+    products: np.ndarray
+    #: For each gene: what is left of each donor that has it after regression on the others, ascending; their number;
+    #: and their mean square.
+    residuals: np.ndarray
+    counts: np.ndarray
+    variances: np.ndarray
 
-    def nearest(self, values: np.ndarray, own_columns: np.ndarray | None = None) -> np.ndarray:
-        """For each column of `values`, which has the donors' genes as rows, its neighbours' columns."""
-        theirs, they_have = self._steps(self.values)
-        their_squares = theirs**2
-        # In a small cohort, ten neighbours would reach across its groups.
-        count = int(np.clip(len(self.columns) // 4, 1, _NEIGHBOURS))
-        found = np.empty((values.shape[1], count), np.intp)
-        for part in row_slices(values.shape[1], max(self.values.shape)):
-            ours, we_have = self._steps(values[:, part])
-            squares = (ours**2).T @ they_have + we_have.T @ their_squares - 2 * ours.T @ theirs
-            shared = we_have.T @ they_have
-            distances = np.divide(squares, shared, out=np.full(shared.shape, np.inf), where=shared > 0)
-            if own_columns is not None:
-                distances[own_columns[part, None] == self.columns] = np.nan
-            found[part] = self.columns[np.argsort(distances, axis=1, kind="stable")[:, :count]]
-        return found
+    def fill(self, sample: np.ndarray, column: int = -1, exact: np.ndarray | None = None) -> None:
+        """In place. `column` is its own, if it may be a donor. The genes in the mask `exact` get no residual."""
+        rows = np.flatnonzero(np.isnan(sample))
+        own = (sample[self.fitted] - self.means[self.fitted]) / self.spreads[self.fitted]
+        seen, own = ~np.isnan(own), np.nan_to_num(own).astype(np.float64)
+        weights = self._weights(own, seen, np.flatnonzero(self.columns != column))
+        # Samples of one batch lack the same genes, so the draw must depend on their values too.
+        random = np.random.default_rng([len(rows), zlib.crc32(np.packbits(own[:64] > 0).data)])
+        noise = self.residuals[rows, (random.random(len(rows)) * self.counts[rows]).astype(np.intp)]
+        # As much of it as makes the filled values vary like the sample's own.
+        lacking = np.sum((own**2 - (self.predictors @ weights) ** 2)[seen])
+        noise *= np.sqrt(max(lacking, 0) / (self.variances[self.fitted[seen]].sum() or np.inf))
+        filled = self.values[rows] @ weights + (noise if exact is None else noise * ~exact[rows])
+        sample[rows] = np.clip(self.means[rows] + self.spreads[rows] * filled, self.lowest[rows], self.highest[rows])
 
-    def _steps(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        present = ~np.isnan(values)
-        return np.rint(np.where(present, values, 0).astype(np.float64) / self.step), present.astype(np.float64)
+    def _weights(self, own: np.ndarray, seen: np.ndarray, others: np.ndarray) -> np.ndarray:
+        unseen, weights = self.predictors[~seen], np.zeros(len(self.columns))
+        products = (self.products - unseen.T @ unseen)[np.ix_(others, others)]
+        weights[others] = np.linalg.solve(_bordered(products), np.append((own @ self.predictors)[others], 1))[:-1]
+        return weights
+
+
+def _bordered(products: np.ndarray) -> np.ndarray:
+    """The equations of a ridge regression whose weights sum to 1, so that a gene's mean drops out."""
+    count = len(products)
+    system = np.ones((count + 1, count + 1))
+    system[:count, :count], system[count, count] = products + count * np.eye(count), 0
+    return system
 
 
 def spreads(values: np.ndarray) -> np.ndarray:
@@ -53,41 +75,43 @@ def spreads(values: np.ndarray) -> np.ndarray:
 
 
 def find_donors(values: np.ndarray, among: np.ndarray | None = None) -> Donors:
-    """The donors of a genes-by-samples matrix, compared on genes from the mask `among`."""
-    spread = spreads(values) * (1 if among is None else among)
-    rows = np.sort(np.argsort(-spread, kind="stable")[: min(_MOST_GENES, np.count_nonzero(spread) or 1)])
-    step = float(2 ** np.floor(np.log2(float(np.median(spread[rows])) * _STEP or 1)))
-    compared = values[rows]
+    """The donors of a genes-by-samples matrix, to be fitted on genes from the mask `among`."""
+    spread = spreads(values)
+    means = np.concatenate([np.nanmean(values[rows], axis=1, dtype=np.float64) for rows in row_slices(*values.shape)])
+    means = means.astype(np.float32)
+    eligible = spread * (1 if among is None else among)
+    fitted = np.sort(np.argsort(-eligible, kind="stable")[: min(_MOST_GENES, np.count_nonzero(eligible) or 1)])
     # Ties are broken by the values themselves, and never by a sample's name or place.
-    order = np.lexsort(np.nan_to_num(compared[::-1]))
-    gaps = np.isnan(compared).sum(axis=0)
+    compared = values[fitted[:: 1 + len(fitted) // 500]]
+    order, gaps = np.lexsort(np.nan_to_num(compared[::-1])), np.isnan(compared).sum(axis=0)
     if len(order) > _MOST_DONORS:
         fuller = order[gaps[order] <= np.sort(gaps)[max(_MOST_DONORS, len(gaps) // 2)]]
         order = fuller[np.linspace(0, len(fuller) - 1, _MOST_DONORS).astype(np.intp)]
-    return Donors(rows, order, step, compared[:, order])
-
-
-def neighbour_means(block: np.ndarray, rows: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
-    """For each gap, given by its row and its sample's neighbours, their mean; if none has a value, the gene's."""
-    lent = block.take(rows[:, None] * block.shape[1] + neighbours)
-    present = ~np.isnan(lent)
-    counts = present.sum(axis=1)
-    means = np.where(present, lent, 0).sum(axis=1, dtype=np.float64) / np.maximum(counts, 1)
-    if not counts.all():
-        means[counts == 0] = np.nanmean(block.astype(np.float64), axis=1).take(rows[counts == 0])
-    return means
+    spread[spread == 0] = 1
+    standard = (values[:, order].astype(np.float64) - means[:, None]) / spread[:, None]
+    measured = ~np.isnan(standard)
+    standard[~measured] = 0
+    predictors = standard[fitted]
+    products = predictors.T @ predictors
+    inverse = np.linalg.inv(_bordered(products))[:-1, :-1]
+    residuals = np.nan_to_num(np.sort(np.where(measured, standard @ (inverse / np.diag(inverse)), np.nan)))
+    counts = measured.sum(axis=1)
+    variances = (residuals**2).sum(axis=1) / np.maximum(counts, 1)
+    lowest, highest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    return Donors(
+        order, means, spread, lowest, highest, standard, fitted, predictors, products, residuals, counts, variances
+    )
 
 
 def impute(values: np.ndarray) -> np.ndarray:
     """Fill a C-ordered genes-by-samples matrix in place, and return the flat positions that were filled."""
-    parts = list(row_slices(*values.shape))
-    gaps = [np.flatnonzero(np.isnan(values[rows])) for rows in parts]
-    if not any(map(len, gaps)):
-        return np.empty(0, np.int64)
-    donors = find_donors(values)
-    neighbours = donors.nearest(values[donors.rows], np.arange(values.shape[1]))
-    for part, flat in zip(parts, gaps, strict=True):
-        rows, columns = np.divmod(flat, values.shape[1])
-        values[part][rows, columns] = neighbour_means(values[part], rows, neighbours[columns])
-        flat += part.start * values.shape[1]
-    return np.concatenate(gaps).astype(np.int64, copy=False)
+    width = values.shape[1]
+    gaps = np.concatenate(
+        [np.flatnonzero(np.isnan(values[rows])) + rows.start * width for rows in row_slices(*values.shape)]
+    )
+    if len(gaps):
+        with threadpool_limits(1):  # the sums of several threads would differ in their last bits
+            donors = find_donors(values)
+            for column in np.flatnonzero(np.bincount(gaps % width)).tolist():
+                donors.fill(values[:, column], column)
+    return gaps.astype(np.int64, copy=False)

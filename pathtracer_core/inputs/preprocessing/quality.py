@@ -9,6 +9,7 @@ import pandas as pd
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.preprocessing.imputation import spreads
+from pathtracer_core.inputs.preprocessing.scale import FEWEST_TO_COMPARE
 from pathtracer_core.settings import Settings
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -16,7 +17,7 @@ QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 BATCH_REASON = "confounded with the reference group"
 
 _PCA_GENES = 500
-#: In real cohorts of RNA, protein and copy number, sound samples stay under 2.5 on the measure of `far_samples`.
+#: In real cohorts of RNA, protein and copy number, sound samples stay under 2.5 on the measure of `_far`.
 _FAR = 4
 #: Cramér's V from which a batch says much about a sample's group; Cohen calls it a large effect.
 _STRONG = 0.5
@@ -37,14 +38,27 @@ def sample_quantiles(values: np.ndarray, samples: pd.Index) -> pd.DataFrame:
     return table.assign(missing=1 - counts / len(values))
 
 
-def far_samples(values: np.ndarray, samples: pd.Index) -> list[Finding]:
-    """Those several times farther from the genes' medians than nine in ten samples are. Gaps do not count."""
-    table = pd.DataFrame(values, dtype=float)
+def _far(table: pd.DataFrame) -> np.ndarray:
+    """The columns several times farther from the rows' medians than nine in ten are. Gaps do not count."""
     distances = np.sqrt((table.sub(table.median(axis=1), axis=0) ** 2).mean())
     usual = distances.quantile(0.9, interpolation="lower")
-    names = tuple(samples[(distances > _FAR * usual) & (usual > 0)])
-    reason = "far off the scale of the others, which can dominate scores and tests, so check or exclude"
-    return [Finding("sample", reason, names, left_out=False)] if names else []
+    return ((distances > _FAR * usual) & (usual > 0)).to_numpy()
+
+
+def far_samples(values: np.ndarray, samples: pd.Index) -> list[Finding]:
+    names = tuple(samples[_far(pd.DataFrame(values, dtype=float))])
+    return [Finding("sample", "far from all the others, perhaps of another tissue", names, False)] if names else []
+
+
+def off_scale_samples(values: np.ndarray) -> np.ndarray:
+    """The mask of one or two far columns whose very level or spread is unlike the others'. More would be a group."""
+    table = pd.DataFrame(values, dtype=float)
+    far = _far(table) & (len(table) >= FEWEST_TO_COMPARE)
+    if not 0 < far.sum() <= 2:
+        return np.zeros_like(far)
+    levels, spread = table.mean(), table.std()
+    usual = spread.median()
+    return far & (((levels - levels.median()).abs() > 0.75 * usual) | ~spread.between(usual / 2, usual * 2)).to_numpy()
 
 
 @dataclass(frozen=True, eq=False)

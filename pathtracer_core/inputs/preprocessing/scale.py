@@ -1,6 +1,5 @@
 """What kind of values a matrix holds, and the transform that follows from it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,15 +10,22 @@ from pathtracer_core.inputs.formats.matrix import row_slices
 from pathtracer_core.inputs.orientation import Oriented
 
 LOGGED, CENTRED, CALLS = "log values", "log ratios or z-scores", "small whole numbers"
-COUNTS, UNLOGGED = "counts", "unlogged values"
+COUNTS, LOGGED_COUNTS, UNLOGGED, INTENSITIES = "counts", "logged counts", "unlogged values", "intensities"
 
 #: No log2 of a measurement comes near this: mass-spectrometry intensities, the largest, end at about 40.
 HIGHEST_LOG = 50
+#: Counts and TPMs run down to zero. Nearly all of a spectrometer's readings are above this.
+LEAST_INTENSITY = 64
 #: On a smaller panel, an unlogged sample may well have no high value.
-_FEWEST_TO_COMPARE = 100
+FEWEST_TO_COMPARE = 100
 
-_AUTOMATIC = {COUNTS: "log-cpm", UNLOGGED: "log2"}
-_FORMULAS = {"log2": "log2(value + 1)", "log-cpm": "log2(counts per million + 1)"}
+AUTOMATIC = {COUNTS: "log-cpm", UNLOGGED: "log2", INTENSITIES: "log2"}
+FOR_COUNTS = ("log-cpm", "downsample")
+_FORMULAS = {
+    "log2": "log2(value + 1)",
+    "log-cpm": "log2(counts per million + 1)",
+    "downsample": "log2(count + 1) after downsampling to one depth",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +36,9 @@ class ValueSummary:
     lowest: float
     highest: float
     negatives: int
-    #: Per column: how many values it has, and their sum.
+    #: For every column: how many values it has, how many of them are not zero, and their sum.
     observed: np.ndarray
+    nonzero: np.ndarray
     totals: np.ndarray
 
 
@@ -39,24 +46,30 @@ def _count(mask: np.ndarray | np.bool_) -> int:
     return int(np.count_nonzero(mask))
 
 
-def summarise(values: np.ndarray, total_rows: Sequence[int] = (), columns: np.ndarray | None = None) -> ValueSummary:
-    """A summary of every row but the `total_rows`, in these columns or in all."""
-    width = values.shape[1] if columns is None else len(columns)
-    observed, totals = np.zeros(width, np.int64), np.zeros(width)
+def some_rows(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """An even spread of these rows, with enough values to show their kind."""
+    return values[np.ix_(rows[:: 1 + len(rows) * len(columns) // 200_000], columns)]
+
+
+def summarise(values: np.ndarray, rows: np.ndarray | None = None, columns: np.ndarray | None = None) -> ValueSummary:
+    """A summary of these rows and columns, which ascend, or of all."""
+    rows = np.arange(len(values)) if rows is None else rows
+    columns = np.arange(values.shape[1]) if columns is None else columns
+    observed, nonzero, totals = (np.zeros(values.shape[1], kind) for kind in (np.int64, np.int64, np.float64))
     lowest, highest, whole = np.inf, -np.inf, True
     negatives = high = high_rows = small = 0
     below_zero = 0.0
-    genes = np.ones(len(values), bool)
-    genes[list(total_rows)] = False
-    for rows in row_slices(*values.shape):
-        block = values[rows] if genes[rows].all() else values[rows][genes[rows]]
-        block = block if columns is None else block.take(columns, axis=1)
+    genes = np.isin(np.arange(len(values)), rows)
+    for part in row_slices(*values.shape):
+        block = values[part] if genes[part].all() else values[part][genes[part]]
         missing = np.isnan(block)
         observed += len(block)
         if missing.any():
             observed -= missing.sum(axis=0)
             block = np.where(missing, np.float32(0), block)
         totals += block.sum(axis=0, dtype=np.float64)
+        nonzero += (block != 0).sum(axis=0, dtype=np.int32)
+        block = block if len(columns) == values.shape[1] else block.take(columns, axis=1)
         low, top = block.min(initial=np.inf), block.max(initial=-np.inf)
         lowest, highest = min(lowest, float(low)), max(highest, float(top))
         whole = whole and bool((block == np.rint(block)).all())
@@ -66,33 +79,51 @@ def summarise(values: np.ndarray, total_rows: Sequence[int] = (), columns: np.nd
         if top > HIGHEST_LOG:
             above = block > HIGHEST_LOG
             high, high_rows = high + _count(above), high_rows + _count(above.any(axis=1))
-    count = max(int(observed.sum()), 1)
+    count = max(int(observed[columns].sum()), 1)
     # One row of survival times, or one wild value, does not make a matrix unlogged.
     large = high_rows >= min(4, len(values) / 3) and high > 0.001 * count
     if negatives:
         # Background-subtracted intensities may be negative, but sum to far above zero. Centred values sum to zero.
-        intensities = large and high > 0.02 * count and totals.sum() > 2 * below_zero
+        intensities = large and high > 0.02 * count and totals[columns].sum() > 2 * below_zero
         scale = UNLOGGED if intensities else CALLS if whole else CENTRED
     elif whole:
-        scale = COUNTS if highest > HIGHEST_LOG and small < 0.8 * count else CALLS
+        scale = _whole_scale(some_rows(values, rows, columns), highest, small / count)
     elif large:
-        scale = COUNTS if _mostly_whole(values, lowest) else UNLOGGED
+        scale = COUNTS if _mostly_whole(some_rows(values, rows, columns), lowest) else UNLOGGED
     else:
         scale = LOGGED
     scale = LOGGED if scale == CENTRED and negatives < 0.3 * count else scale
-    return ValueSummary(scale, lowest, highest, negatives, observed, totals)
+    return ValueSummary(scale, lowest, highest, negatives, observed, nonzero, totals)
 
 
-def _mostly_whole(values: np.ndarray, floor: float) -> bool:
+def _whole_scale(some: np.ndarray, highest: float, small_share: float) -> str:
+    """The scale of whole numbers from zero up."""
+    positive = some > 0
+    genes = some[np.ix_(positive.any(axis=1), positive.any(axis=0))].astype(np.float64)
+    if not genes.size:
+        return CALLS
+    low, middle = np.quantile(some[positive], [0.01, 0.5])
+    # Counts have no gaps, and a typical gene has far fewer reads than a protein has ions.
+    if low > LEAST_INTENSITY and (middle > 1e5 or np.isnan(genes).mean() > 0.02):
+        return INTENSITIES
+    if highest > HIGHEST_LOG and small_share < 0.8:
+        return COUNTS
+    # However few they are, counts vary at least as much as a Poisson's. Copy numbers and grades vary less.
+    means = np.nanmean(genes, axis=1)
+    dispersions = np.nansum((genes - means[:, None]) ** 2, axis=1) / max(genes.shape[1] - 1, 1) / means
+    noisy = np.minimum(dispersions, 2).mean() > 0.75 and np.mean(genes == 0) >= np.exp(-means).mean() / 2 - 0.001
+    return COUNTS if noisy and highest > 3 else CALLS
+
+
+def _mostly_whole(some: np.ndarray, floor: float) -> bool:
     """RSEM and Salmon split some reads between genes, but most small counts stay whole. Rounded TPMs do not."""
-    some = values[:: 1 + values.size // 1_000_000]
     small = some[(some > floor) & (some < 10)]
     return len(small) >= 20 and _count(small == np.rint(small)) > 0.4 * len(small)
 
 
 def refuse_mixed_scales(matrix: Oriented, found: ValueSummary, columns: np.ndarray) -> None:
     """Where logged and unlogged samples were pasted together, any one transform would ruin some of them."""
-    if found.scale not in _AUTOMATIC or len(matrix.values) < _FEWEST_TO_COMPARE:
+    if found.scale not in AUTOMATIC or len(matrix.values) < FEWEST_TO_COMPARE:
         return
     tops = np.fmax.reduce(matrix.values, axis=0)
     # A library that failed is low too, but it is mostly zeros, or whole numbers.
@@ -121,7 +152,7 @@ class Transform:
             return block
         np.maximum(block, np.float32(0), out=block)
         if self.name == "log-cpm":
-            block[:] = block * (1e6 / self.totals[columns])
+            block[:] = block * (1e6 / np.maximum(self.totals[columns], 1e-30))
         block += np.float32(1)
         return np.log2(block, out=block)
 
@@ -133,18 +164,18 @@ class Transform:
         return result
 
 
-def choose_transform(matrix: Oriented, found: ValueSummary, wanted: str) -> tuple[Transform, list[Finding]]:
-    name = _AUTOMATIC.get(found.scale, "none") if wanted == "auto" else wanted
-    if name == "log-cpm" and found.negatives:
+def transform_notes(matrix: Oriented, found: ValueSummary, name: str) -> list[Finding]:
+    """What the transform does to such values. One that they cannot have is refused."""
+    if name in FOR_COUNTS and found.negatives:
         raise matrix.error(
-            f"has negative values, down to {found.lowest:g}, so it does not hold the counts that log-CPM needs.",
+            f"has negative values, down to {found.lowest:g}, so it does not hold the counts that {name} needs.",
             "transform",
         )
     notes = []
     if name != "none":
         notes.append(f"holds {found.scale}, which were transformed to {_FORMULAS[name]}")
-    elif found.scale in _AUTOMATIC:
+    elif found.scale in AUTOMATIC:
         notes.append(f"seems to hold {found.scale}, up to {found.highest:,.0f}, which were used as they are")
     if name == "log2" and found.negatives:
         notes.append(f"has {found.negatives:,} negative values, which were raised to 0 for the logarithm")
-    return Transform(name, found.totals), [Finding("file", f"'{matrix.name}' {note}", left_out=False) for note in notes]
+    return [Finding("file", f"'{matrix.name}' {note}", left_out=False) for note in notes]

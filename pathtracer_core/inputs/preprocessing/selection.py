@@ -16,12 +16,10 @@ from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.orientation import Oriented
 from pathtracer_core.inputs.patients import with_sample_types
 from pathtracer_core.inputs.phenotype import RawPhenotype
-from pathtracer_core.inputs.preprocessing.scale import Transform, ValueSummary
+from pathtracer_core.inputs.preprocessing.scale import Transform
 from pathtracer_core.settings import Settings
 
 FEWEST_SAMPLES = 3
-#: A sample with under this share of a typical sample's values would be mostly imputed.
-_LEAST_OBSERVED = 0.2
 
 
 def reported(*findings: Finding) -> list[Finding]:
@@ -44,17 +42,21 @@ class Samples:
     findings: tuple[Finding, ...]
 
 
-def find_samples(matrix: Oriented, empty: Finding, traits: RawPhenotype | None, settings: Settings) -> Samples:
+def find_samples(
+    matrix: Oriented, unusable: Sequence[Finding], traits: RawPhenotype | None, settings: Settings
+) -> Samples:
     """The samples to use. Without a phenotype table, what the matrix itself says of them serves as one."""
     if traits is None:
         traits = RawPhenotype(
             matrix.name, {name: cells for name, cells in matrix.annotations.items() if name}, in_order=True
         )
     joined = join(traits, matrix.samples, settings)
-    available = with_sample_types(joined.table[~joined.table.index.isin(empty.names)])
+    available = with_sample_types(
+        joined.table[~joined.table.index.isin([name for found in unusable for name in found.names])]
+    )
     _check_enough(matrix, available.index.tolist())
     keep, chosen = chosen_samples(available, settings, gone=set(matrix.samples))
-    lost = reported(Finding("sample", "not in the phenotype table", joined.unmatched), empty)
+    lost = reported(Finding("sample", "not in the phenotype table", joined.unmatched), *unusable)
     return Samples(available, available[keep], joined.sample_column, (*lost, *chosen, *joined.findings))
 
 
@@ -81,14 +83,14 @@ def chosen_samples(
     return keep, findings
 
 
-def empty_samples(matrix: Oriented, found: ValueSummary, transform: Transform) -> Finding:
-    observed = found.observed[matrix.columns]
-    empty = (observed == 0) | (observed < _LEAST_OBSERVED * np.median(observed))
-    if transform.name == "log-cpm":
-        empty |= found.totals[matrix.columns] <= 0
-    return Finding(
-        "sample", "with few or no values", tuple(name for name, no in zip(matrix.samples, empty, strict=True) if no)
-    )
+def too_few(counts: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The mask of columns with no values, or with under a fifth as many as is typical of these columns."""
+    return (counts == 0) | (counts < 0.2 * np.median(counts[columns]))
+
+
+def empty_samples(matrix: Oriented, empty: np.ndarray) -> Finding:
+    names = tuple(name for name, at in zip(matrix.samples, matrix.columns, strict=True) if empty[at])
+    return Finding("sample", "with few or no values", names)
 
 
 def _check_enough(matrix: Oriented, samples: Sequence[str]) -> None:

@@ -1,0 +1,78 @@
+"""Counts that need more than a division by their sum: those that were logged, and shallow ones."""
+
+import math
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from pathtracer_core.inputs.formats.matrix import row_slices
+
+#: With fewer reads than this for each gene seen, depth decides which genes are zero, and CPM cannot undo that.
+_SHALLOW = 10
+#: The share of libraries that may stay under the common depth, so that the poorest few do not set it.
+_POOREST = 0.05
+
+
+def find_base(some: np.ndarray) -> float | None:
+    """The base to which these are log(count + 1), if they are.
+
+    Then the lowest turn back into whole numbers: not all, since RSEM and Salmon split some reads between genes.
+    """
+    ordered = np.sort(some[~np.isnan(some)]).astype(np.float64)
+    if not len(ordered) or ordered[0] < 0:
+        return None
+    for base in (2, math.e, 10):
+        # A floor says nothing, nor does a value near zero. In high values, the file's rounding hides the count.
+        start, stop = np.searchsorted(ordered, np.log([1.5, 11.5]) / np.log(base))
+        start = max(start, np.searchsorted(ordered, ordered[0], "right"))
+        counts = np.power(base, ordered[start : max(stop, start + 100)].clip(max=30)) - 1
+        whole = np.rint(counts[(np.abs(counts - np.rint(counts)) < 0.05) & (counts < 1e6)])
+        if len(whole) > max(20, 0.4 * len(counts)) and len(set(np.unique(whole)) - {1, 3, 7}) > 2:
+            return base
+    return None
+
+
+def are_scaled_intensities(some: np.ndarray, base: float) -> bool:
+    """Old arrays' intensities are whole too. But few are at the floor, and all samples are on one level already."""
+    zeros, ones = (np.sum(np.abs(some - math.log(count + 1, base)) < 0.05) for count in (0, 1))
+    levels = np.nansum(some, axis=0, dtype=np.float64) / np.maximum(np.sum(~np.isnan(some), axis=0), 1)
+    return bool(ones > max(2 * zeros, 20) and levels.std() * math.log2(base) < 0.25)
+
+
+def unlogged(values: np.ndarray, base: float) -> np.ndarray:
+    """A copy as counts. Those that are whole but for the file's rounding are made whole."""
+    counts = np.empty(values.shape, np.float32)
+    with np.errstate(over="ignore", invalid="ignore"):  # in a column that is no sample
+        for rows in row_slices(*values.shape):
+            exact = np.expm1(values[rows].astype(np.float64) * math.log(base))
+            whole = np.rint(exact)
+            counts[rows] = np.where(np.abs(exact - whole) < 0.01 + 0.004 * exact, whole, exact)
+    return counts
+
+
+def is_shallow(totals: np.ndarray, detected: np.ndarray) -> bool:
+    """Of libraries with these sums, and these numbers of genes above zero."""
+    return len(totals) > 0 and bool(np.quantile(totals / np.maximum(detected, 1), 0.25) < _SHALLOW)
+
+
+def common_depth(totals: np.ndarray) -> int:
+    return max(int(np.quantile(totals, _POOREST, method="lower")), 1) if len(totals) else 1
+
+
+def downsampled(values: np.ndarray, ids: Sequence[str], rows: np.ndarray, depth: int) -> np.ndarray:
+    """A copy in which each column keeps `depth` of its reads in these rows, or is scaled up to that many.
+
+    A column's own counts seed its draw, so neither the order of the matrix nor its other samples play a part.
+    """
+    result = np.array(values, np.float32)
+    ranks = np.unique(np.array(ids)[rows], return_inverse=True)[1]
+    for column in result.T:
+        order = rows[np.lexsort((column[rows], ranks))]
+        order = order[column[order] > 0]
+        reads = np.rint(column[order]).astype(np.int64)
+        if depth < reads.sum() < 10**9:  # numpy's limit
+            column[order] = np.random.default_rng(zlib.crc32(reads.data)).multivariate_hypergeometric(reads, depth)
+        else:
+            column[order] *= depth / (column[order].sum(dtype=np.float64) or 1)
+    return result
