@@ -12,9 +12,17 @@
     say(`new-${role}-refusal`, null);
   }
 
+  // A proposed reference group that has been in view counts as chosen: the next table does not change it unnoticed.
+  function keepReference() {
+    const reference = window.dash_component_api.getLayout({ control: "reference" })?.props.value;
+    const before = new URLSearchParams(document.querySelector('[data-panel="new-needs"]')?.shown?.query);
+    if (reference && before.get("phenotype") && query().get("phenotype")) app.setView({ reference });
+  }
+
   document.addEventListener("pathtracer:view", ({ detail: keys }) => {
     const ofFile = JSON.parse(document.querySelector(".new-run")?.dataset.ofFile ?? "{}");
     keys.filter((key) => key in ofFile).forEach((role) => forget(role, ofFile[role]));
+    if (keys.includes("phenotype")) keepReference();
     say("new-refusal", null);
   });
 

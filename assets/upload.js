@@ -1,11 +1,12 @@
 // Makes any element with data-upload="<role>" and data-store="<id of a dcc.Store>" a drop zone (pages/components/dropzone.py).
 // The file goes up in slices, so neither the browser nor the server ever holds it in memory.
+// An upload belongs to the page that it was dropped on, and goes on while other pages are open.
 (() => {
+  const app = (window.pathtracer ??= {});
   const SLICE_BYTES = 8 * 2 ** 20;
-  const RETRY_SECONDS = [1, 2, 4, 8, 8, 8]; // long enough for a server to restart
+  const MOST_TRIES = 5; // with a server that answers otherwise: the file may have changed, or a proxy may cut it off
   const zoneOf = (event) => event.target.closest?.("[data-upload]");
-  const address = (path) => `${JSON.parse(document.getElementById("_dash-config").textContent).requests_pathname_prefix}api/${path}`;
-  const latest = new Map(); // by store: a second file replaces one that is still on its way
+  const underWay = new Set();
 
   function request(method, url, body, onProgress) {
     return new Promise((resolve) => {
@@ -18,51 +19,99 @@
     });
   }
 
-  async function send(...details) {
-    for (const seconds of [0, ...RETRY_SECONDS]) {
-      if (seconds) await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
-      const { status, response } = await request(...details);
+  async function send(method, path, body, onProgress) {
+    for (let failures = 0; failures < MOST_TRIES; failures++) {
+      const { status, response } = await request(method, app.address(`api/${path}`), body, onProgress);
       if (status === 200) return response;
       if (response?.error) throw new Error(response.error);
-      if (status === 401) throw new Error("You are no longer logged in. Reload the page.");
       if (status === 413) throw new Error("A proxy before the server refused the upload. It must allow requests of 10 MB.");
+      if (status !== 401 && !app.isUnanswered(status)) break;
+      await app.reconnect(failures); // which leads to the login, if that has ended
     }
     throw new Error("The upload was interrupted. Check the connection, then choose the file again.");
   }
 
-  function showProgress(store, fraction) {
-    const zone = document.querySelector(`[data-upload][data-store="${CSS.escape(store)}"]`);
-    if (!zone) return;
-    zone.setAttribute("aria-busy", fraction !== null);
-    zone.style.setProperty("--uploaded", `${100 * fraction}%`);
-    if (fraction === null) delete zone.dataset.progress;
-    else zone.dataset.progress = `Uploading ${Math.floor(100 * fraction)}%`;
+  // The upload's zone, if its page is the one in view.
+  function zoneInView({ page, store }) {
+    const zone = page.pathname === location.pathname && document.querySelector(`[data-upload][data-store="${CSS.escape(store)}"]`);
+    return zone && !app.isLeft(zone) ? zone : null;
+  }
+
+  const tray = Object.assign(document.createElement("div"), { className: "uploads", role: "status" });
+  document.body.append(tray);
+
+  // How an upload stands, for when its page is not in view.
+  function addNote({ page, title }) {
+    const note = Object.assign(document.createElement("p"), { hidden: true });
+    const link = Object.assign(document.createElement("a"), { href: page.href, className: "route", textContent: title });
+    const close = Object.assign(document.createElement("button"), { textContent: "×", ariaLabel: "Dismiss" });
+    link.onclick = close.onclick = () => note.dataset.state && setTimeout(() => note.remove());
+    note.append(link, close, document.createElement("span"));
+    return tray.appendChild(note);
+  }
+
+  function showProgress(upload, fraction) {
+    const zone = zoneInView(upload), percent = `${Math.floor(100 * fraction)}%`;
+    upload.fraction = fraction;
+    upload.note.hidden = Boolean(zone);
+    upload.note.lastChild.textContent = `Uploading “${upload.name}”: ${percent}`;
+    if (!zone || zone.dataset.progress === `Uploading ${percent}`) return;
+    zone.setAttribute("aria-busy", true);
+    zone.style.setProperty("--uploaded", percent);
+    zone.dataset.progress = `Uploading ${percent}`;
+  }
+
+  function finish(upload, outcome) {
+    const zone = zoneInView(upload), { note, name, store } = upload;
+    if (zone) {
+      window.dash_clientside.set_props(store, { data: { name, ...outcome, at: performance.now() } });
+      zone.setAttribute("aria-busy", false);
+      delete zone.dataset.progress;
+      return note.remove();
+    }
+    Object.assign(note, { hidden: false }).dataset.state = outcome.state;
+    note.lastChild.textContent = outcome.error ?? outcome.said?.[0] ?? `“${name}” is on the server. Choose it from that page's menu.`;
+  }
+
+  const discard = ({ id }) => id && fetch(app.address(`api/uploads/${id}`), { method: "DELETE", keepalive: true });
+
+  async function transfer(upload, file) {
+    const { name, size } = file;
+    await file.slice(0, 1).arrayBuffer().catch(() => {
+      throw new Error(`'${name}' cannot be read. Choose a file, not a folder.`);
+    });
+    ({ id: upload.id } = await send("POST", "uploads", JSON.stringify({ name, role: upload.role, size })));
+    for (let offset = 0; offset < size && underWay.has(upload); offset += SLICE_BYTES) {
+      const progress = (sent) => underWay.has(upload) && showProgress(upload, (offset + sent) / size);
+      ({ key: upload.key } = await send("PUT", `uploads/${upload.id}?offset=${offset}`, file.slice(offset, offset + SLICE_BYTES), progress));
+    }
   }
 
   async function upload(zone, file) {
-    const { upload: role, store } = zone.dataset, { name, size } = file;
-    const current = () => latest.get(store) === file;
-    const report = (data) => current() && window.dash_clientside.set_props(store, { data: { name, size, ...data } });
-    const progress = (fraction) => current() && showProgress(store, fraction);
-    latest.set(store, file);
-    report({ state: "uploading" });
-    progress(0);
+    const { upload: role, store, receiver } = zone.dataset;
+    const upload = { role, store, name: file.name, page: new URL(location), title: document.title.replace(/ · [^·]*$/, "") };
+    // A form holds one file for each input, so a second replaces the one on its way. A receiver takes them all.
+    const replaced = [...underWay].filter((other) => !receiver && zoneInView(other) && other.store === store);
+    replaced.forEach((other) => (underWay.delete(other), other.note.remove()));
+    underWay.add(Object.assign(upload, { note: addNote(upload) }));
+    window.dash_clientside.set_props(store, { data: { name: file.name, state: "uploading" } });
+    showProgress(upload, 0);
+    let outcome = { state: "done" };
     try {
-      await file.slice(0, 1).arrayBuffer().catch(() => {
-        throw new Error(`'${name}' cannot be read. Choose a file, not a folder.`);
-      });
-      const { id } = await send("POST", address("uploads"), JSON.stringify({ name, role, size }));
-      let key = null;
-      for (let offset = 0; offset < size && current(); offset += SLICE_BYTES) {
-        const slice = file.slice(offset, offset + SLICE_BYTES);
-        ({ key } = await send("PUT", address(`uploads/${id}?offset=${offset}`), slice, (sent) => progress((offset + sent) / size)));
-      }
-      report({ state: "done", key });
+      await transfer(upload, file);
+      if (receiver) Object.assign(outcome, await send("POST", `${receiver}/${upload.id}`));
     } catch (error) {
-      report({ state: "failed", error: error.message });
+      outcome = { state: "failed", error: error.message };
     }
-    progress(null);
+    const wanted = underWay.delete(upload);
+    if (wanted) finish(upload, { ...outcome, key: upload.key });
+    if (!wanted || !upload.key) discard(upload);
   }
+
+  // Closing the tab does end an upload. A file that has arrived whole is dealt with even so.
+  const unfinished = () => [...underWay].filter((upload) => !upload.key);
+  addEventListener("beforeunload", (event) => unfinished().length && event.preventDefault());
+  addEventListener("pagehide", () => unfinished().forEach(discard));
 
   function equip(zone) {
     const input = Object.assign(document.createElement("input"), { type: "file", hidden: true });
@@ -76,8 +125,9 @@
   }
 
   new MutationObserver(() => {
+    underWay.forEach((upload) => showProgress(upload, upload.fraction));
     document.querySelectorAll("[data-upload]").forEach((zone) => zone.querySelector("input[type=file]") || equip(zone));
-  }).observe(document.body, { childList: true, subtree: true });
+  }).observe(document.getElementById("react-entry-point"), { childList: true, subtree: true });
 
   const choose = (zone) => zone?.querySelector("input[type=file]").click();
   document.addEventListener("click", (event) => choose(zoneOf(event)));

@@ -1,26 +1,30 @@
-"""A new run from a stored one, and more phenotype columns."""
+"""A new run from a stored one, and adding or removing phenotype columns."""
 
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from dash import Input, Output, State, callback, html, no_update
+from dash import Input, Output, callback, html
 
 from callbacks.components.background import job_callback
 from callbacks.components.panels import Table, panel
 from pages.components.choices import ONLY
+from pages.components.controls import Choice
 from pages.components.grid import Column
+from pages.components.panels import toolbar
 from pages.components.view import View, go_to, redraw_panels
-from pages.details import REFERENCE, Id, Panel
-from pathtracer_core.errors import InputError, examples
+from pages.components.waiting import action_button
+from pages.details import REFERENCE, REMOVED, Id, Panel
+from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.columns import condition, matching
-from pathtracer_core.inputs.loading import match_phenotype
 from pathtracer_core.runs.analysis import make_study
-from pathtracer_core.runs.annotation import add_columns
+from pathtracer_core.runs.annotation import add_table, remove_column
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from pathtracer_core.workspace.current import workspace
+from pathtracer_core.workspace.deferred import when_ready
 from pathtracer_core.workspace.jobs import Derive
+from pathtracer_core.workspace.stored_inputs import sheets_of
 
 
 @panel(Panel.CHOICES)
@@ -87,16 +91,63 @@ def _free_name(table: pd.DataFrame) -> str:
     return name
 
 
-@callback(Output(Id.ADDED, "children"), Input(Id.UPLOAD, "data"), State(Id.RUN, "data"), prevent_initial_call=True)
-def add_uploaded_columns(upload: dict[str, Any], run_id: str) -> Any:
-    if upload["state"] != "done":
-        return html.P(upload["error"], className="refusal") if upload["state"] == "failed" else no_update
-    try:
-        path, run = workspace().uploads.get(upload["key"]).path, workspace().open(run_id)
-        columns, findings = match_phenotype(path, run.samples, Settings())
-        added = add_columns(workspace().folder(run_id), columns)
-    except InputError as error:
-        return html.P(str(error), className="refusal")
+@panel(Panel.REMOVAL)
+def removal(view: View) -> Any:
+    if not REMOVED.choices(view):
+        return None
+    button = action_button("Remove for good", Id.COLUMNS, "remove", variant="light", color="red.9")
+    return toolbar(REMOVED.render(view, w=220, mt=6), button)
+
+
+@callback(Output(Id.ADDED, "children"), Input(Id.UPLOAD, "data"), prevent_initial_call=True)
+def report_upload(upload: dict[str, Any] | None) -> Any:
+    if not upload or upload["state"] == "uploading":
+        return None
     redraw_panels()
-    done = f"Added {examples(added.values(), 12)}." if added else "The run has all these columns already."
-    return html.Ul([html.Li(str(line)) for line in (done, *findings)], className="findings")
+    said = _listed(upload["said"]) if upload["state"] == "done" else _refused(upload["error"])
+    return [said, _sheet_form(upload.get("key") or "", View(None))]
+
+
+@callback(Output(Id.ADDED, "children", allow_duplicate=True), Input(Id.COLUMNS, "data"), prevent_initial_call=True)
+def change_columns(click: dict[str, str] | None) -> Any:
+    if not click:
+        return None
+    view, key = View(click["run"], click["query"]), click["target"]
+    try:
+        folder = workspace().finished_folder(click["run"])
+        if click["action"] == "add":
+            said = _listed(add_table(folder, workspace().uploads.get(key).path, _chosen(_sheets(key), view)))
+        else:
+            remove_column(folder, name := _chosen(REMOVED, view))
+            said = _listed([f"Removed '{name}'."])
+    except InputError as error:
+        said = _refused(str(error))
+    redraw_panels()
+    return [said, _sheet_form(key, view)]
+
+
+def _chosen(menu: Choice, view: View) -> str:
+    if not (value := menu.value(view)):
+        raise InputError(f"Choose one under '{menu.label}' first.")
+    return value
+
+
+def _sheets(key: str) -> Choice:
+    names = when_ready(lambda: sheets_of(workspace().uploads, key, "phenotype"))
+    # A key for each file, so that the sheet chosen in one is not taken from the next.
+    return Choice(f"sheet-{key.partition(':')[2]}", "Sheet", names, blank="Choose one")
+
+
+def _sheet_form(key: str, view: View) -> Any:
+    """For a file with several sheets, any of which may be added."""
+    menu = _sheets(key)
+    button = action_button("Add this sheet", Id.COLUMNS, "add", key)
+    return toolbar(menu.render(view, w=220), button) if len(menu.choices(view)) > 1 else None
+
+
+def _listed(lines: list[str]) -> Any:
+    return html.Ul([html.Li(line) for line in lines], className="findings")
+
+
+def _refused(reason: str) -> Any:
+    return html.P(reason, className="refusal")

@@ -8,7 +8,6 @@ from dash import Input, Output, callback, no_update, set_props
 
 from pages.home import Id, lists, name_form, removal_form, row_button
 from pathtracer_core.errors import InputError
-from pathtracer_core.workspace.archive import import_run
 from pathtracer_core.workspace.current import workspace
 
 Click = dict[str, str]
@@ -79,7 +78,7 @@ def act(click: Click | None) -> Any:
 
 
 @callback(Output(Id.LISTS, "children", allow_duplicate=True), Input(Id.ARCHIVE, "data"), prevent_initial_call=True)
-def import_archive(upload: dict[str, str] | None) -> Any:
+def report_import(upload: dict[str, Any] | None) -> Any:
     if not upload:
         return no_update
     if upload["state"] == "uploading":
@@ -87,16 +86,5 @@ def import_archive(upload: dict[str, str] | None) -> Any:
     elif upload["state"] == "failed":
         _say(upload["error"], problem=True)
     else:
-        _import(upload["key"])
+        _say(*upload["said"])
     return lists()
-
-
-def _import(key: str) -> None:
-    try:
-        file = workspace().uploads.get(key)
-        import_run(workspace(), file.path, file.name)
-        _say(f"“{file.name}” was imported.")
-    except InputError as error:
-        _say(str(error), problem=True)
-    finally:
-        workspace().uploads.remove(key)

@@ -11,6 +11,7 @@ from pages.components.choices import PATHWAY
 from pages.components.panels import link_button, notice, stack
 from pages.components.view import GO_TO, View, address
 from pages.registry import Page, find_page
+from pages.reopening import form_address
 from pages.shell import ADDRESS, CONTENT, TITLE, frame
 from pathtracer_core.errors import InputError
 from pathtracer_core.workspace.current import workspace
@@ -36,7 +37,7 @@ def _run_page(page: Page | None, view: View) -> tuple[Any, str]:
     if entry is None or page is None:
         what = "There is no such run. It may have been deleted" if page else "There is no page at this address"
         return frame(_missing(what), None, view), "Not found"
-    content = _content(page, view) if entry.state == "done" else waiting.layout(entry)
+    content = _content(page, view) if entry.state == "done" else waiting.layout(entry, form_address(entry))
     return frame(content, page, view, entry), f"{page.title} · {entry.name}"
 
 

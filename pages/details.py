@@ -15,6 +15,7 @@ from pages.components.waiting import action_button
 from pages.registry import Page
 from pages.shell import REPORT
 from pathtracer_core.downstream.wording import methods_paragraph, stated_settings
+from pathtracer_core.runs.annotation import removable_columns
 from pathtracer_core.runs.ranking import ranked
 
 #: Keeps the file small enough to send by mail.
@@ -26,10 +27,11 @@ class Panel(StrEnum):
     CHOICES = "derived-run-choices"
     PLAN = "derived-run-plan"
     PHENOTYPE = "phenotype"
+    REMOVAL = "column-removal"
 
 
 class Id(StrEnum):
-    RUN = "details-run"
+    COLUMNS = "details-columns"
     START = "details-start"
     REFUSAL = "details-refusal"
     UPLOAD = "details-upload"
@@ -49,11 +51,12 @@ REFERENCE = Choice(
     lambda view: view.run.settings.reference,
     "None",
 )
+REMOVED = Choice("remove", "Added and saved columns", lambda view: removable_columns(view.run), blank="Choose one")
 
 
 def layout(view: View) -> list[Any]:
     return [
-        dcc.Store(id=Id.RUN, data=view.run_id),
+        dcc.Store(id=Id.COLUMNS),
         dcc.Store(id=Id.START),
         columns(stack(_methods(view), _report(view)), stack(_derive(view), _phenotype(view)), widths="6fr 5fr"),
     ]
@@ -87,13 +90,15 @@ def _derive(view: View) -> Any:
 
 
 def _phenotype(view: View) -> Any:
-    zone = drop_zone("phenotype", Id.UPLOAD, "Drop a table with a row for each sample, or click to choose one")
+    prompt = "Drop a table with a row for each sample or patient, or click to choose one"
+    zone = drop_zone("phenotype", Id.UPLOAD, prompt, receiver=f"runs/{view.run_id}/columns")
     return card(
         "Add phenotype columns",
         "Survival, subtypes or any other trait, for use on every page. No column is replaced.",
         zone,
         html.Div(id=Id.ADDED, role="status"),
         slot(Panel.PHENOTYPE, view),
+        slot(Panel.REMOVAL, view),
         action=download_menu(Panel.PHENOTYPE),
     )
 

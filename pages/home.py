@@ -42,7 +42,7 @@ def layout(view: View) -> list[Component]:
     log_out = html.Form(html.Button("Log out", className="link-button"), action=address("/logout"), method="post")
     buttons = toolbar(
         log_out,
-        drop_zone("archive", Id.ARCHIVE, "Import a run", classes="link-button"),
+        drop_zone("archive", Id.ARCHIVE, "Import a run", classes="link-button", receiver="imports"),
         html.A("New run", href=address("/new"), className="link-button primary route"),
     )
     return [

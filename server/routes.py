@@ -10,7 +10,8 @@ from werkzeug import Response
 from werkzeug.utils import secure_filename
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.workspace.archive import export_run
+from pathtracer_core.runs.annotation import add_table
+from pathtracer_core.workspace.archive import export_run, import_run
 from pathtracer_core.workspace.current import workspace
 from pathtracer_core.workspace.jobs import signature, status_line
 
@@ -43,6 +44,29 @@ def begin_upload() -> dict[str, str]:
 def receive_slice(upload_id: str) -> dict[str, str | None]:
     whole = workspace().uploads.write(upload_id, request.args.get("offset", 0, int), request.stream)
     return {"key": whole.key if whole else None}
+
+
+@blueprint.delete("/uploads/<upload_id>")
+def abandon_upload(upload_id: str) -> dict[str, str]:
+    workspace().remove_upload(f"upload:{upload_id}")
+    return {}
+
+
+@blueprint.post("/imports/<upload_id>")
+def receive_archive(upload_id: str) -> dict[str, list[str]]:
+    file = workspace().uploads.get(f"upload:{upload_id}")
+    try:
+        import_run(workspace(), file.path, file.name)
+    finally:
+        if file.role == "archive":
+            workspace().uploads.remove(file.key)
+    return {"said": [f"“{file.name}” was imported."]}
+
+
+@blueprint.post("/runs/<run_id>/columns/<upload_id>")
+def receive_columns(run_id: str, upload_id: str) -> dict[str, list[str]]:
+    path = workspace().uploads.get(f"upload:{upload_id}").path
+    return {"said": add_table(workspace().finished_folder(run_id), path)}
 
 
 @blueprint.get("/runs")

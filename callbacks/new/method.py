@@ -27,6 +27,8 @@ from pathtracer_core.runs.planning import limits_of_design
 from pathtracer_core.settings import METHOD_NAMES, OPTIONS
 
 _CHOSEN_WITH_THE_SAMPLES = ("subset", "exclude", "batch")
+#: Any other control is folded away or further down, so a refusal brings a copy of it.
+_IN_SIGHT = ("method", "reference", "outcome", "survival", "event_value")
 
 
 @form_panel(Panel.METHOD)
@@ -52,6 +54,8 @@ def needs(view: View) -> Any:
     may_have_reference = found.reference or view.unwatched().get("reference") or not view.get(METHOD.key)
     wanted = {"reference": method.needs_reference or may_have_reference, "outcome": method.supervised or outcome}
     groups = [name for name, is_wanted in wanted.items() if is_wanted]
+    # Without columns there is nothing to choose, but an earlier table's choice must be open to clearing.
+    idle = not has_columns and not (time or outcome or view.unwatched().get("reference"))
     endpoint = ["survival", "event_value"] if method.supervised or found.survival or time or outcome else []
     shown = (*groups, *endpoint)
     others = [
@@ -60,8 +64,8 @@ def needs(view: View) -> Any:
         if option.group in ("samples", "outcome") and name not in (*shown, *_CHOSEN_WITH_THE_SAMPLES)
     ]
     return [
-        fields(*_controls(view, groups, disabled=not has_columns)),
-        fields(*_controls(view, endpoint, disabled=not has_columns), widths="2fr 2fr 1.2fr"),
+        fields(*_controls(view, groups, disabled=idle)),
+        fields(*_controls(view, endpoint, disabled=idle), widths="2fr 2fr 1.2fr"),
         fold("Method options", fields(*_controls(view, method_settings(view), explained=True))),
         fold("Outcome, covariates and more", fields(*_controls(view, others, explained=True))),
     ]
@@ -83,8 +87,7 @@ def check(view: View) -> Any:
     except InputError as error:
         if file_at_fault(error) or (not error.setting and phenotype(view).empty):
             return None
-        # The method's options are folded away. The reference group and the outcome are in sight already.
-        return problem(view, error, settle=error.setting in method_settings(view))
+        return problem(view, error, settle=error.setting not in _IN_SIGHT)
     limits = limits_of_design(inputs.study(), len(inputs.pathways()[0]))
     return [
         *(html.P(line, className="hint") for line in _described(inputs.study())),

@@ -57,17 +57,23 @@ class _Listed(_Control):
     options: Options | Callable[[View], Options]
     #: What a user may look for in the list and cannot choose, each with the reason.
     unavailable: Callable[[View], Mapping[str, str]] | None = field(default=None, kw_only=True)
+    #: With this, a choice that is no longer on offer stays chosen, under this remark, so that it can be refused.
+    lapsed: str | None = field(default=None, kw_only=True)
 
     def choices(self, view: View) -> Mapping[str, str]:
         options = _resolved(self.options, view)
-        return options if isinstance(options, Mapping) else {option: option for option in options}
+        offered = options if isinstance(options, Mapping) else {option: option for option in options}
+        given = (view.unwatched().all(self.key) or ()) if self.lapsed else ()
+        kept = {value: f"{value} ({self.lapsed})" for value in given if value not in offered}
+        return {**kept, **offered} if kept else offered
 
     def _props(self, view: View) -> dict[str, Any]:
         choices = self.choices(view)
         data: list[Any] = [
             value if value == label else {"value": value, "label": label} for value, label in choices.items()
         ]
-        reasons = self.unavailable(view) if self.unavailable else {}
+        listed = self.unavailable(view) if self.unavailable else {}
+        reasons = {value: why for value, why in listed.items() if value not in choices}
         data += [{"value": value, "label": f"{value} ({why})", "disabled": True} for value, why in reasons.items()]
         wide = {"comboboxProps": {"width": 300, "position": "bottom-start"}} if reasons else {}
         return {

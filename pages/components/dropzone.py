@@ -8,10 +8,11 @@ from dash.development.base_component import Component
 from pages.components.waiting import data
 
 
-def drop_zone(role: str, store: str, *content: Any, classes: str = "drop-zone") -> Component:
-    """The dcc.Store named `store` gets {state, name, size} as an upload begins, and again as it ends.
+def drop_zone(role: str, store: str, *content: Any, classes: str = "drop-zone", receiver: str = "") -> Component:
+    """The dcc.Store named `store` gets {state, name} as an upload begins, and as it ends if its page is in view.
 
     `state` is "uploading", then "done" with the file's `key` (see `Uploads.get`), or "failed" with an `error`.
+    `receiver` is a route under /api that acts on the file, whatever page is in view by then. Its answer is `said`.
     """
-    zone = html.Div(list(content), className=classes, **data(upload=role, store=store))
+    zone = html.Div(list(content), className=classes, **data(upload=role, store=store, receiver=receiver))
     return html.Div([zone, dcc.Store(id=store)])

@@ -25,11 +25,13 @@ _HEADINGS = {
 _MAY_LEAVE = "You can close this tab. The run goes on, and its results will be at this address."
 
 
-def layout(entry: RunEntry) -> Component:
+def layout(entry: RunEntry, form: str | None) -> Component:
+    """`form` is the address at which its settings can be changed."""
     buttons = [
         action_button("Cancel", ACTION, "cancel", entry.id, variant="default") if entry.active else None,
         action_button("Try again", ACTION, "retry", entry.id) if entry.can_retry else None,
-        None if entry.active else link_button("Start a new run", address("/new")),
+        link_button("Change the settings", form) if form else None,
+        None if entry.active or form else link_button("Start a new run", address("/new")),
         link_button("See all runs", address("/")),
     ]
     content = [

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 from flask import g
@@ -24,12 +24,16 @@ from pathtracer_core.stats.models.covariates import coded_columns, names_groups,
 from pathtracer_core.stats.models.endpoints import known_values
 from pathtracer_core.workspace.current import workspace
 from pathtracer_core.workspace.drafts import READING, ROLES, SELECTING, Draft, Proposals, batch_columns
+from pathtracer_core.workspace.stored_inputs import sheets_of
 
 Control = Choice | MultiChoice | Number | Switch | Text
+Listed = TypeVar("Listed", Choice, MultiChoice)
 
 _DEFAULT_KEYS = {"gene_sets": next(iter(GENE_SET_TITLES))}
 #: By setting: the list in `Preview.file_columns` that it offers.
 _COLUMN_CHOICES = {"quantity": "quantities", "take_columns": "set_aside", "ignore_columns": "taken"}
+#: By setting: the input whose sheet it names.
+_SHEETS = {"sheet": "expression", "phenotype_sheet": "phenotype", "gene_set_sheet": "gene_sets"}
 _VALUE_LABELS = {
     "auto": "Automatic",
     "log2": "log2",
@@ -85,7 +89,7 @@ def method_settings(view: View) -> list[str]:
 def _value(view: View, name: str) -> Any:
     if name == "survival":
         return _survival(view)
-    if name in _COLUMN_CHOICES:  # Their options come from the reading that they steer, which also checks them.
+    if name in _COLUMN_CHOICES or name in _SHEETS:  # The reading that they steer checks them.
         return view.all(name) if OPTIONS[name].kind is tuple else view.get(name)
     control = CONTROLS[name]
     # Listing a control's options may take the reading of a file, which an empty control can do without.
@@ -133,13 +137,17 @@ def _proposed_time(view: View) -> str | None:
     return _column_pair(found.phenotype, found.survival)[0] if found.survival and not _value(view, "outcome") else None
 
 
+def _proposed_event(view: View) -> str | None:
+    return dict(_endpoints(view)).get(TIME.value(view))
+
+
 def _event_columns(table: pd.DataFrame) -> list[str]:
     return [name for name, values in _known(table).items() if is_grouping(values) or values.nunique() == 1]
 
 
 def _event_values(view: View) -> list[str]:
     column = _value(view, "outcome") or (TIME.value(view) and EVENT.value(view))
-    values = known_values(phenotype(view)[column]) if column else pd.Series()
+    values = known_values(phenotype(view)[column]) if column in phenotype(view) else pd.Series()
     return levels(values) if is_grouping(values) or names_groups(values) or values.nunique() <= 2 else []
 
 
@@ -189,6 +197,15 @@ def _several(name: str, options: Any) -> MultiChoice:
     return MultiChoice(name, OPTIONS[name].label, options)
 
 
+def _sheets(role: str, view: View) -> list[str]:
+    return sheets_of(workspace().uploads, file_key(view, role), role)
+
+
+def _lasting(control: Listed) -> Listed:
+    """A choice of groups or columns outlasts its table: another table must have it, or the run is refused."""
+    return replace(control, lapsed="not available")
+
+
 def _plain_control(name: str) -> Control:
     option, default = OPTIONS[name], getattr(Settings, name)
     if option.choices:
@@ -206,14 +223,8 @@ _PATIENTS = _listing(lambda table: {**{name: name for name in table}, "none": "N
 
 METHOD = Choice("method", "Method", METHOD_NAMES, lambda view: proposal(view).method)
 #: The two halves of the setting `survival`.
-TIME = Choice("time", "Survival time", _listing(time_columns), _proposed_time, "None")
-EVENT = Choice(
-    "event",
-    "Survival event",
-    _listing(_event_columns),
-    lambda view: dict(_endpoints(view)).get(TIME.value(view)),
-    "None",
-)
+TIME = _lasting(Choice("time", "Survival time", _listing(time_columns), _proposed_time, "None"))
+EVENT = _lasting(Choice("event", "Survival event", _listing(_event_columns), _proposed_event, "None"))
 
 #: By setting. One that names a part of the data offers a list; any other follows from its declaration.
 CONTROLS: Mapping[str, Control] = {name: _plain_control(name) for name in OPTIONS} | {
@@ -223,17 +234,18 @@ CONTROLS: Mapping[str, Control] = {name: _plain_control(name) for name in OPTION
     "take_columns": _several("take_columns", partial(_column_choices, "take_columns")),
     "ignore_columns": _several("ignore_columns", partial(_column_choices, "ignore_columns")),
     "sample_column": _choice("sample_column", _sample_columns, "Automatic"),
-    "reference": _choice("reference", _GROUPS, "None", lambda view: proposals(view).reference),
-    "subset": _several("subset", _GROUPS),
-    "exclude": _several("exclude", lambda view: phenotype(view).index),
-    "batch": _choice("batch", _listing(batch_columns), "None", lambda view: draft(view).proposals().batch),
-    "patient": _choice("patient", _PATIENTS, "Automatic"),
+    **{name: _choice(name, partial(_sheets, role), "Automatic") for name, role in _SHEETS.items()},
+    "reference": _lasting(_choice("reference", _GROUPS, "None", lambda view: proposals(view).reference)),
+    "subset": _lasting(_several("subset", _GROUPS)),
+    "exclude": _lasting(_several("exclude", lambda view: phenotype(view).index)),
+    "batch": _lasting(_choice("batch", _listing(batch_columns), "None", lambda view: draft(view).proposals().batch)),
+    "patient": _lasting(_choice("patient", _PATIENTS, "Automatic")),
     "survival": TIME,
     "event_value": _several("event_value", _event_values),
-    "outcome": replace(_choice("outcome", _TERMS, "None"), unavailable=_NO_TERMS),
-    "covariates": replace(_several("covariates", _TERMS), unavailable=_NO_TERMS),
-    "interaction": replace(_choice("interaction", _TERMS, "None"), unavailable=_NO_TERMS),
-    "slopes": _several("slopes", _listing(coded_columns)),
+    "outcome": _lasting(replace(_choice("outcome", _TERMS, "None"), unavailable=_NO_TERMS)),
+    "covariates": _lasting(replace(_several("covariates", _TERMS), unavailable=_NO_TERMS)),
+    "interaction": _lasting(replace(_choice("interaction", _TERMS, "None"), unavailable=_NO_TERMS)),
+    "slopes": _lasting(_several("slopes", _listing(coded_columns))),
 }
 
 

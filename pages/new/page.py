@@ -56,7 +56,7 @@ class Id(StrEnum):
 MAIN_READINGS = ("orientation", "gene_ids", "transform", "max_missing")
 READING_WIDTHS = "1fr " * len(MAIN_READINGS)
 #: Reading settings whose controls are drawn by panels, as they list what the files hold.
-COLUMN_READINGS = ("gene_column", "sample_column")
+COLUMN_READINGS = ("gene_column", "sample_column", "sheet", "phenotype_sheet", "gene_set_sheet")
 TAKING = ("quantity", "take_columns", "ignore_columns")
 UPLOADS = (*ROLES, "probe_table")
 TITLES = {"expression": "Expression matrix", "phenotype": "Phenotype table", "gene_sets": "Gene sets"}

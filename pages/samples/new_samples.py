@@ -10,6 +10,8 @@ from pages.components.dropzone import drop_zone
 from pages.components.view import View
 from pathtracer_core.settings import OPTIONS
 from pathtracer_core.workspace.current import workspace
+from pathtracer_core.workspace.deferred import when_ready
+from pathtracer_core.workspace.stored_inputs import sheets_of
 
 
 class Panel(StrEnum):
@@ -30,6 +32,10 @@ def _files(role: str) -> dict[str, str]:
     return {file.key: file.name for file in workspace().uploads.available(role)}
 
 
+def _sheets(view: View) -> list[str]:
+    return when_ready(lambda: sheets_of(workspace().uploads, view.get(SOURCE.key) or "", "expression"))
+
+
 def _choice(name: str, **details: Any) -> Choice:
     option = OPTIONS[name]
     return Choice(name, option.label, {value: value.replace("-", " ") for value in option.choices}, **details)
@@ -43,7 +49,8 @@ READING: dict[str, Choice | Text] = {
     "repeated_samples": _choice("repeated_samples"),
     "gene_ids": _choice("gene_ids", default=lambda view: view.run.settings.gene_ids),
     "gene_column": Text("gene_column", OPTIONS["gene_column"].label),
-    **{name: Text(name, OPTIONS[name].label) for name in ("sheet", "quantity", "ignore_columns")},
+    "sheet": Choice("sheet", OPTIONS["sheet"].label, _sheets, blank="Automatic"),
+    **{name: Text(name, OPTIONS[name].label) for name in ("quantity", "ignore_columns")},
     "probe_table": Choice(
         "probe_table", OPTIONS["probe_table"].label, lambda view: _files("probe_table"), blank="None"
     ),

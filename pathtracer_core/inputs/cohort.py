@@ -42,3 +42,5 @@ class Cohort:
     origins: Mapping[str, str] = field(default_factory=dict)
     #: The phenotype columns that were made from this expression or its scores, such as saved clusters.
     derived: frozenset[str] = frozenset()
+    #: The phenotype columns that were added to a stored run, and so may be taken away again.
+    added: frozenset[str] = frozenset()

@@ -133,7 +133,10 @@ def _contents(run: Run) -> dict[str, Any]:
 
 def _phenotype(cohort: Cohort) -> bytes:
     return orjson.dumps(
-        [{**column, "derived": column["name"] in cohort.derived} for column in _columns(cohort.phenotype)]
+        [
+            {**column, "derived": column["name"] in cohort.derived, "added": column["name"] in cohort.added}
+            for column in _columns(cohort.phenotype)
+        ]
     )
 
 
@@ -183,6 +186,7 @@ def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
         findings[: contents["findings_from_reading"]],
         contents["origins"],
         frozenset(column["name"] for column in phenotype if column["derived"]),
+        frozenset(column["name"] for column in phenotype if column.get("added", column["derived"])),
     )
     settings = Settings.from_mapping(manifest["settings"])
     layers = {name: arrays[f"layer.{name}"] for name in contents["layers"]}

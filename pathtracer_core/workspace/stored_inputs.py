@@ -6,16 +6,22 @@ from pathlib import Path
 from filelock import FileLock
 
 from pathtracer_core import __version__
+from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.inputs.formats.files import input_file
 from pathtracer_core.inputs.formats.matrix import PARSING_SETTINGS, Matrix, load_matrix, save_matrix
 from pathtracer_core.inputs.formats.parsing import parse_matrix
+from pathtracer_core.inputs.formats.typed_tables import part_names
 from pathtracer_core.inputs.loading import load_cohort
 from pathtracer_core.runs.folders import new_folder
 from pathtracer_core.runs.integrity import checksums
 from pathtracer_core.settings import Settings
 from pathtracer_core.workspace import disk, memory
+from pathtracer_core.workspace.deferred import Deferred
 from pathtracer_core.workspace.jobs import Score, fingerprint
 from pathtracer_core.workspace.uploads import Uploads
+
+_SHEETS = Deferred("Listing the sheets", 16)
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,15 @@ def parsed_matrix(uploads: Uploads, key: str, settings: Settings) -> Matrix:
                 save_matrix(matrix, staging / "matrix")
                 disk.write_record(staging / "checksums.json", checksums((staging / "matrix").iterdir()))
     return load_matrix(folder / "matrix")
+
+
+def sheets_of(uploads: Uploads, key: str, role: str) -> list[str]:
+    """For a menu; NotReady until they are known. Empty for a file that cannot be read: its reader says why."""
+    try:
+        file = uploads.get(key)
+        return _SHEETS.get((file, role), lambda: part_names(input_file(file.path, role, Settings())))
+    except InputError:
+        return []
 
 
 def _is_intact(folder: Path) -> bool:

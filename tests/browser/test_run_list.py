@@ -60,6 +60,7 @@ def test_a_run_is_renamed_exported_deleted_restored_and_imported(browser, tmp_pa
         # More than one slice, so that they have to be joined.
         chooser.value.set_files({"name": "<b>notes.zip", "mimeType": "application/zip", "buffer": bytes(9 * 2**20)})
         expect(page.get_by_text("'<b>notes.zip' is not a zip file")).to_be_visible()
+        assert "400" in tab.faults.pop()  # the browser logs the refusal
         dropped = page.evaluate_handle(
             "bytes => { const data = new DataTransfer(); "
             "data.items.add(new File([new Uint8Array(bytes)], 'run.zip')); return data; }",

@@ -27,12 +27,27 @@ _CELL_ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*(\d{1,10})""")
 
 def read_sheet(file: InputFile) -> list[list]:
     """The rows of the workbook's chosen sheet, with None for an empty cell."""
+    room = _room(file)
+    return _unpack(file, room, "sheet_rows", file.choose_part(_sheet_names(file, room), "sheet"))
+
+
+def part_names(file: InputFile) -> list[str]:
+    """What its sheet setting can name: the sheets of a workbook, or the files of a zip."""
+    if file.kind == "workbook":
+        return _sheet_names(file, _room(file))
+    with file.members() as members:
+        return [member.name for member in members]
+
+
+def _room(file: InputFile) -> float:
     with file.reading(RuntimeError):
         unpacked = _check_workbook(file) if zipfile.is_zipfile(file.path) else 0
-    room = max(_PER_XML_BYTE * unpacked, _PER_FILE_BYTE * file.path.stat().st_size)
-    # A sheet with one column holds notes, unless it is a gene list.
-    names = _unpack(file, room, "sheet_names", "1" if file.role == "gene_sets" else "2")
-    return _unpack(file, room, "sheet_rows", file.choose_part(names, "sheet"))
+    return max(_PER_XML_BYTE * unpacked, _PER_FILE_BYTE * file.path.stat().st_size)
+
+
+def _sheet_names(file: InputFile, room: float) -> list[str]:
+    """A sheet with one column holds notes, unless it is a gene list."""
+    return _unpack(file, room, "sheet_names", "1" if file.role == "gene_sets" else "2")
 
 
 def _unpack(file: InputFile, room: float, task: str, *arguments: str) -> Any:
