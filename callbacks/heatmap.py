@@ -9,7 +9,7 @@ from dash import html
 from callbacks.components.panels import Chart, Click, Table, panel
 from callbacks.components.saving import SAVED
 from pages.components.choices import ONLY, PATHWAY
-from pages.components.clusters import K, cluster_query, clustering, describe_clusters, sample_clusters
+from pages.components.clusters import K, cluster_query, cluster_tests, clustering, describe_clusters, sample_clusters
 from pages.components.grid import Column
 from pages.components.panels import download_menu, link_button, toolbar
 from pages.components.view import View, redraw_panels
@@ -123,6 +123,11 @@ def links(view: View) -> Any:
 
 
 def _to_save(view: View) -> tuple[pd.Series, dict[str, str]]:
+    if "outcome" in cluster_tests(view):
+        raise InputError(
+            "These pathways were chosen by their link with the outcome, so as a column their clusters would pass for a "
+            "finding. Clear the FDR filter to save clusters."
+        )
     redraw_panels()  # once the column is saved, so that the menus list it
     return sample_clusters(view), {}
 

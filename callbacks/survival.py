@@ -11,7 +11,7 @@ from callbacks.components.kaplan_meier import curves_chart, factor, score_chart,
 from callbacks.components.panels import Chart, Click, Table, panel
 from callbacks.components.themes import collapsible
 from pages.components.choices import PATHWAY
-from pages.components.clusters import K, cluster_query, describe_clusters, sample_clusters
+from pages.components.clusters import K, cluster_query, cluster_tests, describe_clusters, sample_clusters
 from pages.components.controls import Choice
 from pages.components.grid import Column
 from pages.components.kaplan_meier import SPLIT, WITHIN
@@ -83,7 +83,7 @@ def _comparison(view: View) -> SurvivalView:
         return split_by_score(view, TESTED.value(view))
     if BY.value(view) == CLUSTERS:
         design = design_of(view.run, survival_spec(view))
-        return by_clusters(view.run, design, _groups(view), factor(view), _AGAINST.value(view))
+        return by_clusters(view.run, design, _groups(view), factor(view), _AGAINST.value(view), cluster_tests(view))
     name = BY.value(view).removeprefix(COLUMN)
     return _by_column(view.run, survival_spec(view), name, WITHIN.value(view), _AGAINST.value(view))
 
@@ -101,7 +101,9 @@ def curves(view: View) -> Chart:
     result, groups = _comparison(view), _groups(view)
     remarks = [describe_clusters(view)] if BY.value(view) == CLUSTERS else []
     if result.trained:
-        remarks.append("The scores behind the clusters were trained on this outcome, so there is no valid p.")
+        remarks.append(
+            "The scores behind the clusters were trained on this outcome or chosen by it, so there is no valid p."
+        )
     if all(len(part.curves) == 1 for part in result.comparisons.values()):
         remarks.append("The patients fall in one group, so there is nothing to compare. Choose another grouping.")
     chart = curves_chart(view, result, f"By {groups.name}", remarks, group_colours(groups), height=_HEIGHT)
@@ -195,7 +197,7 @@ def forest(view: View) -> Chart:
     remarks = [str(found) for found in design.findings if found not in design_of(run, survival_spec(view)).findings]
     remarks = [f"{remark}." for remark in remarks if remark != str(design.findings[0])]
     remarks += [f"{row.term} {row.level}: {row.note}." for row in model.table.itertuples() if row.note]
-    if pathways and judge(run, design).circular:
+    if pathways and judge(run, design).circular == "outcome":
         remarks.append(trained_remark(run, pathways[0]))
     else:
         shown |= {"Concordance": f"{model.concordance:.3f}", "Likelihood-ratio p": format_p(model.likelihood_ratio.p)}

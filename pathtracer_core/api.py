@@ -13,9 +13,10 @@ import pandas as pd
 from pathtracer_core.downstream.groups.comparison import GroupComparison, compare_groups
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.batches import batch_names
 from pathtracer_core.inputs.cohort import GeneSet
 from pathtracer_core.inputs.loading import load_cohort, match_phenotype
-from pathtracer_core.inputs.patients import one_per_patient, patient_ids
+from pathtracer_core.inputs.patients import IDENTICAL_TO, one_per_patient, patient_ids
 from pathtracer_core.inputs.scores import load_scores
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.analysis import analyse
@@ -97,7 +98,7 @@ def associate(
     """Test each pathway's scores against `survival="TIME,EVENT"` or `outcome="COLUMN"`.
 
     `scores` is a run, or any pathways-by-samples table. A run brings its own phenotype, unless one is given,
-    and its own `patient` and `reference`.
+    and its own `patient`, `batch` and `reference`.
     `table.attrs["findings"]` says which samples the model left out, and how it read the outcome.
     """
     settings = Settings.from_mapping(options)
@@ -116,6 +117,7 @@ def associate(
             design = required_design(traits, settings)
             return _noted(association.associate(table, design, settings, **execution), *findings, *design.findings)
         (run, layer), traits = origin, traits.reindex(origin[0].samples)
+    traits = _with_origins_of(run, traits)
     settings = _with_samples_of(run, traits, settings)
     design = required_design(traits, settings)
     return _noted(associate_run(run, settings, layer=layer, design=design, **execution), *findings, *design.findings)
@@ -131,6 +133,7 @@ def groups(
     paired: bool = False,
     subset: Sequence[str] = (),
     exclude: Sequence[str] = (),
+    batch: str | None = None,
     patient: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
@@ -138,18 +141,26 @@ def groups(
     """The pathways that differ between the groups of the phenotype column `group`, in a run or a run's folder.
 
     Each group is compared with the group `against`, or else with the rest, by `score ~ group + covariates`; `paired`
-    adds the patient. The other options are as for a run, whose own `patient` is the default.
+    adds the patient. The other options are as for a run, whose own `batch` and `patient` are the defaults.
     """
     run = run if isinstance(run, Run) else load_run(run)
     chosen: dict[str, Any] = {"covariates": covariates, "slopes": slopes, "subset": subset, "exclude": exclude}
-    settings = replace(run.settings, patient=patient or run.settings.patient, **chosen)
+    settings = replace(
+        run.settings, batch=batch or run.settings.batch, patient=patient or run.settings.patient, **chosen
+    )
     spec = GroupSpec(settings, group, None if against is None else str(against), paired)
     return compare_groups(run, spec, workers=workers, progress=progress)
 
 
+def _with_origins_of(run: Run, traits: pd.DataFrame) -> pd.DataFrame:
+    """A later phenotype table, with the run's columns of copies and batches if it lacks them."""
+    own = run.phenotype.columns.intersection([IDENTICAL_TO, *batch_names(run.phenotype, run.settings)])
+    return traits.join(run.phenotype[own.difference(traits.columns)])
+
+
 def _with_samples_of(run: Run, traits: pd.DataFrame, settings: Settings) -> Settings:
-    """The run's patients and references, unless others are given, so that the same samples stand for each patient."""
-    for name, check in ("patient", patient_ids), ("reference", one_per_patient):
+    """The run's patients, batches and references, unless others are given, so that the same samples are compared."""
+    for name, check in ("patient", patient_ids), ("batch", batch_names), ("reference", one_per_patient):
         inherited = replace(settings, **{name: getattr(settings, name) or getattr(run.settings, name)})
         with suppress(InputError):  # A later phenotype table may lack the column.
             check(traits, inherited)

@@ -17,7 +17,7 @@ from pathtracer_core.settings import OPTIONS, Settings
 
 _GROUP_TITLES = {"reading": "reading the files", "samples": "samples", "method": "method", "outcome": "outcome"}
 _OF_GENE_SETS = ("gene_set_sheet", "set_layout")
-_NOT_FOR_SCORES = ("transform", "gene_ids", "max_missing", "gene_column", "probe_table", *_OF_GENE_SETS, "batch")
+_NOT_FOR_SCORES = ("transform", "gene_ids", "max_missing", "gene_column", "probe_table", *_OF_GENE_SETS)
 #: New samples get the run's transform, and come with neither phenotype nor gene sets.
 _NOT_FOR_NEW_SAMPLES = ("transform", "max_missing", "sample_column", "phenotype_sheet", *_OF_GENE_SETS)
 
@@ -100,7 +100,7 @@ def _parser() -> argparse.ArgumentParser:
     groups.add_argument("--against", metavar="VALUE", help="The group to compare with (default: each with the rest).")
     groups.add_argument("--paired", action="store_true", help="Compare each patient's samples with one another.")
     _add_output(groups, scheduler=False)
-    _add_settings(groups, ["subset", "exclude", "patient", "covariates", "slopes"])
+    _add_settings(groups, ["subset", "exclude", "batch", "patient", "covariates", "slopes"])
 
     project = command("project", "score new samples on a stored run")
     project.add_argument("run_dir", type=Path, metavar="RUN_DIR", help="The folder that `pathtracer run` wrote.")

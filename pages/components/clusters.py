@@ -7,6 +7,7 @@ from pages.components.controls import Choice, Number
 from pages.components.view import View
 from pages.pathways import LEAST_AUC, MOST_FDR, SEARCH
 from pathtracer_core.downstream.clusters import Clustering, chosen_part, cut_samples
+from pathtracer_core.downstream.filters import chosen_on
 from pathtracer_core.stats.clustering import DISTANCES, LINKAGES
 
 
@@ -53,6 +54,11 @@ def clustering(view: View) -> Clustering:
 def sample_clusters(view: View) -> pd.Series:
     """For all the run's samples, "C1", "C2", ... or NaN if filtered out. The tree is cached."""
     return cut_samples(view.run, clustering(view), int(K.value(view) or 1))
+
+
+def cluster_tests(view: View) -> frozenset[str]:
+    """The tests that chose the clustered pathways."""
+    return chosen_on(view.run, LEAST_AUC.value(view), MOST_FDR.value(view))
 
 
 def cluster_query(view: View) -> dict[str, str | list[str]]:

@@ -11,6 +11,13 @@ def fdr_column(run: Run) -> str | None:
     return "fdr_reference" if settings.reference else "fdr" if settings.survival or settings.outcome else None
 
 
+def chosen_on(run: Run, least_auc: float | None, most_fdr: float | None) -> frozenset[str]:
+    """The tests by which these bounds drop any pathway: "references", "outcome"."""
+    if passing(run, "", least_auc, most_fdr).all():
+        return frozenset()
+    return frozenset(["references" if run.settings.reference else "outcome"])
+
+
 def passing(run: Run, search: str, least_auc: float | None, most_fdr: float | None) -> pd.Series:
     """Which pathways have all the words and meet the bounds. A bound on a test that the run lacks is ignored."""
     table = run.pathways

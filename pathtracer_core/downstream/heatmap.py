@@ -1,14 +1,16 @@
 """The order of a heatmap's rows and columns, and the tests of its tracks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from pathtracer_core.downstream.clusters import Clustering, Part, chosen_part, cut_samples, pathway_tree, sample_tree
+from pathtracer_core.downstream.filters import chosen_on
 from pathtracer_core.downstream.screens import titles
-from pathtracer_core.inputs.columns import is_numeric, levels
+from pathtracer_core.inputs.columns import is_grouping, is_numeric, levels
+from pathtracer_core.inputs.patients import one_per_patient
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.provenance import judge
 from pathtracer_core.runs.ranking import ranked
@@ -16,6 +18,7 @@ from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.clustering import Tree
 from pathtracer_core.stats.distributions import Significance, chi_squared
 from pathtracer_core.stats.group_tests import compare_with_clusters
+from pathtracer_core.stats.models.endpoints import known_values
 
 _THEMES_NAMED = 3
 
@@ -96,9 +99,17 @@ def track_tests(run: Run, how: Clustering, k: int, tracks: Sequence[str]) -> pd.
 
 @per_run(64)
 def _test(run: Run, how: Clustering, k: int, name: str) -> Significance:
-    if (verdict := judge(run, run.phenotype[name], how.layer)).circular:
+    """A patient counts once, or once in each of their groups."""
+    clusters, values = cut_samples(run, how, k), known_values(run.phenotype[name])
+    known = (clusters.notna() & values.notna()).to_numpy()
+    counted = one_per_patient(
+        run.phenotype, run.settings, known, within=values.to_numpy() if is_grouping(values) else None
+    )
+    verdict = judge(run, values.where(counted), how.layer, chosen_on(run, how.least_auc, how.most_fdr))
+    if verdict.circular:
         return chi_squared(f"not tested: {verdict.reason}", np.nan, 0)
-    return compare_with_clusters(run.phenotype[name], cut_samples(run, how, k), seed=run.settings.seed)
+    test = compare_with_clusters(values, clusters.where(counted), verdict.batches, seed=run.settings.seed)
+    return test if counted.sum() == known.sum() else replace(test, name=f"{test.name}, without patients' repeats")
 
 
 def _sort_keys(values: pd.Series) -> np.ndarray:

@@ -8,8 +8,9 @@ import pandas as pd
 
 from pathtracer_core.downstream.drivers import gene_drivers
 from pathtracer_core.errors import InputError, examples
+from pathtracer_core.inputs.batches import batches_of
 from pathtracer_core.inputs.columns import reference_groups
-from pathtracer_core.inputs.patients import is_normal
+from pathtracer_core.inputs.patients import is_normal, one_per_patient
 from pathtracer_core.inputs.samples import pair_samples
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.comparison import correlate_tables
@@ -49,6 +50,23 @@ class Overlap:
     @cached_property
     def samples(self) -> pd.Series:
         return shared_samples(self.first.samples, self.second.samples)
+
+    @cached_property
+    def patients(self) -> pd.Series:
+        """Of those samples, one for each patient of either run: the ones that are drawn and correlated."""
+        shared = self.samples[_counted(self.first, self.samples.index)]
+        return shared[_counted(self.second, pd.Index(shared))]
+
+    @cached_property
+    def batches(self) -> pd.Series | None:
+        """A number for each sample, shared by those that are in one batch in each run that has batches."""
+        ours, theirs = (batches_of(run.phenotype, run.settings) for run in (self.first, self.second))
+        found = [
+            each[names].to_numpy()
+            for each, names in ((ours, self.patients.index), (theirs, self.patients))
+            if each is not None
+        ]
+        return self.patients.groupby(found).ngroup() if found else None
 
     @cached_property
     def pathways(self) -> pd.Index:
@@ -107,7 +125,7 @@ class Overlap:
 
     def agreement(self) -> pd.DataFrame:
         """Per pathway, the correlation of the two runs' scores: n, r, p and fdr."""
-        return correlate_tables(*self._scores(self.pathways), self.correlation)
+        return correlate_tables(*self._scores(self.pathways), self.correlation, self.batches)
 
     def scores(self, pathway: str) -> pd.DataFrame:
         """Each shared sample's two scores."""
@@ -128,7 +146,7 @@ class Overlap:
             gene_drivers(run, pathway).reindex(columns=["loading", "correlation"]) for run in (self.first, self.second)
         )
         table = ours.loc[genes].join(theirs, lsuffix="_first", rsuffix="_second").rename_axis("gene")
-        across = correlate_tables(*self._measured(genes), self.correlation)[["n", "r", "p"]]
+        across = correlate_tables(*self._measured(genes), self.correlation, self.batches)[["n", "r", "p"]]
         return table.join(across.rename_axis("gene")).sort_values("r", ascending=False, kind="stable")
 
     def gene_values(self, gene: str) -> pd.DataFrame:
@@ -145,8 +163,12 @@ class Overlap:
         return self._aligned(_without_imputed(self.first, genes), _without_imputed(self.second, genes))
 
     def _aligned(self, ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-        names = self.samples.index
-        return ours[names], theirs[self.samples.to_numpy()].set_axis(names, axis=1)
+        names = self.patients.index
+        return ours[names], theirs[self.patients.to_numpy()].set_axis(names, axis=1)
+
+
+def _counted(run: Run, names: pd.Index) -> np.ndarray:
+    return one_per_patient(run.phenotype, run.settings, run.samples.isin(names))[run.samples.get_indexer(names)]
 
 
 def _separation(run: Run) -> pd.Series:

@@ -1,20 +1,21 @@
 """Survival views of a run. They withhold the tests that supervised scores would make too small."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from pathtracer_core.downstream.groups.directions import group_directions
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.batches import batch_codes
 from pathtracer_core.inputs.columns import levels
 from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.distributions import Significance
 from pathtracer_core.stats.models.association import associate
+from pathtracer_core.stats.models.batches import without_batches
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.endpoints import known_values
 from pathtracer_core.stats.survival.comparison import (
@@ -39,7 +40,7 @@ class SurvivalView:
     factor: str | None = None
     #: The test over all levels, where there is a valid one.
     stratified: Significance | None = None
-    #: Whether the groups come from scores that were trained on this outcome.
+    #: Whether the groups come from scores that were trained on this outcome, or chosen by it.
     trained: bool = False
 
     @property
@@ -99,19 +100,25 @@ def split_directions(run: Run, view: SurvivalView, pathway: str) -> dict[str, st
 
 
 def by_clusters(
-    run: Run, design: Design, clusters: pd.Series, within: pd.Series | None = None, reference: str | None = None
+    run: Run,
+    design: Design,
+    clusters: pd.Series,
+    within: pd.Series | None = None,
+    reference: str | None = None,
+    chosen_on: Collection[str] = (),
 ) -> SurvivalView:
-    """Groups that were made from the run's scores."""
+    """Groups that were made from the run's scores. `chosen_on` is as for `judge`."""
     view = by_groups(design, clusters, within, reference)
-    return _withheld(view, _NO_TEST) if judge(run, design).circular else view
+    return _withheld(view, _NO_TEST) if judge(run, design, chosen_on=chosen_on).circular else view
 
 
 def by_column(
     run: Run, design: Design, groups: pd.Series, within: pd.Series | None = None, reference: str | None = None
 ) -> SurvivalView:
     """A phenotype column. One that was saved from the run's scores has seen all that they have."""
-    compare = partial(by_clusters, run) if groups.name in run.cohort.derived else by_groups
-    return compare(design, groups, within, reference)
+    if groups.name in run.cohort.derived:
+        return by_clusters(run, design, groups, within, reference)
+    return by_groups(without_batches(design), groups, within, reference)
 
 
 def pathways_cox(run: Run, design: Design, pathways: Sequence[str], layer: str = "scores") -> CoxModel:
@@ -119,7 +126,9 @@ def pathways_cox(run: Run, design: Design, pathways: Sequence[str], layer: str =
     if clash := set(pathways) & {name for name, _ in design.terms}:
         raise InputError(f"'{min(clash)}' names both a pathway and a covariate. Leave one of them out.")
     verdict = judge(run, design, layer)
-    model = cox_model(design, {name: _tested_score(verdict, name) for name in pathways})
+    model = cox_model(
+        design if pathways else without_batches(design), {name: _tested_score(verdict, name) for name in pathways}
+    )
     if not (pathways and verdict.circular):
         return model
     covariates = [name for name, _ in design.terms]
@@ -166,8 +175,12 @@ def _with_stratified_test(view: SurvivalView) -> SurvivalView:
     if view.factor is None:
         return view
     patients = view.stacked(lambda part: part.patients.astype({"group": str}))
+    strata = patients.groupby(["within", batch_codes(view.design.batches, patients["row"].to_numpy())]).ngroup()
     return replace(
-        view, stratified=log_rank(*(patients[name].to_numpy() for name in ("time", "event", "group", "within")))
+        view,
+        stratified=log_rank(
+            *(each.to_numpy() for each in (patients["time"], patients["event"], patients["group"], strata))
+        ),
     )
 
 
@@ -176,4 +189,4 @@ def _withheld(view: SurvivalView, test: Significance) -> SurvivalView:
     untested = {
         level: replace(part, table=part.table.assign(p=np.nan), test=test) for level, part in view.comparisons.items()
     }
-    return replace(view, parts={**view.parts, **untested}, stratified=None, trained=True)
+    return replace(view, parts={**view.parts, **untested}, stratified=None, trained=not view.design.confounded)

@@ -18,6 +18,11 @@ def _folded(text: object) -> str:
     return " ".join(str(text).split()).casefold()
 
 
+def words(name: object) -> str:
+    """The name as lower-case words with spaces between."""
+    return " ".join(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold()))
+
+
 def column(phenotype: pd.DataFrame, name: str, *, setting: str | None = None) -> pd.Series:
     """The column of that name; an exact match wins over one that ignores case and spaces."""
     if name in phenotype.columns:

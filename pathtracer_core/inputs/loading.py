@@ -15,6 +15,7 @@ import pandas as pd
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort, GeneSet
+from pathtracer_core.inputs.copies import with_copies
 from pathtracer_core.inputs.formats.matrix import Matrix
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.gene_sets import SetCollection, parse_gene_sets
@@ -45,13 +46,15 @@ def load_cohort(expression: Source, gene_sets: GeneSetSource, phenotype: Source 
     matched = match(inspect_matrix(matrix, sets, traits, settings), sets, traits, settings)
     ids = matched.info.naming.ids
     sources = {"expression": matrix.source, "gene_sets": sets.source, "phenotype": traits.source if traits else {}}
+    values = matched.values()
+    table, copies = with_copies(matched.phenotype, values)
     cohort = Cohort(
-        _frame(matched.values(), list(matched.rows), matched.phenotype.index),
-        matched.phenotype,
+        _frame(values, list(matched.rows), table.index),
+        table,
         matched.gene_sets,
         reading=matched.reading,
         sources={role: source for role, source in sources.items() if source},
-        findings=matched.findings,
+        findings=samples_first([*matched.findings, *copies]),
         origins={gene: ids[row] for gene, row in matched.rows.items() if ids[row] != gene},
     )
     return _completed(cohort) if matched.gaps else cohort

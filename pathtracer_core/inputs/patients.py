@@ -9,6 +9,9 @@ from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.formats.headers import PATIENT_HEADING, heading
 from pathtracer_core.settings import Settings
 
+#: The phenotype column in which samples with identical values share a name.
+IDENTICAL_TO = "identical_to"
+
 _TISSUE_COLUMN = re.compile(
     r".*(tissue|(sample|specimen)(type|class)|tumou?r(or|vs)?normal|sourcename).*|type|group|condition|class|definition"
 )
@@ -98,7 +101,18 @@ def counts_every_row(settings: Settings) -> bool:
 
 
 def patient_ids(phenotype: pd.DataFrame, settings: Settings) -> pd.Series:
-    """Each sample's patient: from the patient column, else the TCGA barcode, else the sample's own name."""
+    """Each sample's patient: from the patient column, else the TCGA barcode, else the sample's own name.
+
+    Identical samples are one patient's, whatever these say.
+    """
+    patients = _named_patients(phenotype, settings)
+    if IDENTICAL_TO in phenotype:
+        for copies in patients.groupby(phenotype[IDENTICAL_TO]).groups.values():
+            patients = patients.mask(patients.isin(patients[copies]), patients[copies].min())
+    return patients
+
+
+def _named_patients(phenotype: pd.DataFrame, settings: Settings) -> pd.Series:
     patients = pd.Series(phenotype.index.astype(str), phenotype.index, name="patient")
     if counts_every_row(settings):
         return patients
@@ -143,13 +157,14 @@ def one_per_patient(
 
 
 def repeats_within_groups(phenotype: pd.DataFrame, settings: Settings) -> np.ndarray:
-    """A mask of each patient's further samples among the references, and among the others, if they are many."""
+    """A mask of each patient's further samples among the references, and among the others: if many, or copies."""
     repeats = np.zeros(len(phenotype), bool)
     if not settings.reference or not patient_ids(phenotype, settings).duplicated().any():
         return repeats
     references, others = columns.reference_groups(phenotype, settings.reference)
     repeats = (references | others) & ~one_per_patient(phenotype, settings, references | others, within=others)
-    return repeats & any(repeats[group].mean() > _FEW_REPEATS for group in (references, others))
+    copies = IDENTICAL_TO in phenotype and phenotype[IDENTICAL_TO].dropna().duplicated().any()
+    return repeats & (copies or any(repeats[group].mean() > _FEW_REPEATS for group in (references, others)))
 
 
 def matched_pairs(phenotype: pd.DataFrame, settings: Settings) -> np.ndarray:

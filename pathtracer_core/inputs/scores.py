@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.copies import with_copies
 from pathtracer_core.inputs.formats.headers import counts_rows
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.formats.tables import numbered
@@ -46,8 +47,9 @@ def load_scores(
     )
     if not usable.any():
         raise matrix.error("has no pathway whose scores differ between samples. Check that it is the table of scores.")
+    table, copies = with_copies(table, values[usable])
     return (
         pd.DataFrame(values[usable], names[usable], table.index),
         table,
-        samples_first([*samples.findings, *findings, *matrix.findings]),
+        samples_first([*samples.findings, *copies, *findings, *matrix.findings]),
     )

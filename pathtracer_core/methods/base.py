@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn, final
 
 import numpy as np
+import pandas as pd
 
 from pathtracer_core.methods.steps import Step
 from pathtracer_core.settings import Settings
@@ -38,6 +39,8 @@ class Study:
     design: Design | None = None
     #: A number for each sample, shared by the samples of one patient.
     patients: np.ndarray | None = None
+    #: Each sample's batch, if references are to be compared with the others only within batches.
+    batches: pd.Series | None = None
 
 
 @final

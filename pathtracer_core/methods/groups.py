@@ -7,6 +7,7 @@ import numpy as np
 from pathtracer_core.errors import InputError
 from pathtracer_core.methods.base import Study
 from pathtracer_core.settings import Settings
+from pathtracer_core.stats.stratified import TwoGroups, two_groups
 
 
 @dataclass(frozen=True)
@@ -17,12 +18,14 @@ class Groups:
     #: Masks over all samples.
     references: np.ndarray
     others: np.ndarray
-    #: Positions of the samples in either group.
+    #: The others against the references, in the batches that have both.
+    compared: TwoGroups
+    #: Those samples' positions, batch by batch, and where each batch starts and the last one ends.
     tested: np.ndarray
+    edges: np.ndarray
     #: Rows of (reference, other) positions; there may be none.
     pairs: np.ndarray
     n_references: int
-    n_others: int
 
     @classmethod
     def of(cls, study: Study) -> "Groups":
@@ -31,6 +34,7 @@ class Groups:
                 "Curves need a reference group, such as tissue=normal, and other samples.", setting="reference"
             )
         references, others = np.array(study.references, bool), np.array(study.others, bool)
-        tested = np.flatnonzero(references | others)
+        compared = two_groups(others, references, batches=study.batches)
+        tested, edges = compared.rows[np.argsort(compared.strata, kind="stable")], np.cumsum([0, *compared.sizes])
         pairs = np.array([] if study.pairs is None else study.pairs, np.int64, order="C").reshape(-1, 2)
-        return cls(study.settings, references, others, tested, pairs, int(references.sum()), int(others.sum()))
+        return cls(study.settings, references, others, compared, tested, edges, pairs, int(references.sum()))

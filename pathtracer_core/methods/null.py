@@ -15,27 +15,39 @@ _FEWEST_BEYOND = 10
 
 
 @kernel
-def rank_sum(values: np.ndarray, counted: np.ndarray) -> tuple[float, float]:
-    """The counted values' sum of mid-ranks, and the sum of t^3 - t over groups of t equal values."""
-    order, total, ties, start, members = ascending(values), 0.0, 0.0, 0, 0
+def rank_sum(values: np.ndarray, counted: np.ndarray) -> float:
+    """The counted values' sum of mid-ranks."""
+    order, total, start, members = ascending(values), 0.0, 0, 0
     for i in range(len(order)):
         members += counted[order[i]]
         if i == len(order) - 1 or values[order[i + 1]] != values[order[i]]:
-            size = float(i + 1 - start)
-            total, ties = total + members * (start + (size + 1) / 2), ties + size**3 - size
+            total += members * (start + i + 2) / 2
             start, members = i + 1, 0
-    return total, ties
+    return total
 
 
 @kernel
-def auc_and_ties(scores: np.ndarray, references: np.ndarray, tested: np.ndarray) -> tuple[float, float]:
+def _auc(scores: np.ndarray, references: np.ndarray, tested: np.ndarray) -> float:
     """Over the samples at the positions `tested`, with scores rounded as they are stored."""
     values, is_other, n_others = np.empty(len(tested)), np.empty(len(tested), np.bool_), 0
     for i in range(len(tested)):
         values[i], is_other[i] = np.float32(scores[tested[i]]), not references[tested[i]]
         n_others += is_other[i]
-    total, ties = rank_sum(values, is_other)
-    return (total - n_others * (n_others + 1) / 2) / (n_others * (len(tested) - n_others)), ties
+    return (rank_sum(values, is_other) - n_others * (n_others + 1) / 2) / (n_others * (len(tested) - n_others))
+
+
+@kernel
+def auc_within(scores: np.ndarray, references: np.ndarray, tested: np.ndarray, edges: np.ndarray) -> float:
+    """The mean of the batches' AUCs, under van Elteren's weights. `edges` cut `tested` into batches."""
+    mean, total = 0.0, 0.0
+    for batch in range(len(edges) - 1):
+        own, n_references = tested[edges[batch] : edges[batch + 1]], 0
+        for sample in own:
+            n_references += references[sample]
+        weight = n_references * (len(own) - n_references) / (len(own) + 1)
+        total += weight
+        mean += weight / total * (_auc(scores, references, own) - mean)
+    return mean
 
 
 @kernel
@@ -46,7 +58,7 @@ def paired_share(scores: np.ndarray, references: np.ndarray, pairs: np.ndarray) 
         change = scores[pairs[i, 1]] - scores[pairs[i, 0]]
         sizes[i], rose[i] = abs(change), (change if references[pairs[i, 0]] else -change) > 0
         n_equal += change == 0
-    return (rank_sum(sizes, rose)[0] + n_equal * (n_equal + 1) / 4) / (len(pairs) * (len(pairs) + 1) / 2)
+    return (rank_sum(sizes, rose) + n_equal * (n_equal + 1) / 4) / (len(pairs) * (len(pairs) + 1) / 2)
 
 
 @kernel
@@ -64,9 +76,9 @@ def pathway_seed(groups: Groups, n_genes: int, variance: np.ndarray) -> int:
 
 
 def least_p(groups: Groups) -> float:
-    """One over the number of ways to choose the references."""
-    m, n = groups.n_references, groups.n_others
-    return math.exp(math.lgamma(m + 1) + math.lgamma(n + 1) - math.lgamma(m + n + 1))
+    """One over the number of ways to choose the references within their batches."""
+    counts = zip(groups.compared.firsts.tolist(), groups.compared.sizes.tolist(), strict=True)
+    return math.exp(sum(math.lgamma(m + 1) + math.lgamma(size - m + 1) - math.lgamma(size + 1) for m, size in counts))
 
 
 def pooled_p(observed: np.ndarray, draws: np.ndarray, least: float) -> np.ndarray:

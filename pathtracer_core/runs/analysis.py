@@ -10,15 +10,17 @@ import pandas as pd
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.batches import batch_codes, reference_batches
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.columns import condition, reference_groups
+from pathtracer_core.inputs.copies import originals
 from pathtracer_core.inputs.patients import matched_pairs, patient_ids, repeats_within_groups
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Study
 from pathtracer_core.methods.runner import score_pathways
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.associations import associate_run
-from pathtracer_core.runs.contrast import against_references
+from pathtracer_core.runs.contrast import against_references, batch_findings
 from pathtracer_core.runs.run import Run, member_rows, member_weights
 from pathtracer_core.runs.themes import themed
 from pathtracer_core.settings import OPTIONS, Settings
@@ -66,16 +68,18 @@ def make_study(phenotype: pd.DataFrame, settings: Settings) -> Study:
         return study
     references, others = reference_groups(phenotype, settings.reference)
     settings = replace(settings, reference="=".join(condition(phenotype, settings.reference)))
-    pairs = matched_pairs(phenotype, settings)
+    pairs, batches = matched_pairs(phenotype, settings), reference_batches(phenotype, settings)
+    pairs = pairs[np.equal(*batch_codes(batches, pairs.ravel()).reshape(-1, 2).T)]
     enough = pairs if len(pairs) >= _FEWEST_PAIRS else None
-    return replace(study, settings=settings, references=references, others=others, pairs=enough)
+    return replace(study, settings=settings, references=references, others=others, pairs=enough, batches=batches)
 
 
 def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | None, **execution: Any) -> Run:
     method, study = get_method(settings.method), make_study(cohort.phenotype, settings)
-    shared = method.prepare(study)
     values = cohort.expression.to_numpy()
-    scaling = method.scale(values, study)
+    distinct, places = _distinct_samples(values, study)
+    values, fitted = (values, study) if distinct.all() else _only(distinct, cohort, settings)
+    shared, scaling = method.prepare(fitted), method.scale(values, fitted)
     members, too_small = large_enough(member_rows(cohort, scaling, cohort.gene_sets), study.settings)
     weights = member_weights(cohort, members)
     results, steps = score_pathways(
@@ -95,13 +99,28 @@ def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | N
         cohort,
         study.settings,
         table,
-        _layers(method, fits, table.index, cohort.expression.columns),
+        _layers(method, fits, table.index, cohort.expression.columns, places),
         {name: fit.model for name, fit in fits.items()},
         scaling,
         cohort.findings + findings,
         steps,
     )
     return themed(_tested(run, study, members, execution))
+
+
+def _distinct_samples(values: np.ndarray, study: Study) -> tuple[np.ndarray, np.ndarray]:
+    """A mask of the samples to fit, and the place among them of each sample. A copy would pass for a second witness."""
+    modelled = np.zeros(study.n_samples, bool)
+    modelled[study.design.rows if study.design else []] = True
+    alike = pd.DataFrame({"values": originals(values), "reference": study.references, "other": study.others})
+    preferred = pd.Series(modelled).groupby(alike.groupby(list(alike), dropna=False).ngroup()).transform("idxmax")
+    stand_ins = np.where(modelled, np.arange(study.n_samples), preferred)
+    distinct = stand_ins == np.arange(study.n_samples)
+    return distinct, (np.cumsum(distinct) - 1)[stand_ins]
+
+
+def _only(keep: np.ndarray, cohort: Cohort, settings: Settings) -> tuple[np.ndarray, Study]:
+    return np.ascontiguousarray(cohort.expression.to_numpy()[:, keep]), make_study(cohort.phenotype[keep], settings)
 
 
 def large_enough(members: Mapping[str, Genes], settings: Settings) -> tuple[dict[str, Genes], list[Finding]]:
@@ -159,10 +178,14 @@ def _describe(cohort: Cohort, members: Mapping[str, np.ndarray], fits: Mapping[s
     return pd.DataFrame(rows, index=pd.Index(fits, name="pathway"))
 
 
-def _layers(method: Method, fits: Mapping[str, Fit], pathways: pd.Index, samples: pd.Index) -> dict[str, pd.DataFrame]:
+def _layers(
+    method: Method, fits: Mapping[str, Fit], pathways: pd.Index, samples: pd.Index, places: np.ndarray
+) -> dict[str, pd.DataFrame]:
     absent = np.full(len(samples), np.nan, np.float32)
     return {
-        layer: pd.DataFrame(np.stack([fit.layers.get(layer, absent) for fit in fits.values()]), pathways, samples)
+        layer: pd.DataFrame(
+            np.stack([fit.layers.get(layer, absent)[places] for fit in fits.values()]), pathways, samples
+        )
         for layer in method.layers
         if any(layer in fit.layers for fit in fits.values())
     }
@@ -175,8 +198,8 @@ def _with_patients_once(
     method, table = run.method, run.pathways
     if method.needs_reference:
         no_outcome: dict[str, Any] = dict.fromkeys(("survival", "outcome", "covariates", "interaction"))
-        shared = method.prepare(make_study(run.phenotype[~repeats], replace(run.settings, **no_outcome)))
-        values = np.ascontiguousarray(run.cohort.expression.to_numpy()[:, ~repeats])
+        values, study = _only(~repeats, run.cohort, replace(run.settings, **no_outcome))
+        shared = method.prepare(study)
         models = run.models if method.can_rescore(run.settings) else None
         scored = {name: members[name] for name in table.index}
         results, _ = score_pathways(
@@ -197,6 +220,7 @@ def _tested(run: Run, study: Study, members: Mapping[str, np.ndarray], execution
         repeats = repeats_within_groups(run.phenotype, run.settings)
         run = _with_patients_once(run, repeats, members, execution) if repeats.any() else run
         tests.append(against_references(run, study, repeats))
+        run = replace(run, findings=(*run.findings, *batch_findings(run, study)))
     if study.design is not None:
         tests.append(associate_run(run, run.settings, design=study.design, **execution))
     own = run.pathways.drop(columns=[name for test in tests for name in test.columns], errors="ignore")

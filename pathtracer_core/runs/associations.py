@@ -48,7 +48,7 @@ def associate_run(
     table = associate(verdict.scores, design, model_settings, workers=workers, scheduler=scheduler, progress=progress)
     if verdict.circular:
         _replace_p(table, run, verdict)
-    if run.method.selects_genes:
+    if run.method.selects_genes and not design.confounded:
         table.loc[run.pathways["n_selected"] == 0, ["p", "note"]] = 1.0, "no component"
     table["fdr"] = adjust(table["p"].to_numpy(), settings.adjustment)
     return table

@@ -3,8 +3,16 @@
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.batches import (
+    allowance_remark,
+    batch_codes,
+    no_p_remark,
+    reference_batches,
+    reference_confounding,
+)
 from pathtracer_core.inputs.columns import condition, reference_groups
-from pathtracer_core.inputs.patients import repeats_within_groups
+from pathtracer_core.inputs.patients import matched_pairs, repeats_within_groups
 from pathtracer_core.methods.base import Study
 from pathtracer_core.runs.direction import all_members, named_directions, shares_up
 from pathtracer_core.runs.provenance import Verdict, judge
@@ -12,7 +20,8 @@ from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.linear.competitive import camera
 from pathtracer_core.stats.linear.moderated import GroupFit, GroupModel, fit_groups
-from pathtracer_core.stats.reference import auc, rank_sum_p, signed_rank_p
+from pathtracer_core.stats.reference import rank_sum_within, signed_rank_p
+from pathtracer_core.stats.stratified import two_groups
 
 
 def against_references(run: Run, study: Study, repeats: np.ndarray) -> pd.DataFrame:
@@ -27,13 +36,14 @@ def against_references(run: Run, study: Study, repeats: np.ndarray) -> pd.DataFr
     if run.method.needs_reference:
         table[["auc", "auc_chance", "p_reference"]] = own[["auc", "auc_chance", "p_reference"]]
         paired = None if study.pairs is None else own["p_paired"]
-    elif verdict.circular:
-        table["auc"] = auc(scores, references, others)
-        table["p_reference"], paired = np.nan if verdict.own_p is None else verdict.own_p, None
     else:
-        table["auc"] = auc(scores, references, others)
-        table["p_reference"] = rank_sum_p(scores, references & ~repeats, others & ~repeats)
-        paired = None if study.pairs is None else signed_rank_p(scores, study.pairs)
+        table["auc"], p = rank_sum_within(scores, two_groups(others, references, batches=study.batches))
+        if repeats.any():
+            _, p = rank_sum_within(scores, two_groups(others & ~repeats, references & ~repeats, batches=study.batches))
+        table["p_reference"] = p if not verdict.circular else np.nan if verdict.own_p is None else verdict.own_p
+        paired = None if study.pairs is None or verdict.circular else signed_rank_p(scores, study.pairs)
+    if verdict.circular == "batch":
+        table["p_reference"], paired = np.nan, None
     table["fdr_reference"] = adjust(table["p_reference"].to_numpy())
     if paired is not None:
         table["p_paired"], table["fdr_paired"] = paired, adjust(np.asarray(paired))
@@ -41,11 +51,28 @@ def against_references(run: Run, study: Study, repeats: np.ndarray) -> pd.DataFr
     return table.assign(direction=named_directions(run, table["share_up"].to_numpy(), table["auc"].to_numpy() - 0.5))
 
 
+def batch_findings(run: Run, study: Study) -> list[Finding]:
+    """What batches did to the tests against the references."""
+    remarks = []
+    if reason := reference_confounding(run.phenotype, run.settings):
+        remarks.append(no_p_remark(reason))
+    elif study.batches is not None:
+        tested = np.flatnonzero(np.logical_or(*reference_groups(run.phenotype, run.settings.reference or "")))
+        remarks.append(allowance_remark(study.batches, tested, "The comparison with the references"))
+        pairs = matched_pairs(run.phenotype, run.settings)
+        if apart := np.not_equal(*batch_codes(study.batches, pairs.ravel()).reshape(-1, 2).T).sum():
+            remarks.append(f"{apart:,} of {len(pairs):,} patients are not paired, as their samples are in two batches")
+    return [Finding("file", remark, left_out=False) for remark in remarks]
+
+
 def gene_tests(run: Run) -> pd.DataFrame:
     """Whether each pathway's genes move more from the references than the other genes do, and which way."""
     references, others = reference_groups(run.phenotype, run.settings.reference or "")
     counted = ~repeats_within_groups(run.phenotype, run.settings)
-    genes = fit_groups(run.cohort.expression.to_numpy(), GroupModel.of_two(references & counted, others & counted))
+    compared = two_groups(
+        others & counted, references & counted, batches=reference_batches(run.phenotype, run.settings)
+    )
+    genes = fit_groups(run.cohort.expression.to_numpy(), GroupModel.of_two(compared))
     p, share_up = (column[:, 0] for column in gene_evidence(run, genes, np.array([[-1.0, 1.0]]), _verdict(run)))
     return pd.DataFrame({"p_specific": p, "fdr_specific": adjust(p), "share_up": share_up}, run.pathways.index)
 
@@ -54,9 +81,11 @@ def gene_evidence(run: Run, genes: GroupFit, contrasts: np.ndarray, verdict: Ver
     """Pathways by contrasts: the competitive test's p, and the upward share of the genes' shift."""
     members, spread = all_members(run), run.scaling.spread
     shares = shares_up(members, genes.effects(contrasts) / np.where(spread > 0, spread, np.inf)[:, None])
-    # Groups that were made from the genes are no more fit to test the genes than to test the scores.
-    return np.where(verdict.circular == "derived", np.nan, camera(genes, contrasts, members)), shares
+    # Groups that were made from the genes, or are batches, are no more fit to test the genes than to test the scores.
+    return np.where(verdict.circular in ("derived", "batch"), np.nan, camera(genes, contrasts, members)), shares
 
 
 def _verdict(run: Run) -> Verdict:
+    if reason := reference_confounding(run.phenotype, run.settings):
+        return Verdict(run.scores, "batch", reason)
     return judge(run, run.phenotype[condition(run.phenotype, run.settings.reference or "")[0]])

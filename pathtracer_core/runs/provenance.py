@@ -1,21 +1,25 @@
 """What a run's scores were made from, and the one gate that says whether a test of them is valid.
 
-Scores that have seen a column agree with it even where there is nothing to find. So whatever tests scores, or
-groups made from them, against the phenotype takes its scores from `judge`, and withholds p where that says so.
+Scores that have seen a column agree with it even where there is nothing to find. So do any scores with a column
+that follows the batches. Whatever tests scores, or groups made from them, against the phenotype therefore takes its
+scores and batches from `judge`, and withholds p where that says so.
 """
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.batches import batches_of, confounding, reference_batches
 from pathtracer_core.inputs.columns import column, is_grouping, is_numeric, reference_groups
 from pathtracer_core.inputs.patients import one_per_patient
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.follow_up.reading import survival_columns
+from pathtracer_core.stats.models.batches import batch_terms
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.outcomes import build_design
 
@@ -33,33 +37,60 @@ class Verdict:
     #: Pathways by samples: the scores to test and to show. They are cross-validated if they have seen an outcome.
     scores: pd.DataFrame
     #: Why it does not: the genes were chosen on this "outcome", the scores are measured from these "references",
-    #: or the column was itself "derived" from the scores or their genes. None if the test is valid.
-    circular: Literal["outcome", "references", "derived"] | None = None
+    #: the column was itself "derived" from the scores or their genes, or it differs only by "batch". None if valid.
+    circular: Literal["outcome", "references", "derived", "batch"] | None = None
     reason: str = ""
     #: The run's own test, where that answers the same question and allows for the circle.
     own_test: str = ""
     own_p: pd.Series | None = None
+    #: Each sample's batch, if the test must compare samples only within batches.
+    batches: pd.Series | None = None
 
 
-def judge(run: Run, against: Design | pd.Series, layer: str = "scores") -> Verdict:
-    """`against` is an outcome model, or a named column with a value for each of the run's samples."""
-    scores, title = run.layers[run.testable_layer if layer == "scores" else layer], run.method.title
-    columns = set(against.columns) if isinstance(against, Design) else {against.name}
-    if columns & run.cohort.derived:
+def judge(run: Run, against: Design | pd.Series, layer: str = "scores", chosen_on: Collection[str] = ()) -> Verdict:
+    """`against` is an outcome model, or a named column with a value for each of the run's samples that is tested.
+
+    For groups made from some of the pathways, `chosen_on` has the tests that picked those: "references", "outcome".
+    """
+    scores = run.layers[run.testable_layer if layer == "scores" else layer]
+    if isinstance(against, Design):
+        batches, confounded = against.batches, against.confounded
+    else:
+        batches, known = batches_of(run.phenotype, run.settings, [against.name]), against.notna().to_numpy()
+        confounded = confounding(batches, known, against[known], f"'{against.name}'")
+    if _columns(against) & run.cohort.derived:
         return Verdict(scores, "derived", "this column was made from the run's own expression")
-    if run.method.supervised:
+    if confounded:
+        return Verdict(scores, "batch", confounded)
+    if "outcome" in chosen_on and _follows_outcome(run, against):
+        return Verdict(scores, "outcome", "the pathways were chosen by their link with it", batches=batches)
+    if "references" in chosen_on and _follows_references(run, against):
+        return Verdict(scores, "references", "the pathways were chosen by their link with it", batches=batches)
+    return replace(_by_method(run, against, layer, scores), batches=batches)
+
+
+def _by_method(run: Run, against: Design | pd.Series, layer: str, scores: pd.DataFrame) -> Verdict:
+    if run.method.supervised and _follows_outcome(run, against):
         trained = _training_design(run)
-        alike = trained and _likeness(pd.Series(trained.response, trained.rows), against) > _CLOSELY_RELATED
-        if alike or columns & _outcome_columns(run):
-            own = (f"{title}'s own test, which allows for its choice of genes", run.pathways["p"])
-            same = trained and _is_as_stored(run, trained) and _is_same_model(trained, against)
-            return Verdict(scores, "outcome", "the scores' genes were chosen on it", *(own if same else ()))
+        own = (f"{run.method.title}'s own test, which allows for its choice of genes", run.pathways["p"])
+        same = trained and _is_as_stored(run, trained) and _is_same_model(trained, against)
+        return Verdict(scores, "outcome", "the scores' genes were chosen on it", *(own if same else ()))
     if run.method.needs_reference and _follows_references(run, against):
         own = ("the run's own test against its references", run.pathways["p_reference"])
         identical = _likeness(pd.Series(run.references), against) >= _IDENTICAL
         same = layer == "scores" and identical and _is_reference_model(run, against)
         return Verdict(scores, "references", "scores are measured from this group", *(own if same else ()))
     return Verdict(scores)
+
+
+def _columns(against: Design | pd.Series) -> set[object]:
+    return set(against.columns) if isinstance(against, Design) else {against.name}
+
+
+def _follows_outcome(run: Run, against: Design | pd.Series) -> bool:
+    trained = _training_design(run)
+    alike = trained and _likeness(pd.Series(trained.response, trained.rows), against) > _CLOSELY_RELATED
+    return bool(alike or _columns(against) & _outcome_columns(run))
 
 
 def _outcome_columns(run: Run) -> set[str]:
@@ -109,8 +140,14 @@ def _is_same_model(trained: Design, against: Design | pd.Series) -> bool:
 
 
 def _is_reference_model(run: Run, against: Design | pd.Series) -> bool:
-    """Whether it compares all the patients that `p_reference` does, and adjusts for nothing."""
-    if not isinstance(against, Design) or against.covariate_names:
+    """Whether it compares all the patients that `p_reference` does, and adjusts for the same batches and no more."""
+    if not isinstance(against, Design) or len(against.terms) > len(batch_terms(against)):
+        return False
+    own, asked = (
+        None if each is None else each.name
+        for each in (reference_batches(run.phenotype, run.settings), against.batches)
+    )
+    if own != asked:
         return False
     references, others = reference_groups(run.phenotype, run.settings.reference or "")
     return len(against.rows) >= one_per_patient(run.phenotype, run.settings, references | others, within=others).sum()

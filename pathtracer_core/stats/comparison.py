@@ -50,36 +50,43 @@ def correlate_with_trait(scores: pd.DataFrame, trait: pd.Series, method: str = "
     return _correlate(values, np.broadcast_to(trait.to_numpy(), values.shape), scores.index, method)
 
 
-def correlate_tables(first: pd.DataFrame, second: pd.DataFrame, method: str = "pearson") -> pd.DataFrame:
-    """Per pathway in both tables: n, r, p and fdr, over the samples in both."""
+def correlate_tables(
+    first: pd.DataFrame, second: pd.DataFrame, method: str = "pearson", batches: pd.Series | None = None
+) -> pd.DataFrame:
+    """Per pathway in both tables: n, r, p and fdr, over the samples in both and within any `batches` of them."""
     first, second = first.align(second, join="inner")
-    return _correlate(first.to_numpy(), second.to_numpy(), first.index, method)
+    strata = None if batches is None else pd.factorize(batches[first.columns])[0]
+    return _correlate(first.to_numpy(), second.to_numpy(), first.index, method, strata)
 
 
-def _correlate(first: np.ndarray, second: np.ndarray, pathways: pd.Index, method: str) -> pd.DataFrame:
+def _correlate(
+    first: np.ndarray, second: np.ndarray, pathways: pd.Index, method: str, strata: np.ndarray | None = None
+) -> pd.DataFrame:
     if method not in CORRELATIONS:
         raise InputError(f"'{method}' is not a kind of correlation. {suggestion(method, CORRELATIONS)}")
-    n, r = np.zeros(len(first), int), np.full(len(first), np.nan)
+    (n, df), r = np.zeros((2, len(first)), int), np.full(len(first), np.nan)
+    members = np.ones((first.shape[1], 1)) if strata is None else np.eye(strata.max(initial=0) + 1)[strata]
     for rows in np.array_split(np.arange(len(first)), 1 + first.size // _BATCH_VALUES):
         known = np.isfinite(first[rows]) & np.isfinite(second[rows])
-        x, y = (_unit_rows(values[rows], known, ranked=method == "spearman") for values in (first, second))
+        x, y = (_unit_rows(values[rows], known, members, ranked=method == "spearman") for values in (first, second))
         n[rows], r[rows] = known.sum(axis=1), np.einsum("ij,ij->i", x, y)
-    r = np.where(n > 2, np.clip(r, -1, 1), np.nan)
-    p = upper_tail((n - 2) * r**2 / np.maximum(1 - r**2, 1e-300), 1, n - 2)
+        df[rows] = n[rows] - 1 - np.count_nonzero(known @ members, axis=1)
+    r = np.where(df > 0, np.clip(r, -1, 1), np.nan)
+    p = upper_tail(df * r**2 / np.maximum(1 - r**2, 1e-300), 1, df)
     table = pd.DataFrame({"n": n, "r": r, "p": p, "fdr": adjust(p)}, pathways.rename("pathway"))
     table.attrs["test"] = CORRELATIONS[method]
     return table
 
 
-def _unit_rows(values: np.ndarray, known: np.ndarray, *, ranked: bool) -> np.ndarray:
-    """Rows centred and of length 1, with 0 where unknown. A constant row is NaN."""
+def _unit_rows(values: np.ndarray, known: np.ndarray, members: np.ndarray, *, ranked: bool) -> np.ndarray:
+    """Rows centred in each stratum and of length 1, with 0 where unknown. A constant row is NaN."""
     values = np.where(known, values, np.nan).astype(float, copy=False)
     if ranked:
         values = pd.DataFrame(values).rank(axis=1).to_numpy()
-    means = np.sum(values, axis=1, where=known) / np.maximum(known.sum(axis=1), 1)
-    centred = np.where(known, values - means[:, None], 0)
+    means = np.where(known, values, 0) @ members / np.maximum(known @ members, 1)
+    centred = np.where(known, values - means @ members.T, 0)
     lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
-    return centred / np.where(lengths > 1e-10 * np.abs(means), lengths, np.nan)[:, None]
+    return centred / np.where(lengths > 1e-10 * np.abs(means).max(axis=1), lengths, np.nan)[:, None]
 
 
 def significant_shares(p_values: Mapping[str, ArrayLike], thresholds: Iterable[float] = THRESHOLDS) -> pd.DataFrame:

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
+import pandas as pd
+
+from pathtracer_core.stats.stratified import TwoGroups
 
 #: As in R, p is exact for groups smaller than this that have no ties, and from the normal approximation otherwise.
 _EXACT_BELOW = 50
@@ -19,15 +22,30 @@ def auc(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -> np.nd
 def rank_sum_p(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The two-sided Wilcoxon rank-sum test, as R's wilcox.test gives it."""
     m, n = int(np.count_nonzero(references)), int(np.count_nonzero(others))
-    return rank_sum_p_of(*_rank_sums(scores, references, others), m, n)
-
-
-def rank_sum_p_of(wins: np.ndarray, ties: np.ndarray, m: int, n: int) -> np.ndarray:
-    """The same test from its counts: the pairs that n others win against m references, and the tie term."""
+    wins, ties = _rank_sums(scores, references, others)
     p = _normal_p(wins - m * n / 2, m * n / 12 * (m + n + 1 - ties / ((m + n) * (m + n - 1))))
     if max(m, n) < _EXACT_BELOW:
         p[ties == 0] = _exact_p(wins[ties == 0], _rank_sum_counts(m, n))
     return p
+
+
+def rank_sum_within(scores: np.ndarray, groups: TwoGroups) -> tuple[np.ndarray, np.ndarray]:
+    """The AUC of the first group over the second, and its two-sided p, from the pairs of samples that share a stratum.
+
+    Strata are weighted as by van Elteren (1960). With one stratum these are `auc` and `rank_sum_p`.
+    """
+    if len(groups.sizes) == 1:
+        scores = np.asarray(scores)[:, groups.rows]
+        return auc(scores, ~groups.first, groups.first), rank_sum_p(scores, ~groups.first, groups.first)
+    excess, variance = np.zeros((2, len(scores)))
+    pairs = groups.firsts * (groups.sizes - groups.firsts)
+    for stratum, size in enumerate(groups.sizes):
+        own = groups.strata == stratum
+        ranks = pd.DataFrame(scores[:, groups.rows[own]]).rank(axis=1).to_numpy() / (size + 1) - 0.5
+        excess += ranks @ groups.first[own]
+        variance += (ranks**2).sum(axis=1) * pairs[stratum] / (size * (size - 1))
+    p = 2 * normal_tail(np.abs(excess) / np.sqrt(np.maximum(variance, 1e-12)))
+    return 0.5 + excess / np.sum(pairs / (groups.sizes + 1)), p
 
 
 def signed_rank_p(scores: np.ndarray, pairs: np.ndarray) -> np.ndarray:

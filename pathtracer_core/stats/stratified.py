@@ -6,6 +6,7 @@ from functools import cached_property, reduce
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.inputs.batches import batch_codes
 from pathtracer_core.stats.distributions import chi_squared
 
 _LEAST_STRATUM = 4
@@ -38,17 +39,22 @@ class TwoGroups:
         return weights / weights.sum(axis=0)
 
 
-def two_groups(first: np.ndarray, second: np.ndarray, like: np.ndarray | None = None) -> TwoGroups:
-    """From two masks. With `like`, a stratum is a few neighbours in that score; one without both groups is dropped.
+def two_groups(
+    first: np.ndarray, second: np.ndarray, like: np.ndarray | None = None, batches: pd.Series | None = None
+) -> TwoGroups:
+    """From two masks. A stratum is a batch or, with `like`, a few of its samples that are neighbours in that score.
+    One without both groups is dropped.
 
     Strata are narrow because a phenotype may follow the score closely, and would differ within a wide one.
     """
     rows = np.flatnonzero(first | second)
-    strata = np.zeros(len(rows), int)
+    strata = batch_codes(batches, rows)
     if like is not None:
-        rows = rows[np.argsort(like[rows])]
-        ranks = np.searchsorted(like[rows], like[rows])  # ties share a stratum, whatever their order
-        strata = ranks // max(_LEAST_STRATUM, round(len(rows) ** (1 / 3)))
+        keys = strata * len(rows) + np.unique(like[rows], return_inverse=True)[1]
+        rows, strata, keys = (each[np.argsort(keys, kind="stable")] for each in (rows, strata, keys))
+        ranks = np.searchsorted(keys, keys) - np.searchsorted(strata, strata)  # ties share a stratum
+        steps = ranks // max(_LEAST_STRATUM, round(len(rows) ** (1 / 3)))
+        strata = np.unique(strata * len(rows) + steps, return_inverse=True)[1]
     mixed = np.bincount(strata, first[rows]) * np.bincount(strata, second[rows]) > 0
     kept = mixed[strata]
     return TwoGroups(rows[kept], first[rows[kept]], np.cumsum(mixed)[strata[kept]] - 1)

@@ -1,12 +1,14 @@
 """Every pathway's score between groups by a moderated linear model, and its genes against the other genes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pathtracer_core.downstream.groups.shuffles import SHUFFLES, shuffled_p
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.batches import no_p_remark
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.contrast import gene_evidence
@@ -80,6 +82,9 @@ def compare_groups(
     fit, genes = fit_groups(scores, design.model), fit_groups(run.cohort.expression.to_numpy(), design.model)
     tests, weights = _tests(run, design, fit, verdicts, workers, progress), design.contrasts
     p_specific, share_up = gene_evidence(run, genes, weights, verdicts[0])
+    if design.confounded:
+        lost = np.isin(design.compared, design.confounded)
+        tests, p_specific = _withheld(tests, lost, design.confounding), np.where(lost, np.nan, p_specific)
     cells = {
         "effect": fit.effects(weights),
         "t": fit.t(weights),
@@ -116,16 +121,31 @@ def _contrast(
 def _verdicts(run: Run, design: GroupDesign) -> list[Verdict]:
     """For each contrast. Two tumour subtypes can be compared as they are, even if a third group is the references."""
     model, name, verdicts = design.model, str(design.labels.name), []
-    terms = tuple(name for term in design.covariates for name in term.coefficient_names)
+    shared: dict[str, Any] = {
+        "covariate_names": tuple(name for term in design.covariates for name in term.coefficient_names),
+        "terms": tuple((term.name, term.levels) for term in design.covariates),
+        "batches": design.batches,
+        "confounded": design.confounding if len(design.confounded) == len(design.compared) else "",
+    }
     for weights in design.contrasts[:, model.groups]:
         used = weights != 0
         response, covariates = (weights[used] > 0).astype(float), model.covariates[used]
         verdicts.append(
-            judge(run, Design("binary", (name,), model.rows[used], response, np.empty(0), covariates, terms))
+            judge(run, Design("binary", (name,), model.rows[used], response, np.empty(0), covariates, **shared))
         )
     if design.against is None:  # A group that made the scores is part of every other group's rest.
         return [max(verdicts, key=lambda verdict: (bool(verdict.circular), verdict.own_p is not None))] * len(verdicts)
     return verdicts
+
+
+def _withheld(tests: _Tests, lost: np.ndarray, reason: str) -> _Tests:
+    """Without the contrasts that batches could pass for. The test of any difference is Bonferroni's over the rest."""
+    p = np.where(lost, np.nan, tests.p)
+    overall = np.minimum(np.fmin.reduce(p, axis=1) * np.count_nonzero(~lost), 1)
+    names = ["" if gone else name for gone, name in zip(lost, tests.names, strict=True)]
+    return _Tests(
+        p, names, overall, ". ".join(filter(None, ["" if lost.all() else tests.caution, no_p_remark(reason)]))
+    )
 
 
 def _own_p(design: GroupDesign, verdict: Verdict) -> np.ndarray | None:
@@ -146,7 +166,7 @@ def _tests(
     if guard is None:
         return _Tests(p, [moderated] * count, fit.f_p)
     why = f"A linear model's p for '{design.labels.name}' would be too small, as {guard.reason}"
-    if guard.circular == "derived":
+    if guard.circular in ("derived", "batch"):
         return _Tests(p * np.nan, [""] * count, fit.f * np.nan, f"{why}, so none is given")
     if (own := _own_p(design, guard)) is not None:
         return _Tests(np.column_stack([own] * count), [guard.own_test] * count, own, f"{why}; p is {guard.own_test}")

@@ -1,7 +1,7 @@
 """Valid p-values for scores that were made from the grouping: score again, with samples shuffled within strata.
 
-A stratum holds the samples of one patient, or those alike in every covariate, so a shuffle breaks only the tie between
-expression and group. Scoring is slow, so each shuffle scores one pathway, and all pathways pool their draws.
+A stratum holds the samples of one patient, or those alike in batch and covariates, so a shuffle breaks only the tie
+between expression and group. Scoring is slow, so each shuffle scores one pathway, and all pathways pool their draws.
 """
 
 import math
@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.inputs.batches import batch_codes
+from pathtracer_core.inputs.copies import originals
 from pathtracer_core.methods.base import Skip
 from pathtracer_core.methods.null import pooled_p
 from pathtracer_core.parallel import Progress, run_batches
@@ -59,19 +61,27 @@ class _Rescorer:
     #: The modelled samples' positions, by stratum and then by name so that the matrix's order plays no part.
     rows: np.ndarray
     strata: np.ndarray
+    #: For each sample, the one whose values it takes: a copy of a modelled sample moves with it.
+    sources: np.ndarray
 
     @classmethod
     def of(cls, run: Run, design: GroupDesign, strata: np.ndarray) -> "_Rescorer":
         # The method's own tests are not wanted here, so it is spared their pairs and permutations.
         study = replace(make_study(run.phenotype, replace(run.settings, permutations=0)), pairs=None)
         order = np.lexsort((run.samples[design.model.rows].to_numpy(str), strata))
-        return cls(run, run.method.prepare(study), design.model.rows[order], strata[order])
+        rows, first = design.model.rows, originals(run.cohort.expression.to_numpy())
+        modelled = np.full(len(first), -1)
+        modelled[first[rows]] = rows
+        sources = np.where(modelled[first] < 0, np.arange(len(first)), modelled[first])
+        sources[rows] = rows
+        return cls(run, run.method.prepare(study), rows[order], strata[order], sources)
 
     def __call__(self, draw: tuple[int, str]) -> np.ndarray:
         (number, pathway), run, method = draw, self.run, self.run.method
         keys = np.random.default_rng([run.settings.seed, number]).random(len(self.rows))
         block = run.block(pathway)
         block[:, self.rows] = block[:, self.rows[np.lexsort((keys, self.strata))]]
+        block = block.take(self.sources, axis=1)
         try:
             if method.rescore and method.can_rescore(run.settings):
                 return method.rescore(block, run.models[pathway], self.shared).layers[run.testable_layer]
@@ -89,7 +99,9 @@ def _strata(design: GroupDesign) -> np.ndarray:
         values if len(np.unique(values)) <= max(bins, 2) else np.ceil(pd.Series(values).rank(pct=True) * bins)
         for values in design.model.covariates.T
     ]
-    return np.unique(np.column_stack([design.model.blocks, *keys]), axis=0, return_inverse=True)[1]
+    return np.unique(
+        np.column_stack([batch_codes(design.batches, design.model.rows), *keys]), axis=0, return_inverse=True
+    )[1]
 
 
 def _trend(log_sizes: np.ndarray, chosen: np.ndarray, drawn: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ from pathtracer_core.inputs import columns
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.distributions import Significance, critical_value, upper_tail
+from pathtracer_core.stats.models.batches import batch_terms
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.regression import fit_each, restrict
 
@@ -136,13 +137,14 @@ def _patients(split: Split, design: Design) -> Design:
 
 
 def _cox(split: Split, design: Design, circular: str) -> dict[str, Any]:
-    """The second arm against the first, beside PTS and its square. Wald's test holds for a short arm too."""
+    """The second arm against the first, beside PTS, its square and batch. Wald's test holds for a short arm too."""
     design = _patients(split, design)
     second, pts = split.second[design.rows], np.asarray(split.like, float)[design.rows]
     row = {"n_first": int((~second).sum()), "n_second": int(second.sum()), "events": int(design.response.sum())}
     if not row["events"]:
         return {**row, "note": differences.TOO_FEW}
-    fit = fit_each(second[None], replace(design, covariates=np.column_stack([pts, (pts - pts.mean()) ** 2])))
+    terms = [pts, (pts - pts.mean()) ** 2, *(term.values for term in batch_terms(design))]
+    fit = fit_each(second[None], replace(design, covariates=np.column_stack(terms)))
     ratio, low, high = np.exp(fit.coef[0] + np.array([0, -1, 1]) * critical_value() * fit.se[0])
     p = np.nan if circular else float(upper_tail(fit.z[0] ** 2, 1))
     return {**row, "hazard_ratio": ratio, "ci_low": low, "ci_high": high, "p": p, "note": circular or fit.notes[0]}

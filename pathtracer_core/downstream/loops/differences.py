@@ -10,7 +10,7 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.patients import one_per_patient
 from pathtracer_core.runs.caching import per_run
-from pathtracer_core.runs.provenance import judge
+from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.follow_up.reading import propose_endpoints, survival_columns
@@ -34,6 +34,7 @@ class Trait:
     counted: np.ndarray
     #: Why a test against groups made from the expression would not be valid; empty if it is.
     circular: str
+    batches: pd.Series | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Split:
 
     def test(self, trait: Trait) -> dict[str, Any]:
         """For groups, the level that differs most surely, with its p multiplied by the levels that were tried."""
-        groups = self.among(trait.counted).groups
+        groups = two_groups(self.first & trait.counted, self.second & trait.counted, self.like, trait.batches)
         counts = {"n_first": int(groups.first.sum()), "n_second": int((~groups.first).sum())}
         if not len(groups.rows):
             return {**counts, "note": TOO_FEW}
@@ -77,8 +78,11 @@ def with_fdr(rows: dict[str, dict[str, Any]], index: str, names: list[str] = TES
     return table.sort_values("p", kind="stable")
 
 
-def circularity(run: Run, against: Design | pd.Series) -> str:
-    verdict = judge(run, against)
+def circularity(run: Run, against: Design) -> str:
+    return _objection(judge(run, against))
+
+
+def _objection(verdict: Verdict) -> str:
     return f"no valid p: {verdict.reason}" if verdict.circular else ""
 
 
@@ -104,7 +108,8 @@ def trait_of(run: Run, name: str, only: tuple[str, ...]) -> Trait:
     values = pd.Categorical(columns.labels(column), levels).codes if levels else column.to_numpy(float)
     known = column.notna().to_numpy() & columns.matching(run.phenotype, only)
     counted = one_per_patient(run.phenotype, run.settings, known, within=values)
-    return Trait(values, levels, counted, circularity(run, run.phenotype[name]))
+    verdict = judge(run, column.where(known))
+    return Trait(values, levels, counted, _objection(verdict), verdict.batches)
 
 
 def phenotype_differences(run: Run, split: Split, only: tuple[str, ...] = ()) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import columns
+from pathtracer_core.inputs.batches import batch_names
 from pathtracer_core.inputs.preprocessing.imputation import spreads
 from pathtracer_core.inputs.preprocessing.scale import FEWEST_TO_COMPARE
 from pathtracer_core.settings import Settings
@@ -101,9 +102,9 @@ def batch_confounding(phenotype: pd.DataFrame, batch: str, reference: str) -> Co
     counts = counts[counts.sum(axis=1) > 0]
     strength = _cramers_v(counts.to_numpy(np.float64))
     if counts.sum().all() and not counts.all(axis=1).any():
-        verdict, effect = "wholly", "No batch has both, so scores cannot tell batch from biology."
+        verdict, effect = "wholly", "No batch has both, so no test can tell batch from biology."
     elif strength >= _STRONG:
-        verdict, effect = "partly", "Batches differ widely in their share of references, so scores may reflect batch."
+        verdict, effect = "partly", "Scores may reflect batch, but tests compare samples only within batches."
     else:
         verdict, effect = "not", "The references are spread over the batches much as the other samples are."
     return Confounding(counts, strength, verdict, f"The column '{values.name}' is {verdict} {BATCH_REASON}. {effect}")
@@ -120,13 +121,11 @@ def _cramers_v(counts: np.ndarray) -> float:
 
 
 def batch_findings(phenotype: pd.DataFrame, settings: Settings) -> list[Finding]:
-    if not settings.batch:
-        return []
-    columns.column(phenotype, settings.batch, setting="batch")
-    if not settings.reference:
-        return []
-    found = batch_confounding(phenotype, settings.batch, settings.reference)
-    return [] if found.verdict == "not" else [Finding("file", found.sentence.removesuffix("."), left_out=False)]
+    names, reference = batch_names(phenotype, settings), settings.reference
+    checks = [batch_confounding(phenotype, name, reference) for name in names] if reference else []
+    return [
+        Finding("file", each.sentence.removesuffix("."), left_out=False) for each in checks if each.verdict != "not"
+    ]
 
 
 def propose_reference(phenotype: pd.DataFrame) -> str | None:

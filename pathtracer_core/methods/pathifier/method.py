@@ -13,7 +13,7 @@ from pathtracer_core.curves.components import all_components, coordinates
 from pathtracer_core.curves.fitting import thin
 from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Skip, Study, Trace
 from pathtracer_core.methods.groups import Groups
-from pathtracer_core.methods.null import auc_and_ties, in_order_of, least_p, paired_share, pathway_seed, pooled_p
+from pathtracer_core.methods.null import auc_within, in_order_of, least_p, paired_share, pathway_seed, pooled_p
 from pathtracer_core.methods.pathifier.stability import draw_resamples, fit_between, prune
 from pathtracer_core.methods.placement import STORED_STEPS, Placement, locate, plain, require_length, share_along
 from pathtracer_core.settings import Settings
@@ -70,7 +70,7 @@ def fit(block: np.ndarray, shared: Shared) -> Fit:
         vertices, _ = _curve(space.points[kept], groups)
     model = _model(block, space, kept, vertices)
     scores = transform(block, model)["scores"]
-    auc = auc_and_ties(scores, groups.references, groups.tested)[0]
+    auc = _auc(scores, groups)
     return Fit({"scores": scores}, {"auc": auc, "n_components": len(kept), **stability}, model, evidence)
 
 
@@ -108,10 +108,10 @@ def _evidence(values: np.ndarray, space: _Space, positions: np.ndarray, groups: 
     """The unpruned curve's statistics, and draws of each with every step redone under other labels."""
     rng = np.random.default_rng(pathway_seed(groups, len(values), space.model["variance"]))
     n_draws = min(max(500 // len(positions), 3), 10)
-    tested = groups.tested[in_order_of(space.points[0], groups.tested)]
-    shuffles = [_relabel(groups, rng.choice(tested, groups.n_references, replace=False)) for _ in range(n_draws)]
-    aucs = [auc_and_ties(_refit(values, shuffle), shuffle.references, tested)[0] for shuffle in shuffles]
-    evidence = {"auc": np.array([auc_and_ties(positions, groups.references, tested)[0], *aucs])}
+    batches = [own[in_order_of(space.points[0], own)] for own in np.split(groups.tested, groups.edges[1:-1])]
+    shuffles = [_shuffled(groups, batches, rng) for _ in range(n_draws)]
+    aucs = [_auc(_refit(values, shuffle), shuffle) for shuffle in shuffles]
+    evidence = {"auc": np.array([_auc(positions, groups), *aucs])}
     if len(groups.pairs):
         pairs = groups.pairs[in_order_of(space.points[0], groups.pairs[:, 0].copy())]
         unpaired = np.setdiff1d(np.flatnonzero(groups.references), pairs)
@@ -120,6 +120,16 @@ def _evidence(values: np.ndarray, space: _Space, positions: np.ndarray, groups: 
         shares = [paired_share(_refit(values, swap), swap.references, pairs) for swap in swaps]
         evidence["paired"] = np.array([paired_share(positions, groups.references, pairs), *shares])
     return evidence
+
+
+def _auc(scores: np.ndarray, groups: Groups) -> float:
+    return auc_within(scores, groups.references, groups.tested, groups.edges)
+
+
+def _shuffled(groups: Groups, batches: list[np.ndarray], rng: np.random.Generator) -> Groups:
+    """Each batch keeps its number of references."""
+    chosen = [rng.choice(own, groups.references[own].sum(), replace=False) for own in batches]
+    return _relabel(groups, np.concatenate([np.setdiff1d(np.flatnonzero(groups.references), groups.tested), *chosen]))
 
 
 def _relabel(groups: Groups, chosen: np.ndarray) -> Groups:

@@ -14,14 +14,14 @@ from pathtracer_core.curves.starts import start_through
 from pathtracer_core.errors import InputError
 from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Skip, Study, Trace, standardise
 from pathtracer_core.methods.groups import Groups
-from pathtracer_core.methods.null import auc_and_ties, least_p, paired_share, pathway_seed, pooled_p
+from pathtracer_core.methods.null import auc_within, least_p, paired_share, pathway_seed, pooled_p
 from pathtracer_core.methods.pathtracer import pts
 from pathtracer_core.methods.pathtracer.loop_test import Hole, find_hole, p_loop
 from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR, lead_columns, loop_curve
 from pathtracer_core.methods.placement import STORED_STEPS, Placement, locate, plain, require_length, share_along
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.adjust import adjust
-from pathtracer_core.stats.reference import rank_sum_p_of
+from pathtracer_core.stats.reference import rank_sum_within
 
 COMPONENTS = 4
 _TOLERANCE, _PUBLISHED_ROUNDS = 0.001, 10
@@ -119,13 +119,14 @@ def _measure(points: np.ndarray, curves: Model, groups: Groups) -> Fit:
     model |= {"largest": largest, "largest_mean": mean.max(keepdims=True), "n_loop_curves": np.array([0])}
     layers = _layers(placement, distances, model)
 
-    auc, ties = auc_and_ties(layers["scores"], groups.references, groups.tested)
+    labels = groups.references, groups.tested, groups.edges
+    auc = auc_within(layers["scores"], *labels)
     paired = paired_share(mean, groups.references, groups.pairs) if len(groups.pairs) else 0.0
     seed = pathway_seed(groups, len(curves["loadings"]), curves["variance"])
     n_draws = min(max(12_000 // len(mean), 10), 100)  # more where they are cheap
-    draws = pts.draw_nulls(*on_curves, orient, points[0], groups.references, groups.tested, groups.pairs, n_draws, seed)
+    draws = pts.draw_nulls(*on_curves, orient, points[0], *labels, groups.pairs, n_draws, seed)
     columns = {"auc": auc, **lead_columns(placement, layers, marks[0], groups.references)}
-    return Fit(layers, columns, model, {"observed": np.array([auc, ties, paired]), "draws": draws})
+    return Fit(layers, columns, model, {"observed": np.array([auc, paired]), "draws": draws})
 
 
 def _averaged(model: Model) -> slice:
@@ -167,14 +168,14 @@ def _led_by_loop(block: np.ndarray, fit: Fit, groups: Groups) -> Fit:
 
 
 def finish(fits: Sequence[Fit], groups: Groups) -> dict[str, np.ndarray]:
-    auc, ties, paired = np.array([fit.evidence["observed"] for fit in fits]).T
+    auc, paired = np.array([fit.evidence["observed"] for fit in fits]).T
     shuffled, swapped = np.concatenate([fit.evidence["draws"] for fit in fits], axis=1)
-    m, n = groups.n_references, groups.n_others
     columns = {"auc_chance": np.full(len(fits), shuffled.mean())}
     if _VARIANTS[groups.settings.fit].unlabelled:
         columns["p_reference"] = pooled_p(_arcsine(auc), _arcsine(shuffled), least_p(groups))
     else:
-        columns["p_reference"] = rank_sum_p_of(auc * m * n, ties, m, n)
+        scores = np.array([fit.layers["scores"] for fit in fits], np.float32)
+        columns["p_reference"] = rank_sum_within(scores, groups.compared)[1]
     if len(groups.pairs):
         columns["p_paired"] = pooled_p(_arcsine(paired), _arcsine(swapped), 0.5 ** len(groups.pairs))
     return columns

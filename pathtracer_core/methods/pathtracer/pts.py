@@ -7,7 +7,7 @@ import numpy as np
 
 from pathtracer_core.compiled import kernel
 from pathtracer_core.curves.ordering import ascending, extent
-from pathtracer_core.methods.null import auc_and_ties, in_order_of, paired_share
+from pathtracer_core.methods.null import auc_within, in_order_of, paired_share
 
 
 @kernel
@@ -121,24 +121,31 @@ def draw_nulls(
     keys: np.ndarray,
     references: np.ndarray,
     tested: np.ndarray,
+    edges: np.ndarray,
     pairs: np.ndarray,
     n_draws: int,
     seed: int,
 ) -> np.ndarray:
-    """Two rows of draws, with the reference points chosen afresh for each: the AUC with labels shuffled among the
-    tested samples, and the paired statistic with labels swapped at random within pairs (0 without pairs)."""
+    """Two rows of draws, with the reference points chosen afresh for each: the AUC with labels shuffled within
+    each batch, and the paired statistic with labels swapped at random within pairs (0 without pairs)."""
     np.random.seed(seed)  # noqa: NPY002  (in numba this seeds the calling thread's generator alone)
-    draws, n_references = np.zeros((2, n_draws)), 0
-    for i in range(len(references)):
-        n_references += references[i]
-    deck = in_order_of(keys, tested)
+    draws, dealt, labels = np.zeros((2, n_draws)), tested.copy(), references.copy()
+    counts = np.zeros(len(edges) - 1, np.int64)
+    for batch in range(len(counts)):
+        own = tested[edges[batch] : edges[batch + 1]]
+        order = in_order_of(keys, own)
+        for i in range(len(own)):
+            dealt[edges[batch] + i] = own[order[i]]
+            counts[batch] += references[own[i]]
     for draw in range(n_draws):
-        labels = np.zeros(len(references), np.bool_)
-        for i in range(n_references):
-            j = i + int(np.random.random() * (len(deck) - i))  # noqa: NPY002
-            deck[i], deck[j] = deck[j], deck[i]
-            labels[tested[deck[i]]] = True
-        draws[0, draw] = auc_and_ties(_scores(projections, arcs, orders, labels, orient), labels, tested)[0]
+        for sample in tested:
+            labels[sample] = False
+        for batch in range(len(counts)):
+            for i in range(edges[batch], edges[batch] + counts[batch]):
+                j = i + int(np.random.random() * (edges[batch + 1] - i))  # noqa: NPY002
+                dealt[i], dealt[j] = dealt[j], dealt[i]
+                labels[dealt[i]] = True
+        draws[0, draw] = auc_within(_scores(projections, arcs, orders, labels, orient), labels, tested, edges)
     if len(pairs):
         deck, labels = in_order_of(keys, pairs[:, 0].copy()), references.copy()
         for draw in range(n_draws):

@@ -9,7 +9,8 @@ import pandas as pd
 
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.inputs import columns
-from pathtracer_core.stats.follow_up.headings import DEATH, OF_DEATH, endpoint_of, names_a_time, words
+from pathtracer_core.inputs.columns import words
+from pathtracer_core.stats.follow_up.headings import DEATH, OF_DEATH, endpoint_of, names_a_time
 from pathtracer_core.stats.models.endpoints import (
     OTHER_CAUSE,
     Coding,

@@ -1,4 +1,4 @@
-"""What a clinical column's name says about it."""
+"""What a clinical column's name, as `columns.words` gives it, says about the column."""
 
 import re
 
@@ -28,11 +28,6 @@ _GENERAL_WORDS = re.compile(
     r"|event|status|fustat|vital|dead|death|died|deceased|ind|indicator|censor|censored|cens|free|interval|disease"
     r"|contact|known|alive|living|is)\b"
 )
-
-
-def words(name: object) -> str:
-    """The name as lower-case words with spaces between. The functions below take these."""
-    return " ".join(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold()))
 
 
 def endpoint_of(title: str) -> str | None:

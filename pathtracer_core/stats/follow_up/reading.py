@@ -8,8 +8,9 @@ import pandas as pd
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
+from pathtracer_core.inputs.columns import words
 from pathtracer_core.stats.follow_up.events import read_events
-from pathtracer_core.stats.follow_up.headings import ENDPOINTS, GENERAL, LAST_CONTACT, endpoint_of, names_a_time, words
+from pathtracer_core.stats.follow_up.headings import ENDPOINTS, GENERAL, LAST_CONTACT, endpoint_of, names_a_time
 from pathtracer_core.stats.follow_up.times import complete_times, read_times
 from pathtracer_core.stats.models.endpoints import Coding, known_values, recognised_events
 

@@ -7,8 +7,9 @@ import pandas as pd
 
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.inputs import columns
+from pathtracer_core.inputs.columns import words
 from pathtracer_core.stats.follow_up import headings
-from pathtracer_core.stats.follow_up.headings import DEATH, LAST_CONTACT, OF_DEATH, endpoint_of, unit_in_days, words
+from pathtracer_core.stats.follow_up.headings import DEATH, LAST_CONTACT, OF_DEATH, endpoint_of, unit_in_days
 from pathtracer_core.stats.models.endpoints import known_values
 
 #: '>60' and '60+': followed that long without an event.

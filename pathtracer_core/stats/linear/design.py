@@ -1,6 +1,6 @@
-"""From a phenotype table to the model `score ~ group + covariates [+ patient]` and its contrasts."""
+"""From a phenotype table to the model `score ~ group + covariates [+ batch] [+ patient]` and its contrasts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,15 @@ import pandas as pd
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import columns
+from pathtracer_core.inputs.batches import allowance_remark, batches_of, cannot_tell
 from pathtracer_core.inputs.patients import one_per_patient, patient_ids
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.linear.moderated import GroupModel
+from pathtracer_core.stats.linear.moderated import GroupModel, fit_groups
+from pathtracer_core.stats.models.batches import batch_term
 from pathtracer_core.stats.models.covariates import (
     Term,
     describe_codes,
+    factor,
     make_term,
     refuse_collinear,
     side_by_side,
@@ -46,6 +49,18 @@ class GroupDesign:
     against: str | None
     covariates: tuple[Term, ...]
     findings: tuple[Finding, ...]
+    #: Each of the cohort's samples' batch, where the model allows for batches. Their term is then the last covariate.
+    batches: pd.Series | None = None
+    #: The groups whose contrast cannot be told from the batches.
+    confounded: tuple[str, ...] = ()
+
+    @property
+    def confounding(self) -> str:
+        """The same in words; empty if there are none."""
+        if self.batches is None or not self.confounded:
+            return ""
+        some = f"{examples(self.confounded)} in " * (len(self.confounded) < len(self.compared))
+        return cannot_tell(self.batches, f"{some}'{self.labels.name}'")
 
     @property
     def paired(self) -> bool:
@@ -103,7 +118,33 @@ def build_group_design(phenotype: pd.DataFrame, spec: GroupSpec) -> GroupDesign:
     groups = pd.Index(levels).get_indexer(labels.iloc[rows])
     model = GroupModel(rows, groups, side_by_side(terms, len(rows)), blocks)
     _refuse_unfit(model, terms, str(values.name))
-    return GroupDesign(model, labels.where(selection.kept), levels, against, terms, tuple(selection.findings))
+    design = GroupDesign(model, labels.where(selection.kept), levels, against, terms, tuple(selection.findings))
+    return _with_batches(design, batches_of(phenotype, settings, [values.name], modelled))
+
+
+def _with_batches(design: GroupDesign, batches: pd.Series | None) -> GroupDesign:
+    model = design.model
+    if batches is None or (own := batches.iloc[model.rows]).nunique() < 2:
+        return design
+    term = batch_term(own, model.terms, model.blocks)
+    model = replace(model, covariates=np.hstack([model.covariates, term.values]))
+    # A batch that the term leaves out follows from the groups. A contrast holds only if no batch's effect can move it.
+    moved = fit_groups(factor(own).values.T, replace(model, rows=np.arange(len(own)))).effects(design.contrasts)
+    lost = (np.abs(moved).max(axis=0) > 1e-6) | (model.residual_df < 1)
+    confounded = tuple(np.array(design.compared, object)[lost])
+    if lost.all():
+        return replace(design, batches=batches, confounded=confounded)
+    return replace(
+        design,
+        model=model,
+        covariates=(*design.covariates, *[term] * bool(term.values.size)),
+        findings=(
+            *design.findings,
+            Finding("file", allowance_remark(batches, model.rows, "The model"), left_out=False),
+        ),
+        batches=batches,
+        confounded=confounded,
+    )
 
 
 def _grouping(phenotype: pd.DataFrame, name: str) -> pd.Series:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathtracer_core.stats.distributions import upper_tail
+from pathtracer_core.stats.stratified import TwoGroups
 
 #: Values fitted at a time, so that their float64 copy stays in the processor's cache.
 _CHUNK = 100_000
@@ -27,14 +28,15 @@ class GroupModel:
     groups: np.ndarray
     #: Rows by terms, with no intercept.
     covariates: np.ndarray
-    #: Each one's patient, numbered from 0 and ascending. All 0 unless the model is paired.
+    #: Each one's patient or stratum, numbered from 0 and ascending. All 0 if the model has neither.
     blocks: np.ndarray
 
     @classmethod
-    def of_two(cls, first: np.ndarray, second: np.ndarray) -> "GroupModel":
-        """Two independent groups, from their masks."""
-        rows = np.flatnonzero(first | second)
-        return cls(rows, second[rows].astype(int), np.empty((len(rows), 0)), np.zeros(len(rows), int))
+    def of_two(cls, compared: TwoGroups) -> "GroupModel":
+        """The first group, numbered 1, against the second within their strata."""
+        order = np.argsort(compared.strata, kind="stable")
+        groups = compared.first[order].astype(int)
+        return cls(compared.rows[order], groups, np.empty((len(order), 0)), compared.strata[order])
 
     @property
     def terms(self) -> np.ndarray:

@@ -101,6 +101,8 @@ def _finished(table: dict[str, np.ndarray], pathways: pd.Index, design: Design, 
     table["n"] = table["n"].astype(int)
     if design.kind != "continuous":
         table["events"] = table["events"].astype(int)
+    if design.confounded:
+        table["p"][:], table["p_interaction"][:], table["note"][:] = np.nan, np.nan, f"no valid p: {design.confounded}"
     table["fdr"] = adjust(table["p"], settings.adjustment)
     table["fdr_interaction"] = adjust(table["p_interaction"], settings.adjustment)
     wanted = [*_COLUMNS, *(_INTERACTION_COLUMNS if design.interacting else []), "note"]

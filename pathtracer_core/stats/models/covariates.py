@@ -10,8 +10,8 @@ import pandas as pd
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import columns
+from pathtracer_core.inputs.columns import words
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.follow_up.headings import words
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.endpoints import known_values
 

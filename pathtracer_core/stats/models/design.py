@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from pathtracer_core.findings import Finding
 
@@ -31,3 +32,7 @@ class Design:
     findings: tuple[Finding, ...] = ()
     #: The phenotype columns behind `covariates`, each with its levels (the reference first; none for a number).
     terms: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    #: The batch of each of all samples, where the model allows for batches. Their term is then the last.
+    batches: pd.Series | None = None
+    #: Why no test is valid, if the outcome differs only between batches.
+    confounded: str = ""

@@ -10,13 +10,12 @@ import pandas as pd
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import columns
-from pathtracer_core.inputs.patients import (
-    one_per_patient,
-    patient_ids,
-)
+from pathtracer_core.inputs.batches import batches_of
+from pathtracer_core.inputs.patients import one_per_patient, patient_ids
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.follow_up.reading import propose_endpoints, read_endpoint
 from pathtracer_core.stats.models import covariates, endpoints
+from pathtracer_core.stats.models.batches import with_batches
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.selection import Selection
 
@@ -96,6 +95,7 @@ def build_design(
     if patients is not None and patients.name not in table:
         terms.append(covariates.factor(patients[selection.kept]))
     design = _assemble(outcome, terms, factor, selection)
+    design = with_batches(design, batches_of(phenotype, settings, outcome.columns, named))
     return _with_few_events(design, table[factor]) if factor and design.kind == "survival" else design
 
 

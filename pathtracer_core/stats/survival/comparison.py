@@ -13,7 +13,9 @@ from numpy.typing import ArrayLike
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
+from pathtracer_core.inputs.batches import batch_codes, confounding
 from pathtracer_core.stats.distributions import Significance
+from pathtracer_core.stats.models.batches import batch_term
 from pathtracer_core.stats.models.covariates import Term
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.endpoints import known_values
@@ -30,7 +32,7 @@ class SurvivalComparison:
     #: By group, in the order to draw them.
     curves: Mapping[str, Curve]
     #: By group: n, events, median, median_low, median_high (NaN if not reached); then hazard_ratio, ci_low, ci_high,
-    #: p and note against the reference group, adjusted for nothing.
+    #: p and note against the reference group, adjusted for batches alone.
     table: pd.DataFrame
     reference: str
     test: Significance
@@ -87,17 +89,21 @@ def _with_values(design: Design, values: pd.Series) -> Design:
 
 def _compare(design: Design, groups: pd.Categorical, reference: str) -> SurvivalComparison:
     time, event = design.time, design.response
+    strata = None if design.batches is None else batch_codes(design.batches, design.rows)
     curves = {level: kaplan_meier(time[groups == level], event[groups == level]) for level in groups.categories}
     table = pd.DataFrame(
         [(curve.at_risk[0], curve.events.sum(), *curve.median) for curve in curves.values()],
         pd.Index(list(curves), name="group"),
         ["n", "events", "median", "median_low", "median_high"],
     )
+    ratios = _hazard_ratios(design, groups, reference)
+    if reason := confounding(design.batches, design.rows, groups.codes, "the groups"):
+        ratios = ratios.assign(p=np.nan, note=f"no valid p: {reason}")
     return SurvivalComparison(
         curves=curves,
-        table=table.join(_hazard_ratios(design, groups, reference)),
+        table=table.join(ratios),
         reference=reference,
-        test=log_rank(time, event, groups.codes),
+        test=log_rank(time, event, groups.codes, strata),
         patients=pd.DataFrame({"row": design.rows, "time": time, "event": event.astype(int), "group": groups}),
     )
 
@@ -107,4 +113,6 @@ def _hazard_ratios(design: Design, groups: pd.Categorical, reference: str) -> pd
     if not others:
         return pd.DataFrame([(1.0, np.nan, np.nan, np.nan, "")], [reference], _RATIO_COLUMNS)
     term = Term("group", np.column_stack([groups == level for level in others]).astype(float), (reference, *others))
-    return fit_terms(design, [term]).table.set_index("level")[_RATIO_COLUMNS]
+    batches = [] if design.batches is None else [batch_term(design.batches.iloc[design.rows], term.values)]
+    table = fit_terms(design, [term, *(each for each in batches if each.values.size)]).table
+    return table[: len(term.levels)].set_index("level")[_RATIO_COLUMNS]

@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError, suggestion
+from pathtracer_core.inputs.batches import batch_codes
 from pathtracer_core.stats.distributions import Significance
+from pathtracer_core.stats.models.batches import batch_terms
+from pathtracer_core.stats.models.covariates import side_by_side
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.null_model import prepare
 
@@ -54,7 +57,7 @@ def _best_cut(score: np.ndarray, design: Design, seed: int) -> tuple[float, Sign
     n, order = len(score), np.argsort(score)
     below = np.flatnonzero(np.diff(score[order]) > 0) + 1
     below = below[np.minimum(below, n - below) >= LEAST_SHARE * n]
-    null = prepare(replace(design, covariates=np.empty((n, 0))), ties="breslow")
+    null = prepare(replace(design, covariates=side_by_side(batch_terms(design), n)), ties="breslow")
     residuals = null.moments[0][np.argsort(null.order)]  # Martingale residuals, which are the log-rank scores.
     if not len(below) or np.allclose(residuals, 0):
         raise InputError("There are too few events or different scores to look for a cut-point. Choose another split.")
@@ -64,10 +67,16 @@ def _best_cut(score: np.ndarray, design: Design, seed: int) -> tuple[float, Sign
         return np.abs(np.cumsum(ordered, axis=-1)[..., below - 1]) * scale
 
     observed = statistics(residuals[order])
-    random, batch = np.random.default_rng(seed), np.tile(np.sort(residuals), (_BATCH, 1))
+    random, strata = np.random.default_rng(seed), batch_codes(design.batches, design.rows)[order]
+    places = [strata == stratum for stratum in np.unique(strata)]
+    shuffled = np.empty((_BATCH, n))
+    for own in places:
+        shuffled[:, own] = np.sort(residuals[order][own])
     extreme = shuffles = 0
     while extreme < _ENOUGH_EXTREME and shuffles < np.clip(_MOST_VALUES / n, 1_000, 10_000):
-        largest = statistics(random.permuted(batch, axis=1, out=batch)).max(axis=1)
+        for own in places:
+            shuffled[:, own] = random.permuted(shuffled[:, own], axis=1)
+        largest = statistics(shuffled).max(axis=1)
         extreme, shuffles = extreme + int(np.sum(largest >= observed.max() - 1e-9)), shuffles + _BATCH
     name = f"corrected log-rank test ({shuffles:,} shuffles of the search for a cut-point)"
     test = Significance(name, float(observed.max() ** 2), 1, (1 + extreme) / (1 + shuffles))

@@ -1,0 +1,44 @@
+"""Samples whose values are identical. All keep their scores, but they count as one patient."""
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.patients import IDENTICAL_TO
+
+#: Samples are first compared on an even spread of this many rows.
+_FIRST_ROWS = 64
+#: A few rounded scores may agree by chance. Samples are copies if fewer such pairs than this are to be expected.
+_BY_CHANCE = 0.05
+
+
+def originals(values: np.ndarray) -> np.ndarray:
+    """For each column, the position of the first column that it is a copy of, or else its own."""
+    first = np.arange(values.shape[1])
+    for rows in (values[:: max(len(values) // _FIRST_ROWS, 1)], values):
+        suspects = np.flatnonzero(np.bincount(first)[first] > 1) if rows is values else first.copy()
+        seen: dict[bytes, int] = {}
+        for at in suspects.tolist():
+            first[at] = seen.setdefault(np.nan_to_num(rows[:, at], nan=np.inf).tobytes(), at)
+    own = np.arange(len(first))
+    if len(copied := np.unique(first[first != own])):
+        distinct = values[:: max(len(values) // (8 * _FIRST_ROWS), 1)][:, first == own]
+        for at in copied:
+            column = distinct[:, [np.count_nonzero((first == own)[:at])]]
+            shares = np.mean((distinct == column) | np.isnan(column), axis=1)
+            if np.log(shares).sum() > np.log(_BY_CHANCE * 2 / distinct.shape[1] ** 2):
+                first[first == at] = own[first == at]
+    return first
+
+
+def with_copies(phenotype: pd.DataFrame, values: np.ndarray) -> tuple[pd.DataFrame, list[Finding]]:
+    """With a column that gives identical samples one name, if there are any. `values` has a column for each row."""
+    first = originals(values)
+    copied = np.bincount(first)[first] > 1
+    if not copied.any():
+        return phenotype, []
+    samples = phenotype.index.to_series()
+    names = samples.groupby(first).transform("min").where(copied)
+    reason = f"with the same values as another (see the column '{IDENTICAL_TO}'), so tests count them once"
+    finding = Finding("sample", reason, tuple(samples[copied & (names != samples)]), left_out=False)
+    return phenotype.assign(**{IDENTICAL_TO: names.astype(object)}), [finding]

@@ -1,0 +1,88 @@
+"""Batches as a term of a model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.batches import allowance_remark, confounding, no_p_remark
+from pathtracer_core.inputs.columns import MOST_LEVELS
+from pathtracer_core.stats.models.covariates import Term, design_terms, factor
+from pathtracer_core.stats.models.design import Design
+
+#: With fewer samples for each of its coefficients, a logistic or Cox model's p is too small.
+_SAMPLES_PER_LEVEL = 15
+_LEVELS_ALWAYS_KEPT = 4
+
+
+def batch_term(batches: pd.Series, others: np.ndarray, blocks: np.ndarray | None = None) -> Term:
+    """The batches' indicators, less those that follow from the other terms, the `blocks` and each other."""
+    term = factor(batches)
+    both = pd.DataFrame(np.hstack([others, term.values]))
+    centred = (both - both.groupby(np.zeros(len(both)) if blocks is None else blocks).transform("mean")).to_numpy()
+    basis, kept = np.empty((len(both), 0)), []
+    for at, column in enumerate(centred.T, -others.shape[1]):
+        rest = column - basis @ (column @ basis)
+        if (length := np.linalg.norm(rest)) > 1e-6 * np.linalg.norm(column):
+            basis = np.column_stack([basis, rest / length])
+            kept += [at] * (at >= 0)
+    return Term(term.name, term.values[:, kept], (term.levels[0], *(term.levels[at + 1] for at in kept)))
+
+
+def with_batches(design: Design, batches: pd.Series | None) -> Design:
+    """The design with a last term for the batches, or with the reason why its outcome cannot be told from them."""
+    if batches is None or batches.iloc[design.rows].nunique() < 2:
+        return design
+    outcome = design.time if design.kind == "survival" else design.response
+    if reason := confounding(batches, design.rows, outcome, f"'{design.columns[-1]}'"):
+        return _remarked(replace(design, batches=batches, confounded=reason), no_p_remark(reason))
+    merged = batches.map(_merged(batches.iloc[design.rows], design))
+    term = batch_term(merged.iloc[design.rows], design.covariates)
+    design = _remarked(replace(design, batches=merged), allowance_remark(batches, design.rows, "The model"))
+    if not term.values.size:
+        return design
+    return replace(
+        design,
+        covariates=np.hstack([design.covariates, term.values]),
+        covariate_names=(*design.covariate_names, *term.coefficient_names),
+        terms=(*design.terms, (term.name, term.levels)),
+    )
+
+
+def batch_terms(design: Design) -> list[Term]:
+    """The term that `with_batches` added, if it added one."""
+    return [] if design.batches is None else [term for term in design_terms(design) if term.name == design.batches.name]
+
+
+def without_batches(design: Design) -> Design:
+    """For a model with no expression in it, which batches do not touch."""
+    added = batch_terms(design)
+    kept = len(design.covariate_names) - sum(term.values.shape[1] for term in added)
+    return replace(
+        design,
+        covariates=design.covariates[:, :kept],
+        covariate_names=design.covariate_names[:kept],
+        terms=design.terms[: len(design.terms) - len(added)],
+        batches=None,
+        confounded="",
+    )
+
+
+def _remarked(design: Design, sentence: str) -> Design:
+    return replace(design, findings=(*design.findings, Finding("file", sentence, left_out=False)))
+
+
+def _merged(batches: pd.Series, design: Design) -> dict[str, str]:
+    """Each batch's level in the model. Of too many, those most alike in outcome share one: they cannot confound it."""
+    exposure = design.time if design.kind == "survival" else np.ones(len(batches))
+    sums = pd.DataFrame({"outcome": design.response, "exposure": exposure, "n": 1.0}).groupby(batches.to_numpy()).sum()
+    sums = sums.assign(rate=sums["outcome"] / sums["exposure"].clip(lower=1e-9)).sort_values("rate", kind="stable")
+    members, rates, sizes = [[name] for name in sums.index], sums["rate"].to_numpy(), sums["n"].to_numpy()
+    while len(members) > np.clip(len(batches) // _SAMPLES_PER_LEVEL, _LEVELS_ALWAYS_KEPT, MOST_LEVELS):
+        at = int(np.argmin(np.diff(rates) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1])))  # Ward's criterion
+        pair = slice(at, at + 2)
+        rates[at], sizes[at] = np.average(rates[pair], weights=sizes[pair]), sizes[pair].sum()
+        rates, sizes = np.delete(rates, at + 1), np.delete(sizes, at + 1)
+        members[at] += members.pop(at + 1)
+    return {name: min(names) + f" and {len(names) - 1} more" * (len(names) > 1) for names in members for name in names}
