@@ -27,6 +27,11 @@ def test_samples_match_one_to_one_whichever_run_is_first(first, second, expected
     assert shared_samples(pd.Index(second), pd.Index(first)).to_dict() == {b: a for a, b in expected.items()}
 
 
+def one_of_each(phenotype):
+    """Each patient's tumour, or else their normal."""
+    return phenotype.sort_values("tissue", ascending=False).drop_duplicates("patient").index
+
+
 def test_imputed_values_play_no_part_in_a_genes_correlation(simulated, runs):
     random, first = np.random.default_rng(0), runs["aespca"]
     noisy = (simulated.expression + random.normal(0, 1, simulated.expression.shape)).iloc[:, :20:-1]
@@ -37,14 +42,14 @@ def test_imputed_values_play_no_part_in_a_genes_correlation(simulated, runs):
     chosen = [set(run.pathway_loadings(pathway).query("loading != 0").index) for run in (first, second)]
     assert set(table.index) == chosen[0] & chosen[1] != set()
     for gene, row in table.iterrows():
-        measured = noisy.loc[gene].dropna()
+        measured = noisy.loc[gene, one_of_each(simulated.phenotype.loc[noisy.columns])].dropna()
         expected = stats.spearmanr(simulated.expression.loc[gene, measured.index], measured)
         assert tuple(row[["n", "r", "p"]]) == pytest.approx((len(measured), *expected))
 
 
 def test_supervised_scores_are_compared_cross_validated(runs):
     first, second = runs["superpca"], runs["aespca"]
-    expected = first.layers["scores_cv"].corrwith(second.scores, axis=1)
+    expected = first.layers["scores_cv"][one_of_each(first.phenotype)].corrwith(second.scores, axis=1)
     np.testing.assert_allclose(Overlap(first, second).agreement()["r"], expected, atol=1e-5)  # float32 scores
 
 
