@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -61,14 +62,21 @@ LINES = Limit("PATHTRACER_MAX_LINES", 5_000_000, "lines")
 
 @cache
 def _installed_memory() -> int:
+    import psutil
+
     container = (text for path in _CONTAINER_LIMITS if path.exists() if (text := path.read_text().strip()).isdigit())
-    return min([os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), *map(int, container)])
+    return min([psutil.virtual_memory().total, *map(int, container)])
 
 
 def memory_at_hand() -> int:
     """The bytes one job may use: the least of the machine's, the container's and PATHTRACER_MEMORY_GB."""
     installed = _installed_memory()
     return min(installed, Limit("PATHTRACER_MEMORY_GB", installed / 1e9, "GB of memory", 1e9).most)
+
+
+def may_map_files() -> bool:
+    """Windows would neither rename nor delete a folder with a mapped file, so there arrays are read into memory."""
+    return sys.platform != "win32"
 
 
 def check_memory(size: float, name: str, source: str | None = None) -> None:

@@ -38,11 +38,15 @@ class Option:
     metavar: str | None = None
     #: The command-line spelling, where it is not the field's name.
     flag: str | None = None
+    #: For text of several parts, what stands between them. Python may give the parts as a tuple.
+    joint: str = ""
 
     def check(self, name: str, value: Any) -> Any:
         """The value in its stored type, or an InputError."""
         if self.kind is tuple:
             return (value,) if isinstance(value, str) else tuple(map(str, value))
+        if self.joint and isinstance(value, tuple | list):
+            value = self.joint.join(map(str, value))
         if isinstance(value, os.PathLike):
             value = os.fspath(value)
         if self.choices and value not in self.choices:
@@ -111,6 +115,18 @@ class Settings:
     quantity: str | None = _setting(
         None, "reading", "Kind of value", "Which to read, where each sample has several, such as counts and TPM.",
         metavar="NAME")
+    layer: str | None = _setting(
+        None, "reading", "Layer", "The matrix of an AnnData to read in place of X: one of its layers, or raw.",
+        metavar="NAME")
+    aggregate_by: tuple[str, ...] = _setting(
+        (), "reading", "Pool cells by",
+        "A column of an AnnData's obs. Cells that are alike in all such columns become one sample.",
+        kind=tuple, metavar="COLUMN")
+    aggregate: str = _setting(
+        "auto", "reading", "Pool by taking", "auto takes the sum of counts, and the mean of any other values.",
+        choices=("auto", "sum", "mean"))
+    min_cells: int = _setting(
+        10, "reading", "Fewest cells", "A pool of fewer cells is left out.", kind=int, bounds=(1, 1_000_000))
     take_columns: tuple[str, ...] = _setting(
         (), "reading", "Take as well", "A column of the matrix that holds measurements, though it does not look so.",
         kind=tuple, metavar="COLUMN", flag="take_column")
@@ -137,7 +153,7 @@ class Settings:
 
     reference: str | None = _setting(
         None, "samples", "Reference group", "The samples that scores are measured from, as in tissue=normal.",
-        metavar="COLUMN=VALUE")
+        metavar="COLUMN=VALUE", joint="=")
     subset: tuple[str, ...] = _setting(
         (), "samples", "Use only", "Keep only these samples. Values of one column add up; columns narrow.",
         kind=tuple, metavar="COLUMN=VALUE")
@@ -184,11 +200,11 @@ class Settings:
         0, "method", "Seed", "Fixes every shuffle and resample.", kind=int, bounds=(0, 2**32 - 1))
 
     survival: str | None = _setting(
-        None, "outcome", "Survival", "The columns of follow-up time and event.", metavar="TIME,EVENT")
+        None, "outcome", "Survival", "The columns of follow-up time and event.", metavar="TIME,EVENT", joint=",")
     event_value: str | None = _setting(
         None, "outcome", "Event value",
         "The value that marks an event or a case, or several with commas between. Read from the table by default.",
-        metavar="VALUE")
+        metavar="VALUE", joint=",")
     outcome: str | None = _setting(
         None, "outcome", "Outcome", "A numeric or two-level column to test scores against.", metavar="COLUMN")
     covariates: tuple[str, ...] = _setting(

@@ -10,6 +10,7 @@ import numpy as np
 from pathtracer_core import limits
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.formats.annotated import ANNDATA
 from pathtracer_core.inputs.formats.headers import counts_rows
 from pathtracer_core.inputs.formats.layout import SWAPPED
 from pathtracer_core.inputs.formats.matrix import Fault, Matrix
@@ -55,6 +56,8 @@ class Oriented:
     file_columns: Columns
     #: The samples that neither a phenotype table nor the user has vouched for.
     assumed: Collection[str]
+    #: For the annotations whose values have an order: those values, in it.
+    annotation_orders: Mapping[str, list[str]]
 
     def error(self, predicate: str, setting: str | None = None) -> InputError:
         return InputError(f"'{self.name}' {predicate}", source="expression", setting=setting)
@@ -66,10 +69,12 @@ def orient(
     """`traits` and the `known` features help to tell which way round the matrix is, and which columns are samples."""
     matrix = widened(matrix, known, settings)
     across = settings.orientation == IN_COLUMNS
-    if settings.orientation == "auto" or matrix.form in ("long", "files"):
+    if settings.orientation == "auto" or matrix.form in ("long", "files", ANNDATA):
         across = matrix.form == "table" and _genes_across(matrix, traits, known)
     turned = _turned(matrix, traits) if across else matrix
     turned, named = _named_by_phenotype(turned, traits, settings)
+    if matrix.form == ANNDATA:  # whose observations are samples, whatever they are called
+        named = set(turned.columns)
     _check_column_names(matrix if across else turned, settings)
     clinical = _clinical(turned, known, settings, across)
     rows = [at for at in range(len(turned.values)) if at not in clinical]
@@ -103,6 +108,7 @@ def orient(
         (*renamed, *matrix.findings, *_notes(matrix.name, () if across else kept.set_aside, clinical.values())),
         kept,
         () if across or named else set(samples).difference(settings.take_columns),
+        turned.label_orders,
     )
 
 

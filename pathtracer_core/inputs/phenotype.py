@@ -11,6 +11,7 @@ from pathtracer_core import limits
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.columns import natural_key
+from pathtracer_core.inputs.formats.annotated import on_disk
 from pathtracer_core.inputs.formats.files import InputFile, input_file
 from pathtracer_core.inputs.formats.headers import complete_header, find_header, looks_like_matrix, used_width
 from pathtracer_core.inputs.formats.matrix import index_labels, texts
@@ -60,7 +61,11 @@ def parse_phenotype(source: object, settings: Settings) -> RawPhenotype:
     if isinstance(source, pd.DataFrame | pd.Series):
         return _from_frame(pd.DataFrame(source))
     file = input_file(source, "phenotype", settings)
-    traits = _from_frame(read_parquet(file)) if file.kind == "parquet" else _from_table(file)
+    if file.kind == "h5ad":
+        with on_disk(file) as data:
+            traits = _from_frame(data.obs)
+    else:
+        traits = _from_frame(read_parquet(file)) if file.kind == "parquet" else _from_table(file)
     traits = traits.transposed() if _has_row_of_ids(traits) else traits
     return replace(traits, name=file.name, source=file.source(), findings=tuple(file.findings))
 

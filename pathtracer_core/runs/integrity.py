@@ -1,7 +1,6 @@
 """Reading a stored run's files without taking them on trust. What is wrong with one raises ValueError."""
 
 import json
-import sys
 from collections.abc import Iterable, Mapping
 from math import prod
 from pathlib import Path
@@ -10,6 +9,8 @@ from typing import Any
 
 import numpy as np
 from isal import isal_zlib
+
+from pathtracer_core.limits import may_map_files
 
 _BLOCK_BYTES = 2**18
 #: Room for the names of all samples among a run's settings.
@@ -47,8 +48,7 @@ def read_array(path: Path) -> np.ndarray:
     if dtype.kind not in "biuf" or prod(shape) * dtype.itemsize != size or not all(0 <= n < 2**40 for n in shape):
         raise ValueError(f"'{path.name}' is not the array that it claims to be")
     # Copy-on-write: kernels compiled for writable arrays accept these, and the files never change.
-    # Windows would neither rename nor delete a run with a mapped file, so there it is read.
-    return np.asarray(np.load(path, mmap_mode=None if sys.platform == "win32" else "c"))
+    return np.asarray(np.load(path, mmap_mode="c" if may_map_files() else None))
 
 
 def read_small_json(path: Path) -> Any:

@@ -28,6 +28,7 @@ _SHEETS = {
     "probe_table": (None, r"probe|annot|^data$"),
 }
 _DAMAGE: Any = (OSError, EOFError, NotImplementedError, zlib.error, isal_zlib.error, lzma.LZMAError, BadZipFile)
+_SIGNATURES = {b"PAR1\x15": "parquet", b"\xd0\xcf\x11\xe0\xa1": "workbook", b"\x89HDF\r": "h5ad"}
 _CLUTTER = re.compile(r"(^|/)(\.[^./]|__MACOSX|readme|licen[cs]e)|/$", re.IGNORECASE)
 
 
@@ -56,18 +57,18 @@ class InputFile:
 
     @cached_property
     def container(self) -> str:
-        """folder, zip, parquet or workbook, by its content; or none, for one text file, which may be compressed."""
+        """folder, zip, parquet, h5ad or workbook, by its content; or none, for a text file, which may be compressed."""
         if self.member or self.path.is_dir():
             return "none" if self.member else "folder"
         with self.reading(), self.open() as stream:
             if (start := stream.read(5)).startswith(b"PK\x03\x04"):
                 return "workbook" if "xl/workbook.xml" in ZipFile(stream).namelist() else "zip"
-        return {b"PAR1\x15": "parquet", b"\xd0\xcf\x11\xe0\xa1": "workbook"}.get(start, "none")
+        return _SIGNATURES.get(start, "none")
 
     @property
     def kind(self) -> str:
-        """How its cells are read: parquet, workbook or text."""
-        return self.container if self.container in ("parquet", "workbook") else "text"
+        """How its cells are read: parquet, h5ad, workbook or text."""
+        return self.container if self.container in ("parquet", "h5ad", "workbook") else "text"
 
     @contextmanager
     def members(self) -> Iterator[list["InputFile"]]:
@@ -147,7 +148,7 @@ def _digest(path: Path) -> str:
 def input_file(path: object, role: str, settings: Settings) -> InputFile:
     """The file at a path, once it is known to be there and within the size limit."""
     if not isinstance(path, str | Path):
-        raise InputError(f"Give a path or a pandas DataFrame, not a {type(path).__name__}.", source=role)
+        raise InputError(f"Give a path, a pandas DataFrame or an AnnData, not a {type(path).__name__}.", source=role)
     file = InputFile(Path(path), role, settings)
     try:
         size = file.path.stat().st_size

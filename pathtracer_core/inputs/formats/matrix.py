@@ -17,8 +17,9 @@ from pathtracer_core.inputs.formats.headers import heading, names_ids
 from pathtracer_core.inputs.formats.numbers import find_notation, is_number, is_word, parse_numbers, reads_either_way
 from pathtracer_core.inputs.formats.tables import CELL_BYTES, cell_text, clean, numbered
 
+ANNDATA_SETTINGS = ("layer", "aggregate_by", "aggregate", "min_cells")
 #: The settings that parsing reads. After a change to any other, a saved Matrix is still good.
-PARSING_SETTINGS = ("decimal", "encoding", "sheet", "gene_column", "quantity")
+PARSING_SETTINGS = ("decimal", "encoding", "sheet", "gene_column", "quantity", *ANNDATA_SETTINGS)
 #: A table with more columns of numbers than this is not a long one.
 WIDEST_LONG = 30
 
@@ -51,7 +52,7 @@ class Matrix:
     row_labels: Mapping[str, list[str]]
     #: The rows that are not measurements, such as the sample annotations of GCT 1.3 and GEO.
     column_labels: Mapping[str, list[str]] = field(default_factory=dict)
-    #: table, or one of those with genes in rows: GCT, GEO, long, files (one a sample) or bare (one with no header).
+    #: table, or one of those with genes in rows: GCT, GEO, AnnData, long, files (one a sample) or bare (no header).
     form: str = "table"
     #: point, comma or unclear.
     decimal: str = "point"
@@ -63,6 +64,8 @@ class Matrix:
     faults: Sequence[Fault] = ()
     #: The kinds of value that there were for each sample and gene, of which one was read.
     quantities: Sequence[str] = ()
+    #: For the column labels whose values have an order: those values, in it.
+    label_orders: Mapping[str, list[str]] = field(default_factory=dict)
 
     def error(self, predicate: str, setting: str | None = None, choices: Sequence[str] = ()) -> InputError:
         return InputError(f"'{self.name}' {predicate}", source="expression", setting=setting, choices=choices)
@@ -189,8 +192,9 @@ def save_matrix(matrix: Matrix, folder: Path) -> None:
 
 
 def load_matrix(folder: str | Path) -> Matrix:
-    """A saved matrix, memory-mapped. It serves wherever an expression file does."""
+    """A saved matrix, memory-mapped where that is safe. It serves wherever an expression file does."""
     rest = orjson.loads((Path(folder) / "matrix.json").read_bytes())
     rest["findings"] = tuple(Finding(**{**found, "names": tuple(found["names"])}) for found in rest["findings"])
     rest["faults"] = [Fault(*fault) for fault in rest["faults"]]
-    return Matrix(values=np.asarray(np.load(Path(folder) / "values.npy", mmap_mode="r")), **rest)
+    values = np.load(Path(folder) / "values.npy", mmap_mode="r" if limits.may_map_files() else None)
+    return Matrix(values=np.asarray(values), **rest)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core import limits
+from pathtracer_core.inputs.formats.annotated import ANNDATA, as_matrix, in_memory, is_anndata, on_disk
 from pathtracer_core.inputs.formats.files import InputFile, input_file
 from pathtracer_core.inputs.formats.layout import Layout, find_layout
 from pathtracer_core.inputs.formats.lines import read_lines
@@ -50,9 +51,17 @@ class _Rows:
 
 
 def parse_matrix(source: object, settings: Settings, *, whole: bool = True) -> Matrix:
-    """The numbers and labels of a file, folder or frame. With `whole=False`, those of a text file's first rows."""
+    """The numbers and labels of a file, folder, frame or AnnData. With `whole=False`, of a text file's first rows."""
     if isinstance(source, Matrix):
         return source
+    matrix = as_matrix(in_memory(source), settings) if is_anndata(source) else _parse(source, settings, whole)
+    for setting in ("layer", "aggregate_by"):
+        if getattr(settings, setting) and matrix.form != ANNDATA:
+            raise matrix.error("is no AnnData, so it has neither layers nor cells to pool.", setting)
+    return matrix
+
+
+def _parse(source: object, settings: Settings, whole: bool) -> Matrix:
     if isinstance(source, pd.DataFrame | pd.Series):
         return from_frame(pd.DataFrame(source), "expression", settings.decimal)
     file = input_file(source, "expression", settings)
@@ -62,6 +71,9 @@ def parse_matrix(source: object, settings: Settings, *, whole: bool = True) -> M
             matrix = replace(matrix, whole=whole or len(files) <= 3, findings=())
             if others := sorted({member.name for member in members} - {member.name for member in files}):
                 file.note("has files unlike the samples' own, which were not read", others)
+        elif file.kind == "h5ad":
+            with on_disk(file) as data:
+                matrix = as_matrix(data, settings)
         elif file.kind == "parquet":
             matrix = from_frame(read_parquet(file), file.name, settings.decimal)
         else:

@@ -74,6 +74,8 @@ def open_table(file: InputFile) -> Iterator[Table]:
     elif file.kind == "workbook":
         rows = read_sheet(file)
         yield Table(file, map(line_of, rows), typed_rows=rows)
+    elif file.kind == "h5ad":
+        raise file.error("is an HDF5 file, which can only serve as the expression matrix or the phenotype.")
     else:
         frame = read_parquet(file).reset_index(allow_duplicates=True)
         yield Table(file, map(line_of, chain([frame.columns], frame.itertuples(index=False))))

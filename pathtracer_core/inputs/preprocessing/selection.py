@@ -47,9 +47,12 @@ def find_samples(
 ) -> Samples:
     """The samples to use. Without a phenotype table, what the matrix itself says of them serves as one."""
     if traits is None:
-        traits = RawPhenotype(
-            matrix.name, {name: cells for name, cells in matrix.annotations.items() if name}, in_order=True
-        )
+        columns = {name: cells for name, cells in matrix.annotations.items() if name}
+        ordered = {
+            name: pd.Series(columns[name], dtype=pd.CategoricalDtype(list(dict.fromkeys(order)), ordered=True))
+            for name, order in matrix.annotation_orders.items()
+        }
+        traits = RawPhenotype(matrix.name, columns, in_order=True, typed=ordered)
     joined = join(traits, matrix.samples, settings)
     available = with_sample_types(
         joined.table[~joined.table.index.isin([name for found in unusable for name in found.names])]
