@@ -33,6 +33,7 @@ class _Transformer(TransformerMixin, BaseEstimator):
     gene_ids: str = Settings.gene_ids
     seed: int = Settings.seed
     workers: int | None = None
+    min_coverage: float = Settings.min_coverage
 
     _method: ClassVar[str]
 

@@ -12,6 +12,8 @@ from pathtracer_core.errors import InputError, suggestion
 Group = Literal["reading", "samples", "method", "outcome"]
 
 METHOD_NAMES = ("pathtracer", "pathifier", "aespca", "superpca", "ssgsea", "gsva", "zscore")
+#: The settings in the group "method" that every method has.
+COMMON_OPTIONS = ("min_genes", "min_coverage", "seed")
 ADJUSTMENTS = {
     "bh": "Benjamini-Hochberg",
     "by": "Benjamini-Yekutieli",
@@ -182,6 +184,9 @@ class Settings:
         None, "method", "Fewest genes",
         "Pathways with fewer measured genes are skipped: 10 for curves, 5 for the other methods.",
         kind=int, bounds=(2, 10_000))
+    min_coverage: float = _setting(
+        0.0, "method", "Least coverage (%)", "Pathways with a smaller share of their genes measured are skipped.",
+        kind=float, bounds=(0, 100), metavar="PERCENT")
     degrees_of_freedom: float = _setting(
         5.0, "method", "Curve flexibility", "Degrees of freedom of the curve's smoothing spline.",
         kind=float, bounds=(2.5, 15))

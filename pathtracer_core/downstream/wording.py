@@ -6,7 +6,7 @@ from pathtracer_core.inputs.preprocessing.scale import FOR_COUNTS, LOGGED_COUNTS
 from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR
 from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.runs.run import Run
-from pathtracer_core.settings import ADJUSTMENTS, OPTIONS, Settings
+from pathtracer_core.settings import ADJUSTMENTS, COMMON_OPTIONS, OPTIONS, Settings
 from pathtracer_core.stats.follow_up.reading import survival_columns
 from pathtracer_core.stats.linear.competitive import CORRELATION
 
@@ -35,7 +35,7 @@ def methods_paragraph(run: Run) -> str:
 
 def stated_settings(run: Run) -> dict[str, str]:
     """The method's own settings, and any other that is not at its default, by label."""
-    own = ("min_genes", "seed", *run.method.options)
+    own = (*COMMON_OPTIONS, *run.method.options)
     values = {name: getattr(run.settings, name) for name in OPTIONS if name != "method"}
     stated = {name: value for name, value in values.items() if name in own or value != getattr(Settings, name)}
     return {"Method": run.method.title, **{OPTIONS[name].label: _text(value) for name, value in stated.items()}}
@@ -77,9 +77,10 @@ def _loops(run: Run) -> str:
 def _pathways(run: Run) -> str:
     file = run.cohort.sources.get("gene_sets")
     source = f" from {GENE_SET_RELEASES.get(file['sha256'], file['name'])}" if file else ""
+    share = f", making up at least {run.settings.min_coverage:g}% of the set," if run.settings.min_coverage else ""
     return (
         f"Of {len(run.cohort.gene_sets):,} gene sets{source}, {len(run.pathways):,} with at least "
-        f"{run.settings.min_genes} measured genes were scored by {run.method.title} [1]."
+        f"{run.settings.min_genes} measured genes{share} were scored by {run.method.title} [1]."
     )
 
 

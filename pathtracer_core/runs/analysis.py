@@ -1,9 +1,9 @@
 """From a cohort to a run."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,12 +21,11 @@ from pathtracer_core.methods.runner import score_pathways
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.associations import associate_run
 from pathtracer_core.runs.contrast import against_references, batch_findings
+from pathtracer_core.runs.coverage import well_measured
 from pathtracer_core.runs.run import Run, member_rows, member_weights
 from pathtracer_core.runs.themes import themed
-from pathtracer_core.settings import OPTIONS, Settings
+from pathtracer_core.settings import COMMON_OPTIONS, OPTIONS, Settings
 from pathtracer_core.stats.models.outcomes import build_design
-
-Genes = TypeVar("Genes", bound=Sized)
 
 #: With fewer pairs no two-sided paired test can reach 0.05.
 _FEWEST_PAIRS = 6
@@ -80,7 +79,7 @@ def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | N
     distinct, places = _distinct_samples(values, study)
     values, fitted = (values, study) if distinct.all() else _only(distinct, cohort, settings)
     shared, scaling = method.prepare(fitted), method.scale(values, fitted)
-    members, too_small = large_enough(member_rows(cohort, scaling, cohort.gene_sets), study.settings)
+    members, too_small = well_measured(member_rows(cohort, scaling, cohort.gene_sets), cohort.gene_sets, study.settings)
     weights = member_weights(cohort, members)
     results, steps = score_pathways(
         settings.method, values, scaling, members, shared, weights=weights, models=models, **execution
@@ -123,23 +122,9 @@ def _only(keep: np.ndarray, cohort: Cohort, settings: Settings) -> tuple[np.ndar
     return np.ascontiguousarray(cohort.expression.to_numpy()[:, keep]), make_study(cohort.phenotype[keep], settings)
 
 
-def large_enough(members: Mapping[str, Genes], settings: Settings) -> tuple[dict[str, Genes], list[Finding]]:
-    """The gene sets that can be scored, and a finding for the others."""
-    kept = {name: rows for name, rows in members.items() if len(rows) >= (settings.min_genes or 0)}
-    if not kept:
-        raise InputError(
-            f"No gene set has {settings.min_genes} measured genes; the largest has "
-            f"{max(map(len, members.values()), default=0)}. Lower the fewest genes, or use other gene sets.",
-            source="gene_sets",
-            setting="min_genes",
-        )
-    small = tuple(name for name in members if name not in kept)
-    return kept, [Finding("pathway", f"with fewer than {settings.min_genes} measured genes", small)] if small else []
-
-
 def _unused_settings(method: Method, settings: Settings) -> list[Finding]:
     """Reported and not refused, so that a script can give every method the same options."""
-    used = {"method", "min_genes", "seed", *method.options}
+    used = {"method", *COMMON_OPTIONS, *method.options}
     foreign = {name for name, option in OPTIONS.items() if option.group == "method"} - used
     given = tuple(name for name in sorted(foreign) if getattr(settings, name) != getattr(Settings, name))
     reason = f"{method.title} does not use these settings, so they had no effect"

@@ -23,7 +23,8 @@ from pathtracer_core.inputs.preprocessing.selection import samples_first
 from pathtracer_core.inputs.preview import Preview, preview, preview_head, sample_quality
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Study
-from pathtracer_core.runs.analysis import large_enough, make_study
+from pathtracer_core.runs.analysis import make_study
+from pathtracer_core.runs.coverage import well_measured
 from pathtracer_core.settings import OPTIONS, Settings
 from pathtracer_core.stats.models.outcomes import build_design, propose_endpoints
 from pathtracer_core.workspace.deferred import Deferred
@@ -152,8 +153,9 @@ class Draft:
     def pathways(self) -> tuple[list[str], list[Finding]]:
         """Those with enough genes to be scored, and a finding for the others."""
         fewest = self.settings.min_genes or get_method(self.settings.method).min_genes
-        members = {name: found.genes for name, found in self.selection().gene_sets.items()}
-        kept, too_small = large_enough(members, replace(self.settings, min_genes=fewest))
+        sets = self.selection().gene_sets
+        members = {name: found.genes for name, found in sets.items()}
+        kept, too_small = well_measured(members, sets, replace(self.settings, min_genes=fewest))
         return list(kept), too_small
 
     def study(self) -> Study:
