@@ -21,7 +21,7 @@ def random_aucs(run: Run, *, workers: int | None = None) -> pd.Series:
     sizes, genes = run.pathways["n_genes"], run.cohort.expression.index[run.scaling.spread > 0].sort_values()
     random = np.random.default_rng(run.settings.seed)
     drawn = {
-        f"{size} {number}": GeneSet(tuple(sorted(random.choice(genes, size, replace=False))))
+        f"{size} {number}": GeneSet(tuple(sorted(random.choice(genes, size, replace=False))), size=int(size))
         for size in np.unique(np.geomspace(sizes.min(), sizes.max(), _SIZES).round().astype(int))
         for number in range(_SETS_OF_A_SIZE)
     }

@@ -5,6 +5,7 @@ import pytest
 
 import pathtracer_core as core
 from pathtracer_core.cli import main
+from pathtracer_core.downstream.random_sets import random_aucs
 from pathtracer_core.downstream.wording import methods_paragraph
 from pathtracer_core.runs.analysis import change_reference
 
@@ -43,6 +44,10 @@ def test_a_coverage_that_no_set_has_is_refused_with_the_best(simulated, sets):
     with pytest.raises(core.InputError, match="the best has 50%") as refused:
         scored(simulated, {name: sets[name] for name in ("half", "sliver")}, min_coverage=80)
     assert refused.value.setting == "min_coverage"
+
+
+def test_random_sets_count_as_wholly_measured(simulated, sets):
+    assert random_aucs(scored(simulated, sets, min_coverage=50, reference="tissue=normal")).between(0, 1).all()
 
 
 @pytest.mark.slow
