@@ -67,13 +67,13 @@ def _from_head(draw: Any) -> Any:
 
 def _readings(read: Preview, gaps: int | None = None) -> Any:
     reading, (low, high) = read.reading, read.value_range
-    transform = (
-        "left as they are" if reading["transform"] == "none" else f"taken to {value_label(reading['transform'])}"
-    )
+    kept = {"none": "left as they are", "downsample": f"downsampled to {int(reading.get('depth', 0)):,} reads"}
+    transform = kept.get(reading["transform"]) or f"taken to {value_label(reading['transform'])}"
+    platform = f" of {reading['platform']}" if "platform" in reading else ""
     missing = "None missing" if not read.missing_share else f"{100 * read.missing_share:.2g}% missing"
     lines = [
         value_label(reading["orientation"]),
-        reading["id_type"][:1].upper() + reading["id_type"][1:],
+        reading["id_type"][:1].upper() + reading["id_type"][1:] + platform,
         f"{reading['scale'].capitalize()} ({_number(low, 3)} to {_number(high, 3)}), {transform}",
         missing + (f"; {gaps:,} to impute" if gaps else "" if read.whole else " in the first rows"),
     ]

@@ -24,7 +24,7 @@ from pathtracer_core.inputs.formats.matrix import index_labels, texts
 from pathtracer_core.inputs.formats.numbers import MISSING
 from pathtracer_core.inputs.formats.tables import Row, cell_text, numbered, open_table
 from pathtracer_core.inputs.identifiers import recognised_share
-from pathtracer_core.inputs.set_layouts import Listed, listed_sets, names_sets, split_gene_list
+from pathtracer_core.inputs.set_layouts import Listed, is_membership, listed_sets, names_sets, split_gene_list
 from pathtracer_core.settings import Settings
 
 _SET_NAME = re.compile(r"(\w*name|set|term|pathway|title|id)", re.IGNORECASE)
@@ -75,7 +75,9 @@ def _file_rows(file: InputFile) -> list[Row]:
 
 
 def _refuse_measurements(head: list[Row], file: InputFile) -> None:
-    if looks_like_matrix(head) and not names_sets(head[find_header(head)]) and not file.settings.set_layout:
+    if file.settings.set_layout or not looks_like_matrix(head):
+        return
+    if not (names_sets(head[find_header(head)]) or is_membership(head)):
         raise file.error("holds measurements, not gene sets. If it is the expression matrix, the files are swapped.")
 
 
@@ -100,7 +102,7 @@ def _is_json(file: InputFile) -> bool:
         return False
     with closing(read_lines(file)) as lines:
         start = "".join(line.strip()[:9] for line in islice(lines, 5))
-    return bool(re.match(r'(\[\s*)?\{\s*"', start))
+    return bool(re.match(r'[\[{][\s{]*"', start))
 
 
 def _from_json(file: InputFile) -> list[Listed]:
@@ -111,17 +113,22 @@ def _from_json(file: InputFile) -> list[Listed]:
         lines.append(line)
     with file.reading(orjson.JSONDecodeError):
         content = orjson.loads("".join(lines))
-    listed = []
-    for key, entry in content.items() if isinstance(content, dict) else (("", entry) for entry in content):
-        name = key
-        if isinstance(entry, dict) and (lists := [field for field in entry.values() if isinstance(field, list)]):
-            names = (value for title, value in entry.items() if _SET_NAME.fullmatch(title))
-            name = key or next(names, "")
-            entry = max(
-                lists, key=lambda cells: (recognised_share(texts(cells), numbers=False) * len(cells), len(cells))
-            )
-        listed.append(_given(name, entry))
-    return listed
+    if isinstance(content, list) and all(isinstance(entry, str) for entry in content):
+        content = {file.name.split(".")[0]: content}
+    entries = content.items() if isinstance(content, dict) else (("", entry) for entry in content)
+    return [listed for name, entry in entries for listed in _from_record(name, entry)]
+
+
+def _from_record(name: str, entry: object) -> list[Listed]:
+    fields = entry if isinstance(entry, dict) else {}
+    lists = {title: texts(field) for title, field in fields.items() if isinstance(field, list)}
+    if not lists:
+        return [_given(name, entry)]
+    name = name or next((str(field) for title, field in fields.items() if _SET_NAME.fullmatch(title)), "")
+    genes = [title for title, cells in lists.items() if recognised_share(cells, numbers=False) > 0.5]
+    if len(genes) > 1:
+        return [_given(f"{name}: {title}", lists[title]) for title in genes]
+    return [_given(name, lists[genes[0]] if genes else max(lists.values(), key=len))]
 
 
 def _path(source: object) -> Path:

@@ -1,7 +1,7 @@
 """Where a table has its sets and their genes: in rows, in columns, or in a column of sets beside one of genes."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,6 +39,12 @@ def names_sets(header: Row) -> bool:
     return any(map(_GENE_COLUMN.fullmatch, names)) and any(
         _SET_HEADING.fullmatch(name) or _WEIGHT.fullmatch(name) for name in names
     )
+
+
+def is_membership(rows: Sequence[Row]) -> bool:
+    """Whether this is a table of genes by sets, with 1 where a set has the gene."""
+    marks = {"0", "1", "TRUE", "FALSE", ""}
+    return len(rows) > 2 and max(map(len, rows)) > 2 and all(marks.issuperset(row[1:]) for row in rows[1:])
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +100,12 @@ def listed_sets(rows: list[Row], file: InputFile) -> list[Listed]:
     if not layout and (max(map(len, rows)) == 1 or (len(rows) == 1 and recognised_share(rows[0][:2]) == 1)):
         genes = [cell for row in rows for cell in row if not GENE_HEADING.fullmatch(heading(cell))]
         return [(file.name.split(".")[0], "", genes, None)]
+    if not layout and is_membership(rows):
+        names = rows[0][1 - max(map(len, rows)) :]
+        members = (
+            [row[0] for row in rows[1:] if row[at : at + 1] in (["1"], ["TRUE"])] for at in range(1, len(names) + 1)
+        )
+        return [(name, "", genes, None) for name, genes in zip(names, members, strict=True)]
     if layout not in (_ROWS, _COLUMNS) and (by_pairs := _from_pairs(rows, file)) is not None:
         return by_pairs
     if layout == _COLUMNS or (not layout and _in_columns(rows, file)):
@@ -141,12 +153,8 @@ def _from_rows(rows: Sequence[Row], file: InputFile) -> list[Listed]:
     if titles := [row[0] for row in rows if len(row) == 1]:
         file.note("has lines with no genes, which were skipped", titles)
     rows = [row for row in rows if len(row) > 1]
-    if (
-        rows
-        and heading(rows[0][1]) in ("description", "desc")
-        and any(heading(cell).startswith("gene") for cell in rows[0][2:3])
-    ):
-        rows = rows[1:]
+    if rows and any(re.match("desc|gene", heading(cell)) and not cell.isupper() for cell in rows[0][1:2]):
+        rows = rows[1:] if heading(rows[0][:3][-1]).startswith("gene") else rows
     # One source named on every row is a description, even if it is a gene's symbol too.
     seconds = [row[1] for row in rows if row[1] != row[0] and re.fullmatch(r"[A-Z][\w-]{1,9}|ENS.*", row[1])]
     varied = len(set(seconds)) > 1 or len(rows) < 3
@@ -215,13 +223,14 @@ def _columns(cells: list[list[str]], headed: bool) -> list[_Column]:
     if not headed and len(cells[0]) > 1:
         bodies = (_Column(column[0], column[1:]) for column in cells)
         tops = [_Column("", [body.title]).known for body in bodies if body.known > 0.5 and body.some]
-        headed = (bool(tops) and not any(tops)) or not cells[0][0]
+        grouped = any(len(column) > 4 and min(Counter(column[1:]).values()) > 1 for column in cells)
+        headed = (not any(tops) if tops else grouped) or not cells[0][0]
         # A set's name comes again below, where a heading does not.
         headed = headed and not any(column[0] and column[0] in column[1:] for column in cells)
     titles = numbered((headed and column[0]) or str(at + 1) for at, column in enumerate(cells))
     columns = [_Column(title, column[headed:]) for title, column in zip(titles, cells, strict=True)]
     numbering = len(columns) > 2 and counts_rows(columns[0].cells) and not columns[0].headed(_SET_HEADING)
-    return [column for column in columns[numbering:] if column.some]
+    return [column for column in columns[numbering:] if any(cell.lower() not in MISSING for cell in column.some)]
 
 
 def _chosen(columns: Sequence[_Column], layout: str, file: InputFile) -> tuple[_Column | None, _Column]:
@@ -245,7 +254,7 @@ def _sets_and_genes(
         return None
     others = [column for column in columns if column not in holding and not column.headed(_WEIGHT)]
     # Genes in several columns are a set's own, or a set each, unless another column puts the rows in groups.
-    if len(holding) > 1 and not declared and not any(column.repeats for column in others[:1]):
+    if len(holding) > 1 and not declared and (len(holding) > 3 or not any(column.repeats for column in others[:1])):
         return None
     naming = _set_columns(others, holding[0])
     if len(holding) * max(len(naming), 1) > 1:
@@ -267,9 +276,13 @@ def _gene_columns(columns: Sequence[_Column], declared: bool) -> list[_Column]:
     most = max((column.distinct for column in known), default=0)
     known = [column for column in known if not (column.repeats and column.distinct * 2 <= most)]
     known = [column for column in known if not column.numeric] or known
-    found = [column for column in headed if column in known or declared] or known or headed
-    if not found and len(columns) == 2:
-        return [max(reversed(columns), key=lambda column: not column.repeats)]
+    found = headed if declared else known or headed
+    found = [column for column in found if not column.numeric or column.known <= 0.5 or column in known]
+    # Of unknown IDs, the one column that does not repeat holds the genes.
+    if not found and len(varied := [column for column in columns if not column.repeats]) == 1 < len(columns):
+        return varied
+    if not found and len(columns) == 2 and columns[0].distinct < len(columns[0].some):
+        return [columns[1]]
     found.sort(
         key=lambda column: (column.numeric, -len(human_symbols().intersection(column.some)) // 10, -column.known)
     )
@@ -291,7 +304,8 @@ def _set_columns(others: Sequence[_Column], genes: _Column) -> list[_Column]:
     elif sum(len(_genes([cell])) for cell in genes.some) < 2 * len(genes.some):
         # With a gene to a row, a column that changes with the gene describes it.
         grouping = [column for column in others if column.groups * 2 <= len(column.cells)]
-        others = grouping or (others if len(others) == 1 and not others[0].numeric else [])
+        sole = len(others) == 1 and not others[0].numeric
+        others = grouping or (others if sole and (others[0].groups < len(genes.cells) or len(genes.cells) < 4) else [])
     others = [column for column in others if not column.numeric] or [
         column for column in others if all(cell.isdigit() for cell in column.some)
     ]

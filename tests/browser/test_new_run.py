@@ -286,3 +286,15 @@ def test_a_draft_takes_a_probe_table_by_key_and_proposes_only_what_holds(simulat
     )
     assert (tumours.reference, tumours.survival) == (None, "os_months,os_event")
     assert censored.survival is None
+
+
+def test_a_table_of_sets_with_two_readings_is_settled_from_a_menu(dashboard, server, tmp_path):
+    genes = list(core.read_gene_sets("hallmark")["HALLMARK_HYPOXIA"].genes[:60])
+    sets = pd.DataFrame({"Gene": genes, "Programme": np.repeat(["a", "b", "c"], 20), "Arm": ["p", "q"] * 30})
+    sets.to_csv(tmp_path / "sets.csv", index=False)
+    pd.DataFrame(np.random.default_rng(0).poisson(2, (60, 8)), genes, list("ABCDEFGH")).to_csv(tmp_path / "x.csv")
+    dashboard.open(f"/new?{stored(server, expression=tmp_path / 'x.csv', gene_sets=tmp_path / 'sets.csv')}")
+    status(dashboard, "gene_sets").get_by_placeholder("Choose one").click()
+    dashboard.page.get_by_role("option", name="Programme,Gene").click()
+    assert dashboard.settle().facts("new-counts")["Pathways to score"] == "3 of 3"
+    expect(dashboard.panel("new-readings")).to_contain_text("downsampled")

@@ -122,6 +122,9 @@ def set_files(save):
     yield save(PAIRS.replace({"one": "MYC", "two": "TP53"}), "regulons.txt", index=False, header=False), ("MYC", "TP53")
     yield save(pd.DataFrame({"one": A, "two": B}, range(1, 21)), "columns.csv"), names
 
+    yield save(pd.get_dummies(PAIRS.set_index("gene")["set"]).astype(int), "membership.tsv"), names
+    yield save(pd.DataFrame({"Genes up": A, "Target": B}), "lists.csv", index=False), ("Genes up", "Target")
+
     yield FILES / "msigdb-json/sets.json", ("SET_A", "SET_B")
     yield save(json.dumps({"one": A, "two": B}), "sets.txt.gz"), names
     records = [

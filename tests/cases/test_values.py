@@ -17,6 +17,8 @@ FILES = Path(__file__).with_name("files")
 SETS = FILES / "logged-counts/sets.gmt"
 COUNTS = pd.read_table(FILES / "logged-counts/counts.tsv", index_col=0)
 LOGS = np.log2(COUNTS / COUNTS.sum() * 1e6 + 1).round(3).sort_index()
+#: As log2(TPM + 1) does, these come close to zero.
+LOW = (LOGS - 4).abs() + 0.1
 
 
 def expression(frame):
@@ -72,13 +74,30 @@ def test_zero_intensities_are_missing(run, save):
 
 @pytest.mark.parametrize(
     ("values", "code", "cells"),
-    [(LOGS, -9999, 1), (LOGS, 853, 1), (LOGS - 10, 999, 90), (COUNTS, -1, 90), (COUNTS, 4e9, 1), (2**LOGS, -99, 9)],
+    [
+        (LOGS, -9999, 1),
+        (LOGS, 853, 1),
+        (LOGS - 10, 999, 90),
+        (COUNTS, -1, 90),
+        (COUNTS, 4e9, 1),
+        (2**LOGS, -99, 9),
+        (LOW, -1, 9),
+        (LOW, 0, 90),
+    ],
 )
 def test_a_code_or_a_wild_cell_is_a_gap(run, save, values, code, cells):
     damaged = np.isin(np.arange(values.size), np.arange(cells) * 37).reshape(values.shape)
     result = run(save(values.mask(damaged, code), "x.tsv"), sets=SETS)
     assert_same(result.cohort.expression, expression(values.mask(damaged)))
     assert len(named(result.findings, "count as missing")) == cells
+
+
+def test_genes_that_are_off_in_a_group_and_clipped_ratios_are_measured():
+    off = LOW.copy()
+    off.iloc[:15, :6] = 0
+    ratios = LOGS.sub(LOGS.mean(axis=1), axis=0).mask(np.eye(*LOGS.shape, dtype=bool), -3)
+    for values in (off, ratios):
+        assert_same(expression(values), values)
 
 
 def test_the_transform_none_keeps_every_number():

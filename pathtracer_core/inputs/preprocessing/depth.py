@@ -8,8 +8,9 @@ import numpy as np
 
 from pathtracer_core.inputs.formats.matrix import row_slices
 
-#: With fewer reads than this for each gene seen, depth decides which genes are zero, and CPM cannot undo that.
-_SHALLOW = 10
+#: With fewer reads than this for each gene seen, depth decides which genes are zero, and CPM cannot undo that. The
+#: second limit holds where depths are uneven, as there the shallower samples are still plainly the noisier.
+_SHALLOW, _SHALLOW_IF_UNEVEN, _UNEVEN = 10, 40, 1.5
 #: The share of libraries that may stay under the common depth, so that the poorest few do not set it.
 _POOREST = 0.05
 
@@ -36,8 +37,8 @@ def find_base(some: np.ndarray) -> float | None:
 def are_scaled_intensities(some: np.ndarray, base: float) -> bool:
     """Old arrays' intensities are whole too. But few are at the floor, and all samples are on one level already."""
     zeros, ones = (np.sum(np.abs(some - math.log(count + 1, base)) < 0.05) for count in (0, 1))
-    levels = np.nansum(some, axis=0, dtype=np.float64) / np.maximum(np.sum(~np.isnan(some), axis=0), 1)
-    return bool(ones > max(2 * zeros, 20) and levels.std() * math.log2(base) < 0.25)
+    levels = np.quantile(np.nan_to_num(some), 0.75, axis=0) * math.log2(base)
+    return bool(ones > max(2 * zeros, 20) and levels.std() < 0.1)
 
 
 def unlogged(values: np.ndarray, base: float) -> np.ndarray:
@@ -53,7 +54,11 @@ def unlogged(values: np.ndarray, base: float) -> np.ndarray:
 
 def is_shallow(totals: np.ndarray, detected: np.ndarray) -> bool:
     """Of libraries with these sums, and these numbers of genes above zero."""
-    return len(totals) > 0 and bool(np.quantile(totals / np.maximum(detected, 1), 0.25) < _SHALLOW)
+    if not len(totals):
+        return False
+    low, high = np.quantile(totals, [0.1, 0.9])
+    limit = _SHALLOW_IF_UNEVEN if high > _UNEVEN * low else _SHALLOW
+    return bool(np.quantile(totals / np.maximum(detected, 1), 0.25) < limit)
 
 
 def common_depth(totals: np.ndarray) -> int:
