@@ -1,6 +1,6 @@
 """New samples on a stored run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,10 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs.new_samples import load_new_samples
+from pathtracer_core.inputs.loading import match_phenotype
+from pathtracer_core.inputs.new_samples import NewSamples, load_new_samples
 from pathtracer_core.methods.steps import Context, apply_steps
 from pathtracer_core.parallel import run_batches
+from pathtracer_core.runs.cohorts import alignment
+from pathtracer_core.runs.cohorts.identity import same_samples
+from pathtracer_core.runs.cohorts.outcomes import frozen_tests, independent_design
 from pathtracer_core.runs.direction import all_members
 from pathtracer_core.runs.run import Run, member_rows
 from pathtracer_core.runs.storage import load_run
@@ -48,6 +53,13 @@ class Projection:
     reading: Mapping[str, str]
     findings: tuple[Finding, ...]
     main_layer: str
+    #: A row for each new sample. It has no columns if nothing is known of them.
+    phenotype: pd.DataFrame
+    #: The samples that the run has too; and of those, the ones whose labels shaped its scores.
+    own: tuple[str, ...]
+    trained_on: tuple[str, ...]
+    #: Each pathway's test against the new samples' outcome, if one was named.
+    pathways: pd.DataFrame | None = None
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -60,13 +72,52 @@ class Projection:
         return self.distance > _FAR
 
 
-def project(run: Run | str | Path, expression: Any, *, workers: int | None = None, **settings: Any) -> Projection:
-    """Score new samples (a file, or genes by samples) on a run or its folder. `settings` say how to read them."""
+def project(
+    run: Run | str | Path,
+    expression: Any,
+    phenotype: Any = None,
+    *,
+    align: bool = False,
+    like: Sequence[str] | str = (),
+    workers: int | None = None,
+    **settings: Any,
+) -> Projection:
+    """Score new samples (a file, or genes by samples) on a run or its folder. `settings` say how to read them.
+
+    `align` first brings a whole cohort from another platform onto the scale of the run's comparable samples, which
+    `like="COLUMN=VALUE"` narrows. With `survival=` or `outcome=`, the scores are tested against `phenotype`.
+    """
     run = run if isinstance(run, Run) else load_run(run)
     chosen = Settings.from_mapping({"gene_ids": run.settings.gene_ids, **settings})
+    if align:
+        cohort = alignment.read_for(run, expression, phenotype, chosen)
+        new, traits = alignment.align(run, cohort, [like] if isinstance(like, str) else like), cohort.phenotype
+    elif like or chosen.transform != Settings.transform:
+        raise InputError("Only an aligned cohort has a transform and like samples of its own.", setting="align")
+    else:
+        new, traits = _as_measured(run, expression, phenotype, chosen)
+    placed = place(run, new, traits, workers=workers)
+    if not (chosen.survival or chosen.outcome or chosen.covariates):
+        return placed
+    if traits.columns.empty:
+        raise InputError("Testing an outcome needs the new samples' phenotype table.", setting="phenotype")
+    design = independent_design(traits, chosen, placed.trained_on)
+    tests = frozen_tests(placed.scores, design, chosen, workers=workers)
+    return replace(placed, pathways=tests, findings=(*placed.findings, *design.findings))
+
+
+def _as_measured(run: Run, expression: Any, phenotype: Any, settings: Settings) -> tuple[NewSamples, pd.DataFrame]:
     # A run that matched IDs literally can still take a file with other IDs, if that is asked for.
-    cohort = replace(run.cohort, reading={**run.cohort.reading, "gene_ids": chosen.gene_ids})
-    new = load_new_samples(expression, cohort, chosen)
+    cohort = replace(run.cohort, reading={**run.cohort.reading, "gene_ids": settings.gene_ids})
+    new = load_new_samples(expression, cohort, settings)
+    if phenotype is None:
+        return new, pd.DataFrame(index=new.expression.columns)
+    traits, findings = match_phenotype(phenotype, new.expression.columns, settings)
+    return replace(new, findings=(*new.findings, *findings)), traits
+
+
+def place(run: Run, new: NewSamples, phenotype: pd.DataFrame, *, workers: int | None = None) -> Projection:
+    """Score samples that are on the run's genes and scale."""
     values, filled = new.expression.to_numpy(), np.asarray(new.missing)
     members = list(member_rows(run.cohort, run.scaling, run.pathways.index).items())
     batches = [members[start : start + _PATHWAYS_PER_BATCH] for start in range(0, len(members), _PATHWAYS_PER_BATCH)]
@@ -90,9 +141,28 @@ def project(run: Run | str | Path, expression: Any, *, workers: int | None = Non
     layers = {name: frame(name).where(enough) for name in run.layers}
     distance = frame("distance").where(enough)
     findings = (*new.findings, *_findings(enough, distance))
+    known = same_samples(new.expression, run.cohort.expression, ~new.expression.index.isin(new.absent))
     return Projection(
-        layers, measured, distance, new.expression, filled, new.absent, new.reading, findings, run.testable_layer
+        layers,
+        measured,
+        distance,
+        new.expression,
+        filled,
+        new.absent,
+        new.reading,
+        findings,
+        run.testable_layer,
+        phenotype,
+        tuple(known.index),
+        tuple(known.index[known.isin(_labelled(run))]),
     )
+
+
+def _labelled(run: Run) -> pd.Index:
+    """The samples whose outcome or group the scores were fitted to."""
+    if run.method.supervised:
+        return run.samples
+    return run.samples[run.references] if run.method.needs_reference else run.samples[:0]
 
 
 def _transform(

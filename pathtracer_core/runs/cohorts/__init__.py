@@ -1,0 +1,1 @@
+"""Other cohorts on a run: aligned with it, tested, and kept with it."""
