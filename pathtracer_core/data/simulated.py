@@ -1,11 +1,13 @@
 """A seeded cohort with known answers, for the example run, the tests and the scale benchmarks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from pathtracer_core.inputs.cohort import GeneSet
+
+Bend = tuple[float, float, float]
 
 SUBTYPES = ("A", "B", "C")
 #: Log hazard ratio per SD of a prognostic pathway's activity. In a sex-dependent one, women have its negative.
@@ -50,6 +52,8 @@ class SimulatedCohort:
     #: By pathway: kind; shape (open, loop, fold, null, or mixed for a drawn set); and the effects tumour, survival
     #: and sex_interaction (each true or false) and subtype (the one that stands out, or empty).
     truth: pd.DataFrame
+    #: By planted pathway: its arc, as in _BENDS, and the plane of its genes that the arc lies in.
+    layouts: dict[str, tuple[Bend, np.ndarray]] = field(default_factory=dict, repr=False)
 
 
 def simulate_cohort(
@@ -69,8 +73,13 @@ def simulate_cohort(
 
     values = rng.standard_normal((total, n_samples), np.float32)
     members = np.split(np.arange(ends[-1]), ends[:-1])
-    for rows, kind, subtype in zip(members, planted["kind"], planted["subtype"], strict=True):
-        values[rows] += _signal(kind, _progress(kind, subtype, phenotype, drivers, rng), len(rows), rng)
+    layouts = {}
+    for rows, (name, kind, subtype) in zip(members, planted[["kind", "subtype"]].itertuples(), strict=True):
+        progress = _progress(kind, subtype, phenotype, drivers, rng)
+        bend = _BENDS[kind] if kind in _BENDS else _gentle_arc(rng)
+        arc = _arc(kind, bend, progress, rng)
+        layouts[name] = bend, _plane(len(rows), rng)
+        values[rows] += layouts[name][1] @ arc
     _add_background(values[ends[-1] :], (phenotype["tissue"] == "tumour").to_numpy(), rng)
     values *= rng.uniform(0.3, 0.6, (total, 1)).astype(np.float32)
     values += rng.uniform(7, 12, (total, 1)).astype(np.float32)
@@ -82,7 +91,27 @@ def simulate_cohort(
         for name, kind, rows in zip(truth.index, truth["kind"], members, strict=True)
     }
     expression = pd.DataFrame(values, pd.Index(genes, name="gene"), phenotype.index.rename(None), copy=False)
-    return SimulatedCohort(expression, gene_sets, phenotype, truth)
+    return SimulatedCohort(expression, gene_sets, phenotype, truth, layouts)
+
+
+def simulate_validation(first: SimulatedCohort, n_samples: int = 200, *, seed: int = 1) -> SimulatedCohort:
+    """Other patients with the same biology, on a noisier platform that has its own scale and lacks a tenth of the genes.
+
+    About 15% of the samples are normal. Only the genes of planted pathways are measured.
+    """
+    rng = np.random.default_rng([seed, n_samples])
+    phenotype, drivers = _samples(n_samples, rng)
+    parts = []
+    for name, (bend, plane) in first.layouts.items():
+        kind, subtype = first.truth.loc[name, ["kind", "subtype"]]
+        signal = plane @ _arc(kind, bend, _progress(kind, subtype, phenotype, drivers, rng), rng)
+        parts.append(pd.DataFrame(signal + rng.normal(0, 1.3, signal.shape), list(first.gene_sets[name].genes)))
+    values = pd.concat(parts).sample(frac=0.9, random_state=rng).sort_index().rename_axis("gene")
+    values = values * rng.uniform(0.2, 0.8, (len(values), 1)) + rng.uniform(5, 10, (len(values), 1))
+    phenotype = phenotype.rename(index=lambda name: name.replace("SIM", f"VAL{seed}"))
+    phenotype["patient"] = phenotype["patient"].str.replace("SIM", f"VAL{seed}")
+    expression = values.astype(np.float32).set_axis(phenotype.index.rename(None), axis=1)
+    return SimulatedCohort(expression, first.gene_sets, phenotype, first.truth, first.layouts)
 
 
 def _truth(n_pathways: int) -> pd.DataFrame:
@@ -150,21 +179,25 @@ def _progress(
     return np.where(phenotype["tissue"] == "tumour", 0.08 + 0.92 * progress, rng.normal(0.02, 0.02, n_samples))
 
 
-def _signal(kind: str, progress: np.ndarray, n_genes: int, rng: np.random.Generator) -> np.ndarray:
-    """Genes by samples: an arc of an ellipse, laid in a random plane of the genes."""
-    degrees, width, depth = _BENDS[kind] if kind in _BENDS else _gentle_arc(rng)
+def _arc(kind: str, bend: Bend, progress: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each sample's two coordinates on an arc of an ellipse."""
+    degrees, width, depth = bend
     angle = np.radians(degrees) * (progress - 0.5)
     arc = np.stack([width * np.sin(angle), depth * (np.cos(angle) - np.cos(angle).mean())])
     if kind == "fold":
         inside = (progress > 0.08) & (rng.random(len(progress)) < _FILLING)
         arc[:, inside] *= rng.random(inside.sum())
-    # Most of a pathway's genes move the same way, which gives it a direction.
+    return arc
+
+
+def _plane(n_genes: int, rng: np.random.Generator) -> np.ndarray:
+    """Genes by two random axes. Most of the genes move the same way along the first, which gives a direction."""
     weights = rng.normal([[0.8 * rng.choice([-1, 1]), 0]], [[0.6, 1]], (n_genes, 2))
     plane, triangle = np.linalg.qr(weights)
-    return np.sqrt(n_genes) * (plane * np.sign(np.diag(triangle))) @ arc
+    return np.sqrt(n_genes) * (plane * np.sign(np.diag(triangle)))
 
 
-def _gentle_arc(rng: np.random.Generator) -> tuple[float, float, float]:
+def _gentle_arc(rng: np.random.Generator) -> Bend:
     """As in _BENDS, for an arc of a circle that is 4.5 long."""
     degrees = rng.uniform(20, 100)
     radius = 4.5 / np.radians(degrees)

@@ -20,6 +20,8 @@ from pathtracer_core.inputs.probes import as_id, find_platform, probe_genes
 from pathtracer_core.inputs.set_layouts import split_gene_list
 from pathtracer_core.settings import Settings
 
+NOT_IN_MATRIX = "in the gene sets but not in the matrix"
+
 #: The rows of totals that HTSeq, STAR and spreadsheets add. They would distort a library's size.
 _TOTALS = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?|sum|mean|average)")
 #: How spike-ins and control probes are named or classed. They are added in one amount, whatever a sample's RNA.
@@ -170,7 +172,7 @@ def cut_sets(
     renamed = tuple(f"{name} → {gene}" for name, gene in sorted(mapped.items()))
     findings = [
         Finding("gene", "of the gene sets matched by another ID", renamed, left_out=False),
-        Finding("gene", "in the gene sets but not in the matrix", tuple(sorted(asked - found.keys() - mapped.keys()))),
+        Finding("gene", NOT_IN_MATRIX, tuple(sorted(asked - found.keys() - mapped.keys()))),
     ]
     return sets, [finding for finding in findings if finding.names]
 

@@ -121,7 +121,7 @@ def _contents(run: Run) -> dict[str, Any]:
             for name, found in run.cohort.gene_sets.items()
         },
         "pathways": run.pathways.index.tolist(),
-        "table": _columns(run.pathways),
+        "table": frame_as_columns(run.pathways),
         "layers": list(run.layers),
         "steps": {step.kind: list(step.arrays) for step in run.steps},
         "origins": dict(run.cohort.origins),
@@ -135,12 +135,12 @@ def _phenotype(cohort: Cohort) -> bytes:
     return orjson.dumps(
         [
             {**column, "derived": column["name"] in cohort.derived, "added": column["name"] in cohort.added}
-            for column in _columns(cohort.phenotype)
+            for column in frame_as_columns(cohort.phenotype)
         ]
     )
 
 
-def _columns(frame: pd.DataFrame) -> list[dict[str, Any]]:
+def frame_as_columns(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """JSON has no NaN or infinity: the first is written as null, the second as text."""
     return [
         {"name": name, **_type(values), "values": [_cell(value) for value in values.tolist()]}
@@ -164,7 +164,7 @@ def _values(column: dict[str, Any]) -> np.ndarray:
     return np.array([np.nan if value is None else value for value in column["values"]], column["type"])
 
 
-def _frame(columns: list[dict[str, Any]], index: pd.Index) -> pd.DataFrame:
+def columns_as_frame(columns: list[dict[str, Any]], index: pd.Index) -> pd.DataFrame:
     typed = {column["name"]: _values(column) for column in columns}
     ordered = {column["name"]: pd.CategoricalDtype(column["levels"], True) for column in columns if "levels" in column}
     return pd.DataFrame(typed | {name: pd.Categorical(typed[name], dtype=ordered[name]) for name in ordered}, index)
@@ -178,7 +178,7 @@ def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
     findings = tuple(Finding(**{**found, "names": tuple(found["names"])}) for found in contents["findings"])
     cohort = Cohort(
         pd.DataFrame(arrays["expression"], pd.Index(contents["genes"], name="gene"), samples),
-        _frame(phenotype, samples),
+        columns_as_frame(phenotype, samples),
         {name: GeneSet(tuple(genes), text, *rest) for name, (text, genes, *rest) in contents["gene_sets"].items()},
         arrays["imputed"],
         manifest["reading"],
@@ -196,7 +196,7 @@ def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
     return Run(
         cohort,
         settings,
-        _frame(contents["table"], pathways),
+        columns_as_frame(contents["table"], pathways),
         {name: pd.DataFrame(values, pathways, samples) for name, values in layers.items()},
         models,
         Scaling(centre, spread, contents["floor"]),

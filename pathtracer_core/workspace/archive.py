@@ -1,6 +1,6 @@
 """A run as one zip file, to move it to another server.
 
-An archive holds run.json and store/ only. The tables are written afresh on import, so that nothing a
+An archive holds run.json, store/ and cohorts/ only. The tables are written afresh on import, so that nothing a
 spreadsheet would run travels in it.
 """
 
@@ -21,6 +21,7 @@ import orjson
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.limits import TABLE_SIZE, UNPACKED_SIZE, memory_at_hand
+from pathtracer_core.runs.cohorts.attached import COHORTS, ID, attached_cohorts
 from pathtracer_core.runs.folders import MANIFEST
 from pathtracer_core.runs.integrity import MANIFEST_BYTES
 from pathtracer_core.runs.storage import STORE
@@ -29,7 +30,7 @@ from pathtracer_core.workspace.processes import ends_within, start_module
 from pathtracer_core.workspace.workspace import Workspace
 
 #: All that is ever unpacked. No other name reaches a path.
-_MEMBER = re.compile(rf"{re.escape(MANIFEST)}|{STORE}/\w[\w.-]{{0,99}}\.(npy|json)", re.ASCII)
+_MEMBER = re.compile(rf"{re.escape(MANIFEST)}|({STORE}|{COHORTS}/{ID.pattern})/\w[\w.-]{{0,99}}\.(npy|json)", re.ASCII)
 _MOST_MEMBERS = 1000
 #: An import may take this much memory, and some times the archive's own size, for this long.
 _BASE_BYTES, _TIMES_ITS_SIZE, _SECONDS = 1e9, 8, 600
@@ -48,8 +49,8 @@ class _ZipSource(io.FileIO):
 def export_run(workspace: Workspace, run_id: str) -> IO[bytes]:
     """The archive, in a temporary file that goes when it is closed. Its comment carries the run's name."""
     folder, entry = workspace.finished_folder(run_id), workspace.entry(run_id)
-    workspace.open(run_id)  # so that a damaged run is not taken for a backup
-    names = [path.relative_to(folder).as_posix() for path in [folder / MANIFEST, *sorted((folder / STORE).iterdir())]]
+    attached_cohorts(workspace.open(run_id), folder)  # so that a damaged run is not taken for a backup
+    names = [path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*"))]
     file = tempfile.TemporaryFile(dir=workspace.data_dir / "scratch")  # noqa: SIM115
     # Not compressed: measured values barely shrink, and the download can start at once.
     with disk.explain_full_disk(), zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
@@ -80,8 +81,8 @@ def _unpack(path: Path, file_name: str, folder: Path) -> dict[str, Any]:
         with _ZipSource(path) as file, zipfile.ZipFile(file) as archive:
             members = _members(archive, file_name)
             disk.require_space(folder.parents[1], 3 * _checked_size(members, file_name))
-            (folder / STORE).mkdir(parents=True)
             for name, member in members.items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(member) as source, (folder / name).open("wb") as target:
                     shutil.copyfileobj(source, target)
             return _label(archive.comment, file_name)

@@ -4,6 +4,9 @@ import time
 
 from pathtracer_core.data import ENDOMETRIAL
 from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.runs.cohorts.alignment import read_for
+from pathtracer_core.runs.cohorts.attached import ValidationCohort, scored_cohort
+from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from pathtracer_core.workspace import disk
 from pathtracer_core.workspace.jobs import Example
@@ -20,6 +23,7 @@ EXAMPLES = {
     "example-endometrial-protein": ("Endometrial cancer, protein", _TP53),
     "example-endometrial-copy-number": ("Endometrial cancer, copy number", _TP53),
 }
+_VALIDATION_SIZES = {"Simulated hospital A": 220, "Simulated hospital B": 140}
 _BUNDLED = {
     "example-endometrial": ("rna.tsv.gz", "reactome"),
     "example-endometrial-protein": ("protein.tsv.gz", "wikipathways"),
@@ -51,3 +55,16 @@ def example_cohort(task: Example) -> Cohort:
         return load_cohort(simulated.expression, simulated.gene_sets, simulated.phenotype, task.settings)
     matrix, gene_sets = _BUNDLED[task.run]
     return load_cohort(ENDOMETRIAL / matrix, gene_sets, ENDOMETRIAL / "phenotype.tsv", task.settings)
+
+
+def example_validation(task: Example, run: Run) -> list[ValidationCohort]:
+    """The cohorts that an example comes with."""
+    from pathtracer_core.data.simulated import simulate_cohort, simulate_validation
+
+    if task.run != SIMULATED:
+        return []
+    first, settings, cohorts = simulate_cohort(), Settings(survival=task.settings.survival), []
+    for seed, (name, size) in enumerate(_VALIDATION_SIZES.items(), 1):
+        made = simulate_validation(first, size, seed=seed)
+        cohorts.append(scored_cohort(run, read_for(run, made.expression, made.phenotype, settings), name, settings))
+    return cohorts

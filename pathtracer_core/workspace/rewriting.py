@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pathtracer_core import limits
 from pathtracer_core.errors import InputError
+from pathtracer_core.runs.cohorts.attached import attach, attached_cohorts
 from pathtracer_core.runs.folders import MANIFEST, replace_file
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import load_run, read_manifest, save_run
@@ -25,6 +26,9 @@ def rewrite(source: Path, target: Path) -> None:
     limits.GENE_SETS.check(len(run.pathways), source.name)
     _try_out(run)
     save_run(run, target)
+    for cohort in attached_cohorts(run, source):
+        limits.check_shape(*cohort.expression.shape, source.name)
+        attach(run, target, cohort)
     provenance = {name: read_manifest(source)[name] for name in ("created", "versions")}
     replace_file(target / MANIFEST, (json.dumps(read_manifest(target) | provenance, indent=2) + "\n").encode())
 

@@ -16,6 +16,7 @@ from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.columns import condition, labels, levels, matching
 from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.inputs.genes import NOT_IN_MATRIX
 from pathtracer_core.inputs.loading import load_cohort
 from pathtracer_core.inputs.new_samples import NewSamples
 from pathtracer_core.inputs.patients import normal_samples
@@ -58,7 +59,8 @@ def align(run: Run, cohort: Cohort, like: Sequence[str] = ()) -> NewSamples:
             donors.fill(sample, exact=~present)
     absent = tuple(genes[~present])
     lacking = Finding("gene", "of the run missing from the file, and filled from its samples", absent, False)
-    findings = (Finding("file", matched, left_out=False), *cohort.findings, *reported(lacking))
+    read = (finding for finding in cohort.findings if finding.reason != NOT_IN_MATRIX)
+    findings = (Finding("file", matched, left_out=False), *read, *reported(lacking))
     frame = pd.DataFrame(values, genes, cohort.expression.columns, copy=False)
     return NewSamples(frame, absent, missing, findings, {**cohort.reading, "aligned": matched})
 

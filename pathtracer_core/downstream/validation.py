@@ -1,0 +1,133 @@
+"""A run's effects against those of its frozen scores in other cohorts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from pathtracer_core.errors import InputError
+from pathtracer_core.runs.cohorts.attached import ValidationCohort
+from pathtracer_core.runs.ranking import LEVEL
+from pathtracer_core.stats.adjust import adjust
+from pathtracer_core.stats.models.association import FRAGILE
+from pathtracer_core.stats.models.design import Design
+from pathtracer_core.stats.pooling import pool
+
+#: The rules for carrying a pathway forward, by the discovery column that must be under the level.
+CARRIED = {"p": f"p < {LEVEL} in discovery", "fdr": f"FDR < {LEVEL} in discovery", "all": "All pathways"}
+REPLICATED, OPPOSITE, UNCONFIRMED, UNTESTED, LEFT = "replicated", "opposite", "not replicated", "untested", "not carried"
+DISCOVERY, POOLED = "Discovery", "Pooled validation"
+#: By kind of outcome: the effect as it is shown, and whether that is the exponential of the coefficient.
+EFFECTS = {"survival": ("Hazard ratio", True), "binary": ("Odds ratio", True), "continuous": ("Slope", False)}
+
+_OUTCOMES = {"survival": "survival", "binary": "two groups", "continuous": "a number"}
+_MODELS = {"survival": "Cox", "binary": "logistic", "continuous": "linear"}
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """Discovery chooses what to test and which sign to expect. It is never pooled, as its hits are overstated."""
+
+    #: The run's own tests and their model.
+    discovery: pd.DataFrame
+    design: Design
+    cohorts: Sequence[ValidationCohort]
+    carried: str = "p"
+
+    def __post_init__(self) -> None:
+        if not self.cohorts:
+            raise InputError("Choose at least one cohort to validate in.")
+        for cohort in self.cohorts:
+            if cohort.design.kind != self.design.kind:
+                ours, theirs = _OUTCOMES[self.design.kind], _OUTCOMES[cohort.design.kind]
+                raise InputError(
+                    f"The discovery outcome is {ours}, but that of '{cohort.name}' is {theirs}. "
+                    "Choose another outcome, or leave that cohort out."
+                )
+
+    @cached_property
+    def _tests(self) -> list[pd.DataFrame]:
+        return [_with_honest_errors(cohort.tests) for cohort in self.cohorts]
+
+    @cached_property
+    def pooled(self) -> pd.DataFrame:
+        coef, se = (pd.concat([tests[name] for tests in self._tests], axis=1) for name in ("coef", "se"))
+        counts = {name: sum(tests[name].where(tests["se"].notna(), 0) for tests in self._tests) for name in ("n", "events")}
+        pooled = pool(coef, se).assign(**counts)
+        # One cohort needs no pooling, and its own test allows for a small sample.
+        for tests in self._tests:
+            alone = (pooled["cohorts"] == 1) & tests["se"].notna()
+            pooled.loc[alone, ["ci_low", "ci_high", "p"]] = tests.loc[alone, ["ci_low", "ci_high", "p"]]
+        return pooled
+
+    @cached_property
+    def pathways(self) -> pd.DataFrame:
+        """Every pathway's effects and verdict, those that replicate first. The FDR is over those carried forward."""
+        found, pooled = self.discovery, self.pooled
+        carried = found["coef"].notna() & (True if self.carried == "all" else found[self.carried] < LEVEL)
+        fdr = adjust(pooled["p"].where(carried).to_numpy(), "bh")
+        alike = np.sign(found["coef"]) == np.sign(pooled["coef"])
+        cases = {LEFT: ~carried, UNTESTED: pooled["p"].isna(), UNCONFIRMED: fdr >= LEVEL, OPPOSITE: ~alike}
+        verdict = np.select(list(cases.values()), list(cases), REPLICATED).astype(object)
+        each = {
+            f"{name} ({cohort.name})": tests[name]
+            for cohort, tests in zip(self.cohorts, self._tests, strict=True)
+            for name in ("coef", "se")
+        }
+        own = found[["coef", "se", "p", "fdr"]].add_suffix("_discovery")
+        table = pd.concat([own, pooled.assign(fdr=fdr, verdict=verdict), pd.DataFrame(each)], axis=1)
+        return table.iloc[np.lexsort((pooled["p"].fillna(2), ~carried, verdict != REPLICATED))]
+
+    def effects(self, pathway: str) -> pd.DataFrame:
+        """The rows of a forest plot: discovery, each cohort, and the pool."""
+        rows = [table.loc[pathway] for table in (self.discovery, *self._tests, self.pooled)]
+        names = pd.Index([DISCOVERY, *(cohort.name for cohort in self.cohorts), POOLED], name="cohort")
+        table = pd.DataFrame(rows, names)[["n", "events", "coef", "se", "ci_low", "ci_high", "p", "tau2", "i2"]]
+        weights = 1 / (table["se"].iloc[1:-1].to_numpy() ** 2 + np.nan_to_num(table["tau2"].iloc[-1]))
+        return table.assign(weight=[np.nan, *(weights / (np.nansum(weights) or 1)), np.nan])
+
+    @property
+    def paragraph(self) -> str:
+        """For the methods section of a paper."""
+        verdicts, name = self.pathways["verdict"], EFFECTS[self.design.kind][0].lower()
+        chosen = "All" if self.carried == "all" else f"With {CARRIED[self.carried]} ({_model(self.design)}),"
+        pooling = (
+            " Effects were pooled over these cohorts, without the discovery cohort, by a random-effects model (REML)."
+        )
+        return (
+            f"Scores were validated in {'; '.join(map(_described, self.cohorts))}. In each, every gene was given the "
+            "mean and SD that it had among comparable discovery samples, unmeasured genes were predicted from the "
+            f"discovery samples, and scores were computed with no refitting. The {name} per SD of each score was "
+            f"estimated by {_MODELS[self.design.kind]} regression.{pooling * (len(self.cohorts) > 1)} {chosen} "
+            f"{(verdicts != LEFT).sum():,} pathways were carried forward. Of these, {(verdicts == REPLICATED).sum():,} "
+            f"replicated, with the discovery effect's sign and a Benjamini-Hochberg FDR below {LEVEL} over those "
+            "carried forward."
+        )
+
+
+def _with_honest_errors(tests: pd.DataFrame) -> pd.DataFrame:
+    """An effect that rests on one outlier gets the standard error that its p without the outlier implies."""
+    fragile = tests["note"].str.contains(FRAGILE, na=False)
+    se = tests["se"].mask(fragile, tests["coef"].abs() / -ndtri(tests["p"] / 2)).where(tests["p"].notna())
+    margin = ndtri(0.975) * se
+    return tests.assign(
+        se=se,
+        ci_low=tests["ci_low"].mask(fragile, tests["coef"] - margin),
+        ci_high=tests["ci_high"].mask(fragile, tests["coef"] + margin),
+    )
+
+
+def _model(design: Design) -> str:
+    adjusted = f", adjusting for {', '.join(name for name, _ in design.terms)}" if design.terms else ""
+    return " and ".join(design.columns) + adjusted
+
+
+def _described(cohort: ValidationCohort) -> str:
+    design = cohort.design
+    counted = {"survival": "events", "binary": "cases"}.get(design.kind)
+    events = f", {design.response.sum():,.0f} {counted}" if counted else ""
+    like = f", matched to {' and '.join(cohort.like)}" if cohort.like else ""
+    return f"{cohort.name} ({len(design.rows):,} samples{events}, {cohort.measured.sum():,} genes{like}; {_model(design)})"

@@ -1,0 +1,128 @@
+"""A finding in other cohorts."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from pathtracer_core.downstream import validation as words
+from pathtracer_core.figures.points import coordinate_trace
+from pathtracer_core.figures.theme import GREY, INK, MUTED, PALETTE, format_p, new_figure, plain, wrapped
+
+_ROW_HEIGHT = 36
+_VERDICTS = {
+    words.LEFT: ("#d5dae1", "circle"),
+    words.UNCONFIRMED: (MUTED, "circle-open"),
+    words.OPPOSITE: (PALETTE[5], "x"),
+    words.REPLICATED: (PALETTE[0], "circle"),
+}
+_RULE = {"type": "line", "line": {"color": GREY, "width": 1}, "layer": "below"}
+
+
+def pooled_forest(effects: pd.DataFrame, kind: str, heterogeneity: str) -> go.Figure:
+    """`effects` are those of `Validation.effects`. A square's area is its cohort's weight in the diamond."""
+    name, rows = words.EFFECTS[kind][0], np.arange(len(effects))
+    coef, low, high = (effects[column].to_numpy(float) for column in ("coef", "ci_low", "ci_high"))
+    squares = [
+        {
+            "x": coef[part],
+            "y": rows[part],
+            "name": label,
+            "mode": "markers",
+            "marker": {"symbol": "square", "color": colour, "size": size},
+            "error_x": {"array": (high - coef)[part], "arrayminus": (coef - low)[part], "color": colour, "width": 0},
+            "hoverinfo": "skip",
+        }
+        for label, part, colour, size in (
+            (words.DISCOVERY, slice(1), MUTED, 8),
+            ("Cohorts", slice(1, -1), INK, (5 + 11 * effects["weight"].iloc[1:-1].fillna(0) ** 0.5).tolist()),
+        )
+    ]
+    diamond = {
+        "x": [low[-1], coef[-1], high[-1], coef[-1], low[-1]],
+        "y": rows[-1] + np.array([0, 0.25, 0, -0.25, 0]),
+        "name": words.POOLED,
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": PALETTE[0],
+        "hoverinfo": "skip",
+    }
+    cells = _cells(effects, kind)
+    look = {"y": rows, "mode": "text", "xaxis": "x2", "hoverinfo": "skip"}
+    numbers = [{"x": [x] * len(rows), "text": texts, "name": head, **look} for head, (x, texts) in cells.items()]
+    heads = {"tickvals": [x for x, _ in cells.values()], "ticktext": [f"<b>{head}</b>" for head in cells]}
+    labels = [*(wrapped(label, 20) for label in effects.index[:-1]), f"<b>{words.POOLED}</b>"]
+    bare = {"fixedrange": True, "showgrid": False, "showline": False}
+    corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "xanchor": "right", "yanchor": "top", "yshift": -6}
+    return new_figure(
+        [*squares, diamond, *numbers],
+        xaxis={"domain": [0, 0.42], **_effect_axis(np.append(low, high), kind, f"{name} per SD")},
+        xaxis2={"domain": [0.43, 1], "range": [0, 1], "side": "top", "anchor": "y", **heads, **bare},
+        yaxis={"tickvals": rows, "ticktext": labels, "range": [len(rows) - 0.5, -0.5], **bare},
+        shapes=[_zero("x"), {**_RULE, "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}],
+        annotations=[{"text": plain(heterogeneity), "showarrow": False, "font": {"color": MUTED}, **corner}],
+        height=80 + _ROW_HEIGHT * max(len(rows), 6),
+        showlegend=False,
+    )
+
+
+def replication_scatter(table: pd.DataFrame, titles: pd.Series, kind: str, chosen: str) -> go.Figure:
+    """Each pathway's effect in discovery against that in validation. `table` is `Validation.pathways`."""
+    points, name = table[["coef_discovery", "coef"]].to_numpy(float), words.EFFECTS[kind][0]
+    traces = []
+    for verdict, (colour, symbol) in _VERDICTS.items():
+        members = (table["verdict"] == verdict).to_numpy()
+        texts = [wrapped(title, 44, 3) for title in titles[table.index[members]]]
+        marker = {"color": colour, "symbol": symbol, "size": 7}
+        look = {"name": verdict.capitalize(), "mode": "markers", "marker": marker}
+        pointing = {"customdata": table.index[members], "hovertext": texts, "hoverinfo": "text"}
+        traces.append({**coordinate_trace(points[members]), **look, **pointing})
+    ring = {"mode": "markers", "marker": {"symbol": "circle-open", "size": 15, "color": INK}, "hoverinfo": "skip"}
+    return new_figure(
+        [*traces, {**coordinate_trace(points[table.index == chosen]), **ring, "showlegend": False}],
+        xaxis=_effect_axis(points[:, 0], kind, f"{name} per SD, discovery"),
+        yaxis=_effect_axis(points[:, 1], kind, f"{name} per SD, validation"),
+        shapes=[_zero("x"), _zero("y")],
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "reversed"},
+    )
+
+
+def effect_text(row: Any, kind: str) -> str:
+    """A row's coef, ci_low and ci_high, as the effect is shown."""
+    if np.isnan(row.coef):
+        return "no estimate"
+    values = np.array([row.coef, row.ci_low, row.ci_high], float)
+    ratio = words.EFFECTS[kind][1]
+    texts = (f"{x:.2f}" if ratio and x < 100 else f"{x:.3g}" for x in (np.exp(values.clip(max=99)) if ratio else values))
+    return "{} ({} to {})".format(*texts)
+
+
+def _cells(effects: pd.DataFrame, kind: str) -> dict[str, tuple[float, list[str]]]:
+    rows, counted = list(effects.itertuples()), {"survival": "Events / n", "binary": "Cases / n"}.get(kind, "n")
+    return {
+        counted: (0.16, [f"{row.events:,.0f} / " * (counted != "n") + f"{row.n:,.0f}" for row in rows]),
+        "Effect (95% CI)": (0.56, [effect_text(row, kind) for row in rows]),
+        "p": (0.91, [format_p(row.p) for row in rows]),
+    }
+
+
+def _zero(axis: str) -> dict[str, Any]:
+    other = "y" if axis == "x" else "x"
+    return {**_RULE, f"{axis}0": 0, f"{axis}1": 0, f"{other}0": 0, f"{other}1": 1, f"{other}ref": "paper"}
+
+
+def _effect_axis(values: np.ndarray, kind: str, title: str) -> dict[str, Any]:
+    """Coefficients are drawn as they are, and labelled as ratios where they are the logarithms of such."""
+    known = np.append(values[np.isfinite(values)], 0)
+    ratio = words.EFFECTS[kind][1]
+    low, high = np.clip([known.min(), known.max()], *((-5, 5) if ratio else (None, np.inf)))
+    room = 0.08 * (high - low) or 1
+    axis = {"title": {"text": title}, "range": [low - room, high + room]}
+    if not ratio:
+        return axis
+    above = (1.1, 1.2, 1.3, 1.5) if high - low < 0.5 else (1.25, 1.5, 2) if high - low < 0.9 else (1.5, 2, 3, 5)
+    above = above if high - low < 1.7 else (2, 4, 8, 16) if high - low < 4 else (10, 100)
+    ticks = sorted({1, *above, *(float(f"{1 / tick:.2g}") for tick in above)})
+    return {**axis, "tickvals": [math.log(tick) for tick in ticks], "ticktext": [f"{tick:g}" for tick in ticks]}

@@ -1,0 +1,190 @@
+"""Validation cohorts, kept with their run.
+
+Each is a folder cohorts/<id>/ of the run's folder, written whole or not at all and with checksums of its own. So it goes
+to the trash and into archives with the run. As no command wrote it, none will overwrite it.
+"""
+
+import hashlib
+import re
+import shutil
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+import orjson
+import pandas as pd
+
+from pathtracer_core.errors import InputError, examples
+from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.runs.cohorts.alignment import align
+from pathtracer_core.runs.cohorts.identity import same_samples
+from pathtracer_core.runs.cohorts.outcomes import frozen_tests, independent_design
+from pathtracer_core.runs.folders import STAGING_SUFFIX, new_folder
+from pathtracer_core.runs.integrity import checksums, read_array, read_small_json, verify
+from pathtracer_core.runs.projection import place
+from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.storage import columns_as_frame, frame_as_columns
+from pathtracer_core.settings import Settings
+from pathtracer_core.stats.models.design import Design
+
+COHORTS = "cohorts"
+ID = re.compile("[0-9a-f]{16}")
+#: An archive has room for the files of this many.
+MOST_COHORTS = 100
+
+_CONTENTS, _CHECKSUMS, _ARRAYS = "contents.json", "checksums.json", ("expression", "scores", "imputed")
+_LONGEST_NAME = 80
+_CHANGING = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class ValidationCohort:
+    """A cohort aligned with a run and scored by it, and the outcome to test it against."""
+
+    name: str
+    #: Its outcome and covariates.
+    settings: Settings
+    like: tuple[str, ...]
+    #: On the run's scale and genes, for `Run.trace`; `imputed` are flat positions in it, without the absent genes'.
+    expression: pd.DataFrame
+    imputed: np.ndarray
+    absent: tuple[str, ...]
+    scores: pd.DataFrame
+    phenotype: pd.DataFrame
+    #: The samples that the run has too. They are in no test.
+    own: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    reading: Mapping[str, str]
+    sources: Mapping[str, Mapping[str, str]]
+    created: float
+
+    @property
+    def id(self) -> str:
+        """The same for the same samples, so that attaching a cohort again replaces it."""
+        samples = [self.sources.get("expression", {}).get("sha256", self.name), sorted(self.phenotype.index)]
+        return hashlib.sha256(orjson.dumps(samples)).hexdigest()[:16]
+
+    @cached_property
+    def design(self) -> Design:
+        return independent_design(self.phenotype, self.settings, self.own)
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        return frozen_tests(self.scores, self.design, self.settings)
+
+    @property
+    def measured(self) -> np.ndarray:
+        """The mask of the run's genes that it has."""
+        return ~self.expression.index.isin(self.absent)
+
+    def on(self, run: Run, workers: int | None = None) -> "ValidationCohort":
+        """The cohort on another run. Aligning twice is the same as aligning once, so its files are not needed."""
+        rows, columns = np.divmod(self.imputed, len(self.phenotype))
+        imputed = (np.cumsum(self.measured) - 1)[rows] * len(self.phenotype) + columns
+        cohort = Cohort(self.expression[self.measured], self.phenotype, {}, imputed, self.reading, self.sources)
+        return replace(scored_cohort(run, cohort, self.name, self.settings, self.like, workers), created=self.created)
+
+
+def scored_cohort(
+    run: Run, cohort: Cohort, name: str, settings: Settings, like: Sequence[str] = (), workers: int | None = None
+) -> ValidationCohort:
+    placed = place(run, align(run, cohort, like), cohort.phenotype, workers=workers)
+    imputed = np.flatnonzero(placed.filled & ~placed.expression.index.isin(placed.absent)[:, None])
+    values = placed.expression, imputed, placed.absent, placed.scores, placed.phenotype, placed.own
+    return ValidationCohort(
+        name, settings, tuple(like), *values, placed.findings, placed.reading, cohort.sources, time.time()
+    )
+
+
+def attach(run: Run, folder: Path, cohort: ValidationCohort) -> None:
+    """Keep a cohort with the run in this folder, unless it has no outcome to test or would count a patient twice."""
+    cohort = replace(cohort, name=" ".join(cohort.name.split())[:_LONGEST_NAME] or "Unnamed cohort")
+    independent_design(cohort.phenotype, cohort.settings, cohort.own)
+    with _CHANGING:
+        others = [other for other in attached_cohorts(run, folder) if other.id != cohort.id]
+        if len(others) >= MOST_COHORTS:
+            raise InputError(f"A run can hold {MOST_COHORTS} cohorts. Remove one first.")
+        for other in others:
+            if other.name == cohort.name:
+                raise InputError(f"The run has a cohort named '{cohort.name}'. Give this one another name.")
+            if len(twice := same_samples(cohort.expression, other.expression, cohort.measured & other.measured)):
+                raise InputError(
+                    f"{len(twice):,} of these samples ({examples(twice.index, 2)}) are in '{other.name}' too, and "
+                    "would count twice. Remove that cohort, or take them out of the file."
+                )
+        save_cohort(folder, cohort)
+
+
+def detach(folder: Path, cohort_id: str) -> None:
+    with _CHANGING:
+        if cohort_id in cohort_ids(folder):
+            gone = folder / f".{cohort_id}.{cohort_id[:8]}{STAGING_SUFFIX}"
+            shutil.rmtree(gone, ignore_errors=True)
+            shutil.rmtree((folder / COHORTS / cohort_id).rename(gone))
+        with suppress(OSError):  # It holds others.
+            (folder / COHORTS).rmdir()
+
+
+def cohort_ids(folder: Path) -> list[str]:
+    return sorted(path.name for path in folder.glob(f"{COHORTS}/*") if ID.fullmatch(path.name))
+
+
+def attached_cohorts(run: Run, folder: Path) -> list[ValidationCohort]:
+    """In the order in which they were attached."""
+    return sorted((load_cohort_of(run, folder, name) for name in cohort_ids(folder)), key=lambda found: found.created)
+
+
+def save_cohort(folder: Path, cohort: ValidationCohort) -> None:
+    described = {name: getattr(cohort, name) for name in ("name", "like", "absent", "own", "findings", "created")}
+    contents = described | {
+        "settings": asdict(cohort.settings),
+        "reading": dict(cohort.reading),
+        "sources": {role: dict(source) for role, source in cohort.sources.items()},
+        "samples": cohort.phenotype.index.tolist(),
+        "phenotype": frame_as_columns(cohort.phenotype),
+    }
+    with new_folder(folder / COHORTS / cohort.id, overwrite=True) as staging:
+        for name in _ARRAYS:
+            np.save(staging / f"{name}.npy", np.ascontiguousarray(getattr(cohort, name)), allow_pickle=False)
+        (staging / _CONTENTS).write_bytes(orjson.dumps(contents))
+        (staging / _CHECKSUMS).write_bytes(orjson.dumps(checksums(list(staging.iterdir()))))
+
+
+def load_cohort_of(run: Run, folder: Path, cohort_id: str) -> ValidationCohort:
+    """The last few stay open, with their tests. Their arrays are memory-mapped."""
+    place = folder / COHORTS / cohort_id
+    try:
+        stamp = tuple((path.name, path.stat().st_mtime_ns) for path in sorted(place.iterdir()))
+        return _open(place, stamp, tuple(run.cohort.expression.index), tuple(run.pathways.index))
+    except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+        raise InputError(f"The run's cohort {cohort_id} is damaged. Remove it, and attach it again.") from error
+
+
+@lru_cache(maxsize=MOST_COHORTS)
+def _open(place: Path, stamp: object, genes: tuple[str, ...], pathways: tuple[str, ...]) -> ValidationCohort:
+    expected = read_small_json(place / _CHECKSUMS)
+    verify(place, {name: expected[name] for name in (_CONTENTS, *(f"{array}.npy" for array in _ARRAYS))})
+    contents = orjson.loads((place / _CONTENTS).read_bytes())
+    expression, scores, imputed = (read_array(place / f"{name}.npy") for name in _ARRAYS)
+    samples = pd.Index(contents["samples"], name="sample")
+    return ValidationCohort(
+        str(contents["name"]),
+        Settings.from_mapping(contents["settings"]),
+        tuple(contents["like"]),
+        pd.DataFrame(expression, pd.Index(genes, name="gene"), samples),
+        imputed,
+        tuple(contents["absent"]),
+        pd.DataFrame(scores, pd.Index(pathways, name="pathway"), samples),
+        columns_as_frame(contents["phenotype"], samples),
+        tuple(contents["own"]),
+        tuple(Finding(**{**found, "names": tuple(found["names"])}) for found in contents["findings"]),
+        dict(contents["reading"]),
+        dict(contents["sources"]),
+        float(contents["created"]),
+    )
