@@ -30,6 +30,7 @@ _HOMES = {
     "inputs.cohort": ("GeneSet",),
     "inputs.loading": ("read_expression", "read_phenotype", "read_gene_sets"),
     "runs.analysis": ("change_reference",),
+    "runs.cohorts.refit": ("refit",),
     "runs.projection": ("project", "Projection"),
     "runs.ranking": ("ranked",),
     "runs.run": ("Run",),

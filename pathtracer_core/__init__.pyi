@@ -29,6 +29,7 @@ from pathtracer_core.inputs.loading import read_expression as read_expression
 from pathtracer_core.inputs.loading import read_gene_sets as read_gene_sets
 from pathtracer_core.inputs.loading import read_phenotype as read_phenotype
 from pathtracer_core.runs.analysis import change_reference as change_reference
+from pathtracer_core.runs.cohorts.refit import refit as refit
 from pathtracer_core.runs.projection import Projection as Projection
 from pathtracer_core.runs.projection import project as project
 from pathtracer_core.runs.ranking import ranked as ranked

@@ -21,6 +21,8 @@ from pathtracer_core.inputs.scores import load_scores
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.runs.associations import associate_run, required_design
+from pathtracer_core.runs.cohorts.outcomes import frozen_tests, independent_design
+from pathtracer_core.runs.projection import Projection
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import MANIFEST, STORE, load_run
 from pathtracer_core.settings import Settings
@@ -87,7 +89,7 @@ def score(
 
 
 def associate(
-    scores: Run | Table,
+    scores: Run | Projection | Table,
     phenotype: Table | None = None,
     *,
     workers: int | None = None,
@@ -97,13 +99,20 @@ def associate(
 ) -> pd.DataFrame:
     """Test each pathway's scores against `survival="TIME,EVENT"` or `outcome="COLUMN"`.
 
-    `scores` is a run, or any pathways-by-samples table. A run brings its own phenotype, unless one is given,
-    and its own `patient`, `batch` and `reference`.
+    `scores` is a run, a projection, or any pathways-by-samples table. The first two bring their own phenotype,
+    unless one is given; a run also its own `patient`, `batch` and `reference`.
     `table.attrs["findings"]` says which samples the model left out, and how it read the outcome.
     """
     settings = Settings.from_mapping(options)
     execution: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "progress": progress}
     findings: Sequence[Finding] = ()
+    if isinstance(scores, Projection):
+        samples = scores.scores.columns
+        traits, findings = (
+            (scores.phenotype, ()) if phenotype is None else match_phenotype(phenotype, samples, settings)
+        )
+        design = independent_design(traits, settings, scores.trained_on)
+        return _noted(frozen_tests(scores.scores, design, settings, **execution), *findings, *design.findings)
     if isinstance(scores, Run):
         run, layer = scores, "scores"
         traits, findings = (

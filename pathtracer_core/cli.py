@@ -17,9 +17,8 @@ from pathtracer_core.settings import OPTIONS, Settings
 
 _GROUP_TITLES = {"reading": "reading the files", "samples": "samples", "method": "method", "outcome": "outcome"}
 _OF_GENE_SETS = ("gene_set_sheet", "set_layout")
+_NOT_FOR_NEW_SAMPLES = (*_OF_GENE_SETS, "reference")
 _NOT_FOR_SCORES = ("transform", "gene_ids", "max_missing", "gene_column", "probe_table", *_OF_GENE_SETS)
-#: New samples get the run's transform, and come with neither phenotype nor gene sets.
-_NOT_FOR_NEW_SAMPLES = ("transform", "max_missing", "sample_column", "phenotype_sheet", *_OF_GENE_SETS)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -105,8 +104,16 @@ def _parser() -> argparse.ArgumentParser:
     project = command("project", "score new samples on a stored run")
     project.add_argument("run_dir", type=Path, metavar="RUN_DIR", help="The folder that `pathtracer run` wrote.")
     project.add_argument("--expression", required=True, metavar="FILE", help="The new samples' matrix.")
+    project.add_argument("--phenotype", metavar="FILE", help="A table with a row for each new sample.")
+    project.add_argument(
+        "--align", action="store_true", help="Bring a cohort from another platform onto the run's scale."
+    )
+    like = "With --align: the run's samples that the cohort resembles. May be repeated."
+    project.add_argument("--like", action="append", default=[], metavar="COLUMN=VALUE", help=like)
+    refit = "First fit the run again on the genes that both have, and write it to DIR/refitted."
+    project.add_argument("--refit", action="store_true", help=refit)
     _add_output(project, scheduler=False)
-    _add_settings(project, _named("reading", but=_NOT_FOR_NEW_SAMPLES))
+    _add_settings(project, [*_named("reading", "samples", "outcome", but=_NOT_FOR_NEW_SAMPLES), "seed"])
     return parser
 
 

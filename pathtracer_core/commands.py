@@ -63,15 +63,25 @@ def groups(arguments: Namespace, options: dict[str, Any]) -> None:
 
 
 def project(arguments: Namespace, options: dict[str, Any]) -> None:
-    from pathtracer_core.runs.tables import listed_layers, write_findings, write_layers
+    from pathtracer_core.runs.tables import listed_layers, write_findings, write_layers, write_tsv
 
-    stored = core.load_run(arguments.run_dir)
-    placed = core.project(stored, arguments.expression, workers=arguments.workers, **options)
+    stored, files = core.load_run(arguments.run_dir), (arguments.expression, arguments.phenotype)
+    asked = {name: getattr(arguments, name) for name in ("align", "like", "workers")} | options
+    placed = core.project(stored, *files, **asked)
+    if arguments.refit:
+        with _progress_bar() as progress:
+            stored = core.refit(stored, placed.absent, workers=arguments.workers, progress=progress)
+        placed = core.project(stored, *files, **asked)
     with new_folder(arguments.out, overwrite=arguments.overwrite) as staging:
         layers = listed_layers(placed.layers, stored.method)
         write_layers({**layers, "distance": placed.distance, "measured": placed.measured}, staging)
         write_findings(placed.findings, staging)
-    _report(placed.findings, "Placed {1:,} samples on {0:,} pathways".format(*placed.scores.shape), arguments.out)
+        if placed.pathways is not None:
+            write_tsv(placed.pathways, staging / "pathways.tsv")
+        if arguments.refit:
+            core.save_run(stored, staging / "refitted")
+    findings = [*placed.findings, *([] if placed.pathways is None else _noted(placed.pathways))]
+    _report(findings, "Placed {1:,} samples on {0:,} pathways".format(*placed.scores.shape), arguments.out)
 
 
 def _execution(arguments: Namespace, progress: Progress) -> dict[str, Any]:

@@ -95,7 +95,7 @@ def simulate_cohort(
 
 
 def simulate_validation(first: SimulatedCohort, n_samples: int = 200, *, seed: int = 1) -> SimulatedCohort:
-    """Other patients with the same biology, on a noisier platform that has its own scale and lacks a tenth of the genes.
+    """Other patients with the same biology, on a noisier platform that has its own scale and lacks some genes.
 
     About 15% of the samples are normal. Only the genes of planted pathways are measured.
     """

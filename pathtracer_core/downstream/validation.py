@@ -18,7 +18,13 @@ from pathtracer_core.stats.pooling import pool
 
 #: The rules for carrying a pathway forward, by the discovery column that must be under the level.
 CARRIED = {"p": f"p < {LEVEL} in discovery", "fdr": f"FDR < {LEVEL} in discovery", "all": "All pathways"}
-REPLICATED, OPPOSITE, UNCONFIRMED, UNTESTED, LEFT = "replicated", "opposite", "not replicated", "untested", "not carried"
+REPLICATED, OPPOSITE, UNCONFIRMED, UNTESTED, LEFT = (
+    "replicated",
+    "opposite",
+    "not replicated",
+    "untested",
+    "not carried",
+)
 DISCOVERY, POOLED = "Discovery", "Pooled validation"
 #: By kind of outcome: the effect as it is shown, and whether that is the exponential of the coefficient.
 EFFECTS = {"survival": ("Hazard ratio", True), "binary": ("Odds ratio", True), "continuous": ("Slope", False)}
@@ -55,7 +61,9 @@ class Validation:
     @cached_property
     def pooled(self) -> pd.DataFrame:
         coef, se = (pd.concat([tests[name] for tests in self._tests], axis=1) for name in ("coef", "se"))
-        counts = {name: sum(tests[name].where(tests["se"].notna(), 0) for tests in self._tests) for name in ("n", "events")}
+        counts = {
+            name: sum(tests[name].where(tests["se"].notna(), 0) for tests in self._tests) for name in ("n", "events")
+        }
         pooled = pool(coef, se).assign(**counts)
         # One cohort needs no pooling, and its own test allows for a small sample.
         for tests in self._tests:
@@ -130,4 +138,6 @@ def _described(cohort: ValidationCohort) -> str:
     counted = {"survival": "events", "binary": "cases"}.get(design.kind)
     events = f", {design.response.sum():,.0f} {counted}" if counted else ""
     like = f", matched to {' and '.join(cohort.like)}" if cohort.like else ""
-    return f"{cohort.name} ({len(design.rows):,} samples{events}, {cohort.measured.sum():,} genes{like}; {_model(design)})"
+    return (
+        f"{cohort.name} ({len(design.rows):,} samples{events}, {cohort.measured.sum():,} genes{like}; {_model(design)})"
+    )

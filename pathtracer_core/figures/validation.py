@@ -18,6 +18,8 @@ _VERDICTS = {
     words.OPPOSITE: (PALETTE[5], "x"),
     words.REPLICATED: (PALETTE[0], "circle"),
 }
+#: Ratios above 1 to mark, by the widest span of log ratios that they suit.
+_TICKS = {0.5: (1.1, 1.2, 1.3, 1.5), 0.9: (1.25, 1.5, 2), 1.7: (1.5, 2, 3, 5), 4: (2, 4, 8, 16), math.inf: (10, 100)}
 _RULE = {"type": "line", "line": {"color": GREY, "width": 1}, "layer": "below"}
 
 
@@ -95,7 +97,9 @@ def effect_text(row: Any, kind: str) -> str:
         return "no estimate"
     values = np.array([row.coef, row.ci_low, row.ci_high], float)
     ratio = words.EFFECTS[kind][1]
-    texts = (f"{x:.2f}" if ratio and x < 100 else f"{x:.3g}" for x in (np.exp(values.clip(max=99)) if ratio else values))
+    texts = (
+        f"{x:.2f}" if ratio and x < 100 else f"{x:.3g}" for x in (np.exp(values.clip(max=99)) if ratio else values)
+    )
     return "{} ({} to {})".format(*texts)
 
 
@@ -122,7 +126,6 @@ def _effect_axis(values: np.ndarray, kind: str, title: str) -> dict[str, Any]:
     axis = {"title": {"text": title}, "range": [low - room, high + room]}
     if not ratio:
         return axis
-    above = (1.1, 1.2, 1.3, 1.5) if high - low < 0.5 else (1.25, 1.5, 2) if high - low < 0.9 else (1.5, 2, 3, 5)
-    above = above if high - low < 1.7 else (2, 4, 8, 16) if high - low < 4 else (10, 100)
+    above = next(ticks for span, ticks in _TICKS.items() if high - low < span)
     ticks = sorted({1, *above, *(float(f"{1 / tick:.2g}") for tick in above)})
     return {**axis, "tickvals": [math.log(tick) for tick in ticks], "ticktext": [f"{tick:g}" for tick in ticks]}

@@ -99,8 +99,6 @@ def project(
     placed = place(run, new, traits, workers=workers)
     if not (chosen.survival or chosen.outcome or chosen.covariates):
         return placed
-    if traits.columns.empty:
-        raise InputError("Testing an outcome needs the new samples' phenotype table.", setting="phenotype")
     design = independent_design(traits, chosen, placed.trained_on)
     tests = frozen_tests(placed.scores, design, chosen, workers=workers)
     return replace(placed, pathways=tests, findings=(*placed.findings, *design.findings))
@@ -217,4 +215,6 @@ def _findings(enough: pd.DataFrame, distance: pd.DataFrame) -> list[Finding]:
             left_out=False,
         ),
     ]
-    return [finding for finding in candidates if finding.names]
+    advice = "Most pathways lack most of their genes here. To score them, refit the run on the shared genes (--refit)"
+    panel = [Finding("file", advice, left_out=False)] if enough.any(axis=1).mean() < 0.5 else []
+    return [finding for finding in candidates if finding.names] + panel

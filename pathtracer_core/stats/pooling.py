@@ -13,10 +13,11 @@ def pool(effects: pd.DataFrame, errors: pd.DataFrame) -> pd.DataFrame:
     `tau2` is the variance between cohorts by REML, `i2` its share of all the variance (Higgins and Thompson 2002),
     and `q` Cochran's statistic. These need two cohorts.
     """
-    known = (np.isfinite(effects) & np.isfinite(errors) & (errors > 0)).to_numpy()
+    y, variances = effects.to_numpy(float), errors.to_numpy(float) ** 2
+    known = np.isfinite(y + variances) & (variances > 0)
     count = known.sum(axis=1)
     rows, df = count > 0, np.where(count > 1, count - 1, np.nan)[count > 0]
-    y, variances = np.where(known, effects, 0)[rows], np.where(known, errors**2, np.inf)[rows]
+    y, variances = np.where(known, y, 0)[rows], np.where(known, variances, np.inf)[rows]
     tau2, fixed = _between(y, variances), 1 / variances
     weights = 1 / (variances + tau2[:, None])
     coef, se = _mean(y, weights), weights.sum(axis=1) ** -0.5

@@ -27,7 +27,7 @@ def rewrite(source: Path, target: Path) -> None:
     _try_out(run)
     save_run(run, target)
     for cohort in attached_cohorts(run, source):
-        limits.check_shape(*cohort.expression.shape, source.name)
+        limits.check_shape(len(cohort.expression), len(cohort.phenotype), source.name)
         attach(run, target, cohort)
     provenance = {name: read_manifest(source)[name] for name in ("created", "versions")}
     replace_file(target / MANIFEST, (json.dumps(read_manifest(target) | provenance, indent=2) + "\n").encode())

@@ -1,7 +1,7 @@
 """A cohort from another platform or laboratory, brought onto a run's scale.
 
 Each gene gets the mean and SD that it has in the run, with the run's samples weighted to the cohort's own mix of normal
-tissue, references and others. One straight line per gene serves all samples, so no label can make a difference between them.
+tissue, references and others. One line per gene serves all samples, so no label can set them apart.
 """
 
 from collections.abc import Sequence
@@ -84,7 +84,9 @@ def _weights(run: Run, phenotype: pd.DataFrame, like: Sequence[str]) -> tuple[np
     for kind in shared:
         new, own = np.sum(theirs == kind), np.sum(ours == kind)
         weights[ours == kind] = new / own
-        name = "non-normal " * (_NORMAL in (*ours, *theirs)) if kind == _OTHER and _REFERENCE not in ours else f"{kind} "
+        name = (
+            "non-normal " * (_NORMAL in (*ours, *theirs)) if kind == _OTHER and _REFERENCE not in ours else f"{kind} "
+        )
         pairs.append(f"{new:,} {name}samples with the run's {own:,}")
     among = f" ({'; '.join(like)})" if like else ""
     return weights, np.isin(theirs, shared), f"Genes were aligned by matching {', and '.join(pairs)}{among}"

@@ -1,7 +1,7 @@
 """Validation cohorts, kept with their run.
 
-Each is a folder cohorts/<id>/ of the run's folder, written whole or not at all and with checksums of its own. So it goes
-to the trash and into archives with the run. As no command wrote it, none will overwrite it.
+Each is a folder cohorts/<id>/ of the run's folder, written whole or not at all and with checksums of its own. So it
+goes to the trash and into archives with the run. As no command wrote it, none will overwrite it.
 """
 
 import hashlib

@@ -16,6 +16,8 @@ from pathtracer_core.stats.models.design import Design
 
 def independent_design(phenotype: pd.DataFrame, settings: Settings, seen: Collection[str]) -> Design:
     """The model that `settings` ask for, without the samples that the run has `seen`."""
+    if phenotype.columns.empty:
+        raise InputError("Testing an outcome needs the new samples' phenotype table.", setting="phenotype")
     if len(seen) == len(phenotype):
         raise InputError("These are the run's own samples, so they cannot test it. Use a cohort of other patients.")
     design = required_design(phenotype, replace(settings, exclude=(*settings.exclude, *seen)))
@@ -24,8 +26,7 @@ def independent_design(phenotype: pd.DataFrame, settings: Settings, seen: Collec
 
 
 def frozen_tests(scores: pd.DataFrame, design: Design, settings: Settings, **execution: Any) -> pd.DataFrame:
-    """As `associate`, with the design's findings in `attrs`."""
+    """As `associate` gives them. Scores that were frozen before these samples were seen need no special test."""
     table = associate(scores, design, settings, **execution)
     table.loc[scores.isna().all(axis=1), "note"] = "most of its genes were not measured"
-    table.attrs["findings"] = design.findings
     return table

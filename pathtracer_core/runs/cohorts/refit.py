@@ -14,7 +14,7 @@ from pathtracer_core.runs.run import Run
 
 
 def refit(run: Run, without: Collection[str], **execution: Any) -> Run:
-    """The run fitted again without these genes, such as a projection's `absent`. It sees nothing else of that cohort."""
+    """The run fitted again without these genes, such as a projection's `absent`."""
     return analyse(without_genes(run.cohort, without), run.settings, **execution)
 
 
