@@ -95,7 +95,7 @@ def _free_name(table: pd.DataFrame) -> str:
 def removal(view: View) -> Any:
     if not REMOVED.choices(view):
         return None
-    button = action_button("Remove for good", Id.COLUMNS, "remove", variant="light", color="red.9")
+    button = action_button("Remove for good", Id.COLUMNS, "remove", variant="default", c="red.9")
     return toolbar(REMOVED.render(view, w=220, mt=6), button)
 
 

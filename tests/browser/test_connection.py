@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 import pathtracer_core as core
 from pages.registry import all_pages
 from tests.browser.dashboard import Dashboard
+from tests.browser.test_new_run import finished, start_button, stored
 from tests.serving import TOKEN, serving
 
 CALLBACKS = re.compile("_dash-update-component")
@@ -121,10 +122,9 @@ def test_a_page_that_was_left_is_out_of_use_until_the_next_arrives_and_a_fault_i
     tab.faults.clear()  # Dash logs the refusal
 
 
-@pytest.mark.parametrize("offline", [False, True])
-def test_clusters_are_saved_as_typed_just_before_the_click(tab, own_server, offline):
-    page, name = tab.open("/runs/kept/heatmap?k=2").page, f"typed {offline}"
-    page.context.set_offline(offline)
+def test_clusters_are_saved_as_typed_just_before_the_click(tab, own_server):
+    page, name = tab.open("/runs/kept/heatmap?k=2").page, "typed last"
+    page.context.set_offline(True)
     tab.field("Column name").fill(name)
     tab.field("Sample clusters").fill("6")
     # Sooner than the field reports by itself, however slow the machine.
@@ -132,3 +132,36 @@ def test_clusters_are_saved_as_typed_just_before_the_click(tab, own_server, offl
     page.context.set_offline(False)
     expect(page.get_by_text(f"Saved as the column '{name}'")).to_be_visible()
     assert own_server.workspace.open("kept").phenotype[name].nunique() == 6
+
+
+def test_the_start_bar_fades_and_the_run_is_the_one_in_the_controls(tab, own_server, files):
+    paths = {"expression": files["expression"], "phenotype": files["phenotype"], "gene_sets": files["gene-sets"]}
+    page = tab.open(f"/new?{stored(own_server, **paths)}").page
+    page.context.set_offline(True)
+    page.get_by_role("radio", name="Z-score").click()
+    expect(tab.panel("new-readiness").get_by_text("PathTracer will score")).to_have_css("opacity", "0.3")
+    tab.field("Run name").fill("Typed last")
+    start_button(tab).evaluate("button => (button.focus(), button.click())")
+    page.context.set_offline(False)
+    assert finished(tab, own_server).settings.method == "zscore"
+    assert page.locator(".run-name h1").inner_text() == "Typed last"
+
+
+def test_an_upload_outlasts_a_lost_slice_and_a_late_answer_stays_off_the_next_page(tab, own_server, runs, tmp_path):
+    core.save_run(runs["pathtracer"], own_server.data_dir / "runs" / "other")
+    runs["pathtracer"].phenotype[["age"]].add_prefix("later ").to_csv(tmp_path / "ages.csv")
+    page, held = tab.open("/runs/kept/details").page, []
+    page.route(re.compile("offset=0"), lambda route: route.abort(), times=1)
+    page.locator("input[type=file]").set_input_files(tmp_path / "ages.csv")
+    expect(page.get_by_text("Added 'later age'.")).to_be_visible()
+
+    tab.settle().choose("Added and saved columns", "later age")
+    page.route(CALLBACKS, lambda route: held.append(route), times=1)
+    with page.expect_request(CALLBACKS):
+        page.get_by_role("button", name="Remove for good").click()
+    page.evaluate("pathtracer.open('/runs/other/details')")
+    page.locator("main[data-run=other]").wait_for()
+    with page.expect_response(lambda response: response.request == held[0].request):
+        held[0].continue_()
+    assert "later age" not in own_server.workspace.open("kept").phenotype
+    assert tab.settle().page.get_by_text("Removed").count() == 0

@@ -88,3 +88,13 @@ def test_sheets_are_added_from_a_menu(dashboard, server, publish, runs, tmp_path
     expect(page.get_by_text("Added 'first age'.")).to_be_visible()
     phenotype = server.workspace.open("with-sheets").phenotype
     assert phenotype["second age"].equals(phenotype["age"])
+
+
+def test_new_samples_come_from_a_sheet_chosen_in_a_menu(dashboard, simulated, tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        simulated.expression.iloc[:, :3].to_excel(book, sheet_name="S1")
+        simulated.expression.iloc[:, :5].to_excel(book, sheet_name="S2")
+    page = dashboard.open("/runs/pathtracer/samples").page
+    page.locator("input[type=file]").set_input_files(tmp_path / "book.xlsx")
+    expect(page.get_by_text("has several sheets").first).to_be_visible()
+    assert dashboard.settle().choose("Matrix sheet", "S2").facts("placed-samples")["New samples"] == "5"
