@@ -2,7 +2,10 @@
 (() => {
   function open({ context, data, colDef }) {
     const click = colDef.context ?? context.click;
-    if (click) window.pathtracer.act(click, data[context.field]);
+    // A sort does not redraw the table, so its link may not know of it.
+    const sort = click?.href && new URLSearchParams(location.search).get(context.sortKey);
+    const also = typeof sort === "string" ? { ...click.also, [context.sortKey]: sort } : click?.also;
+    if (click) window.pathtracer.act({ ...click, also }, data[context.field]);
   }
 
   Object.assign((window.dashAgGridFunctions ??= {}), {
@@ -29,7 +32,7 @@
 
     missingLast(a, b, rowA, rowB, descending) {
       if (a == null || b == null) return ((a == null) - (b == null)) * (descending ? -1 : 1);
-      return a - b;
+      return (a > b) - (a < b);
     },
 
     leaveTable: () => false,

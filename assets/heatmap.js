@@ -13,6 +13,11 @@
   const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
   // Long names tend to differ at their ends, so the middle goes.
   const shortened = (text, most) => (text.length > most ? `${text.slice(0, most * 0.6)}…${text.slice(1 - most * 0.4)}` : text);
+  // Names that would be cut to the same text stay whole.
+  function toldApart(names, most) {
+    const cut = names.map((name) => shortened(name, most));
+    return cut.map((text, at) => (cut.indexOf(text) === cut.lastIndexOf(text) ? text : names[at]));
+  }
   const indexOf = (side, position) => Math.floor((position - side.start) / side.step);
 
   // Whole cells from `first` to `last`, kept inside the matrix. A move past an edge keeps its size.
@@ -37,7 +42,7 @@
   function ticks(axis, side, first, last, pixels, most, sign) {
     const shown = side.step === 1 && pixels / (last - first) >= LEAST_PIXELS[axis];
     const places = shown ? Array.from({ length: last - first }, (_, at) => first + at) : [];
-    const names = places.map((at) => shortened(side.names[at - side.start] ?? "", most));
+    const names = toldApart(places.map((at) => side.names[at - side.start] ?? ""), most);
     const size = Math.min(11, Math.round(pixels / (last - first)));
     const layout = {
       [`${axis}.showticklabels`]: shown,

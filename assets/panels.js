@@ -6,6 +6,15 @@
   const cameraOf = (plot) => plot?._fullLayout?.scene?._scene?.getCamera();
   const valueOf = (point) => (typeof point?.customdata === "object" ? point.customdata?.[0] : point?.customdata);
 
+  // A camera in the address is nine numbers. callbacks/components/camera.py reads them too.
+  const PARTS = ["eye", "center", "up"];
+  const cameraText = (camera) => PARTS.flatMap((part) => [..."xyz"].map((axis) => +camera[part][axis].toFixed(3))).join("_");
+  function cameraInAddress() {
+    const numbers = new URLSearchParams(location.search).get("camera")?.split("_").map(Number);
+    if (numbers?.length !== 9 || !numbers.every(Number.isFinite)) return;
+    return Object.fromEntries(PARTS.map((part, at) => [part, { x: numbers[3 * at], y: numbers[3 * at + 1], z: numbers[3 * at + 2] }]));
+  }
+
   // Positions as a mask, six to a letter, with a long empty stretch as its length. `controls.Selection` reads it.
   function packed(positions) {
     const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_", sixes = [];
@@ -20,7 +29,7 @@
     if (!figure) return;
     await app.giveWay(plot);
     if (!plot.isConnected || element.shown.figure !== figure) return;
-    const camera = cameraOf(plot);
+    const camera = cameraOf(plot) ?? cameraInAddress();
     if (camera && figure.layout.scene) figure.layout.scene.camera = camera;
     if (figure.layout.height) plot.style.height = `${figure.layout.height}px`;
     const first = !plot._fullLayout;
@@ -40,6 +49,10 @@
     plot.on("plotly_selected", (event) => event && select(event.points));
     plot.on("plotly_deselect", () => select([]));
     plot.on("plotly_click", (event) => cameraOf(plot) || click(event.points[0]));
+
+    // The camera eases to rest after a drag.
+    const keepCamera = () => !app.isLeft(plot) && cameraOf(plot) && app.setView({ camera: cameraText(cameraOf(plot)) });
+    plot.on("plotly_relayout", (change) => Object.keys(change).some((key) => key.startsWith("scene.camera")) && setTimeout(keepCamera, 200));
 
     // In 3D, Plotly calls the start of a drag a click too. A click here is a press that did not move.
     let hovered, pressed;
@@ -79,7 +92,15 @@
       return Plotly.downloadImage({ ...figure, config: { plotGlPixelRatio: 3 } }, { format, filename: file, ...size });
     }
     const query = new URLSearchParams(location.search);
-    if (camera) query.set("eye", [camera.eye.x, camera.eye.y, camera.eye.z].join(","));
+    if (camera) {
+      const scene = plot._fullLayout.scene._scene.container;
+      query.set("camera", cameraText(camera));
+      query.set("aspect", (scene.clientWidth / scene.clientHeight).toFixed(3));
+      query.set("hidden", plot.data.flatMap((trace, at) => (trace.visible === "legendonly" ? [at] : [])).join("_"));
+    }
+    // Until one is chosen, each page opens on a pathway of its own.
+    const inView = [...document.querySelectorAll("[data-panel]")].map((panel) => panel.shown?.saved?.pathway).find(Boolean);
+    if (!element && inView && !query.get("name")) query.set("name", inView);
     app.download(app.address(`${run ? `runs/${run}/` : ""}download/${name}.${format}?${query}`));
   }
 
@@ -120,6 +141,7 @@
       const element = result && panelNamed(result.panel);
       if (!app.isLeft(element)) {
         element.shown = result;
+        app.pin();
         queue(element, result.pending);
         if (!result.keeps) element.removeAttribute("data-stale");
         if (result.pending) return dash.no_update;

@@ -13,7 +13,12 @@
   // Until the next page arrives, the last one stands under an address that is not its own.
   app.isLeft = (element) => !element?.isConnected || Boolean(element.closest("main[inert]"));
 
+  // Each tab is found as it was left.
+  const remember = () => sessionStorage.setItem(`view:${location.pathname}`, location.search);
+  const remembered = (path) => sessionStorage.getItem(`view:${path}`) ?? "";
+
   function here() {
+    remember();
     document.querySelector("main")?.setAttribute("inert", "");
     document.dispatchEvent(new CustomEvent("pathtracer:leave"));
     document.querySelectorAll(".js-plotly-plot").forEach((plot) => Plotly.purge(plot)); // frees WebGL contexts
@@ -40,8 +45,15 @@
     }
     const changed = Object.keys(values).filter((key) => !same(next.getAll(key), query().getAll(key)));
     history.replaceState({}, "", `${location.pathname}?${next}`);
+    remember();
     document.dispatchEvent(new CustomEvent("pathtracer:view", { detail: changed }));
     document.querySelectorAll("[data-panel]").forEach(app.refreshIfStale);
+  };
+
+  // A default that would be another tomorrow, such as the newest run, goes into the address.
+  app.pin = () => {
+    const pinned = [...new URLSearchParams(document.querySelector("main [data-pin]")?.dataset.pin)].filter(([key]) => !query().get(key));
+    if (pinned.length) app.setView(Object.fromEntries(pinned));
   };
 
   function showInControl(key, value) {
@@ -99,18 +111,20 @@
     app.open(target);
   };
 
-  function step(key, by) {
-    const { data, value } = propsOf({ control: key });
-    const values = data.map((option) => option.value ?? option);
-    app.setView({ [key]: values.at((values.indexOf(value) + by) % values.length) });
+  // Through the first `among` options, or else through all.
+  function step({ key, step: by }) {
+    const { data, value, "data-among": among } = propsOf({ control: key });
+    const values = data.slice(0, among).map((option) => option.value ?? option), at = values.indexOf(value);
+    app.setView({ [key]: values.at(at < 0 ? 0 : (at + Number(by)) % values.length) });
   }
 
   function follow(link) {
-    const target = new URL(link.href);
-    if (link.closest(".tabs, .saved")) {
-      const missing = CARRIED.filter((key) => query().get(key) && !target.searchParams.has(key));
-      missing.forEach((key) => target.searchParams.set(key, query().get(key)));
-    }
+    const target = new URL(link.href), own = new URLSearchParams(target.search);
+    if (link.matches(".tabs a:not([aria-current])")) target.search = remembered(target.pathname);
+    if (link.matches(".loop-parts a")) target.search = location.search;
+    if (link.closest(".tabs, .saved")) CARRIED.forEach((key) => query().has(key) && target.searchParams.set(key, query().get(key)));
+    for (const key of own.keys()) target.searchParams.delete(key);
+    own.forEach((value, key) => target.searchParams.append(key, value));
     app.open(target);
   }
 
@@ -118,7 +132,7 @@
     const element = event.target.closest?.("a.route, [data-step], [data-set]");
     if (!element || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    if (element.dataset.step) step(element.dataset.key, Number(element.dataset.step));
+    if (element.dataset.step) step(element.dataset);
     else if (element.dataset.set) app.setView(Object.fromEntries(new URLSearchParams(element.dataset.set)));
     else follow(element);
   });

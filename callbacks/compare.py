@@ -73,6 +73,10 @@ class _Pair:
         name = self.view.get(PATHWAY.key)
         return str(name if name in self.overlap.pathways else self.table().index[0])
 
+    def named_scores(self, table: pd.DataFrame) -> pd.DataFrame:
+        sides = zip(("first", "second"), self.runs, self.names, strict=True)
+        return table.rename(columns={side: f"{score_label(run)}, {name}" for side, run, name in sides})
+
     def colour(self) -> pd.Series:
         run, column = self.runs[0], default_group(View(self.ids[0]))
         return run.phenotype[column] if column else pd.Series("all samples", run.samples, name="group")
@@ -172,7 +176,7 @@ def pathway_menu(view: View) -> Any:
 def rings(view: View) -> Chart:
     pair = _Pair(view)
     table = figures.with_percentiles(pair.overlap.scores(pair.pathway()))
-    return Chart(figures.activity_rings(table, pair.names), table, subject=pair.pathway())
+    return Chart(figures.activity_rings(table, pair.names), pair.named_scores(table), subject=pair.pathway())
 
 
 @panel(Panel.ADDED)
@@ -220,7 +224,8 @@ def scores(view: View) -> Chart:
     pathway, units = pair.pathway(), [score_label(run, run.testable_layer) for run in pair.runs]
     values, r = pair.overlap.scores(pathway), pair.agreement().at[pathway, "r"]
     note = facts({"r": _number(r), "Samples": f"{len(values):,}", "Pathway": titles(pair.runs[0])[pathway]})
-    return Chart(figures.paired_scatter(values, pair.colour(), pair.names, units), values, note, subject=pathway)
+    figure = figures.paired_scatter(values, pair.colour(), pair.names, units)
+    return Chart(figure, pair.named_scores(values), note, subject=pathway)
 
 
 def _genes(pair: _Pair) -> tuple[pd.DataFrame, bool]:

@@ -1,11 +1,11 @@
 """Any panel as a file, drawn afresh from the same address that the page shows."""
 
 import io
-import math
 
 from flask import Blueprint, Response, abort, request, send_file
 
-from callbacks.components.panels import PANELS, Chart, Table, file_stem
+from callbacks.components.camera import aspect, is_3d, turned
+from callbacks.components.panels import PANELS, Chart, Table, file_stem, saved_table
 from pages.components.view import View
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs.tables import spreadsheet_tsv, spreadsheet_xlsx
@@ -25,7 +25,8 @@ def download(name: str, file_format: str, run_id: str | None = None) -> Response
     content = when_ready(lambda: PANELS[name](view))
     file_name = f"{file_stem(name, content, view)}.{file_format}"
     saved = "inline" not in request.args  # a sheet to print opens in the browser instead
-    return send_file(io.BytesIO(_exported(content, file_format)), as_attachment=saved, download_name=file_name)
+    exported = _exported(name, content, view, file_format)
+    return send_file(io.BytesIO(exported), as_attachment=saved, download_name=file_name)
 
 
 @blueprint.errorhandler(InputError)
@@ -33,21 +34,13 @@ def refuse(error: InputError) -> Response:
     return Response(str(error), 400, mimetype="text/plain")
 
 
-def _exported(content: object, file_format: str) -> bytes:
+def _exported(name: str, content: object, view: View, file_format: str) -> bytes:
     if isinstance(content, bytes) and file_format == "html":
         return content
     if isinstance(content, Chart | Table) and file_format in _TABLE_WRITERS:
-        return _TABLE_WRITERS[file_format](content.data() if callable(content.data) else content.data)
-    if isinstance(content, Chart) and file_format in ("svg", "pdf") and content.figure.data[0].type == "scatter3d":
+        return _TABLE_WRITERS[file_format](saved_table(name, content, view))
+    if isinstance(content, Chart) and file_format in ("svg", "pdf") and is_3d(content.figure):
         from pathtracer_core.figures.curves.vector import vector_image
 
-        return vector_image(content.figure, file_format, _eye(), content.subject)
+        return vector_image(turned(content.figure, view), file_format, content.subject, aspect(view))
     raise InputError("There is nothing to download here in that format.")
-
-
-def _eye() -> tuple[float, ...] | None:
-    try:
-        eye = tuple(map(float, request.args.get("eye", "").split(",")))
-    except ValueError:
-        return None
-    return eye if len(eye) == 3 and all(map(math.isfinite, eye)) else None

@@ -59,7 +59,7 @@ def _label(view: View) -> str:
 
 
 def _opens(view: View) -> Click:
-    return Click(PATHWAY.key, view.href("pathway"), colour_by(GROUP.value(view)))
+    return Click(PATHWAY.key, view.onward("pathway", list=Panel.TABLE), colour_by(GROUP.value(view)))
 
 
 @panel(Panel.CONTRAST)
@@ -104,7 +104,7 @@ def contrast_table(view: View) -> Table:
     counts = (
         f"{tests['stands_out'].sum():,} of {len(tests):,} pathways stand out; {(tests['fdr'] < LEVEL).sum():,} differ."
     )
-    link = dcc.Link("See them on the map", f"{view.href('map', result='groups')}&{view.query}")
+    link = dcc.Link("See them on the map", view.onward("map", result="groups"))
     note = html.P([html.B(contrast_title(view)), f". {counts} ", link], className="hint")
     return collapsible(
         view, Table(table, shown, note, Click(BOXED.key), "max(260px, 100vh - 385px)", subject=contrast_title(view))
@@ -154,7 +154,9 @@ def dots(view: View) -> Chart:
     run, result = view.run, comparison(view)
     means = leading_means(run, result)
     figure = dot_plot(result, means, titles(run), signed=run.method.signed)
-    return Chart(figure, lambda: result.contrasts.loc[means.index], click=_opens(view))
+    return Chart(
+        figure, lambda: result.contrasts.loc[means.index], click=_opens(view), subject=f"By {GROUP.value(view)}"
+    )
 
 
 @panel(Panel.VOLCANO)

@@ -82,7 +82,8 @@ def _shown(view: View, result: MapResult) -> MapResult:
 
 
 def _opens(view: View) -> Click:
-    return Click(PATHWAY.key, view.href("pathway"))
+    outcome = OUTCOME.value(view) if RESULT.value(view) == AN_OUTCOME else ""
+    return Click(PATHWAY.key, view.onward("pathway", list=Panel.THEMES, result=RESULT.value(view), outcome=outcome))
 
 
 @panel(Panel.CONTROLS)

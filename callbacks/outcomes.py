@@ -18,7 +18,9 @@ from pages.components.models import (
     TESTED,
     coding_controls,
     model_summary,
+    model_words,
     name_columns,
+    own_test_link,
     reason_column,
     slope_control,
 )
@@ -86,7 +88,11 @@ def drawable_ranking(view: View) -> Ranking:
 
 
 def _opens(view: View) -> Click:
-    return Click(PATHWAY.key, view.href("pathway"))
+    return Click(PATHWAY.key, view.onward("pathway", list=Panel.TABLE, outcome=OUTCOME.value(view)))
+
+
+def _subject(view: View) -> str:
+    return f"{TESTED.choices(view)[TESTED.value(view)]} against {model_words(asked_for(view).settings)}"
 
 
 @panel(Panel.CODING)
@@ -103,8 +109,9 @@ def effect_menu(view: View) -> Any:
 def summary(view: View) -> Any:
     with suppress(InputError):  # The figures below give the reason.
         asked = asked_for(view)
-        caution = _caution(view, design_of(view.run, asked))
-        return [model_summary(view, asked), html.P(caution, className="caution") if caution else None]
+        design = design_of(view.run, asked)
+        caution, way_out = _caution(view, design), own_test_link(view, design)
+        return [model_summary(view, asked), html.P([caution, " ", way_out], className="caution") if caution else None]
 
 
 def _caution(view: View, design: Design) -> str:
@@ -131,7 +138,9 @@ def bars(view: View) -> Chart:
     figure = ranked_bars(ranking.tests, ranking.effect, _MOST_BARS, directions)
     arrows = "" if directions is None else f" Arrows: how the genes go {_GENES_GO[ranking.design.kind]}."
     note = html.P(f"Red: {ranking.positive}. Blue: the reverse.{arrows} p: {ranking.test}.", className="hint")
-    return Chart(figure, ranking.table.loc[ranking.tests.index[:_MOST_BARS]], note, _opens(view))
+    return Chart(
+        figure, ranking.table.loc[ranking.tests.index[:_MOST_BARS]], note, _opens(view), subject=_subject(view)
+    )
 
 
 @panel(Panel.VOLCANO)
@@ -141,7 +150,8 @@ def volcano_plot(view: View) -> Chart:
     small, hits = (tests[["p", "fdr"]] < LEVEL).sum()
     counts = f"{small:,} of {len(tests):,} have p < {LEVEL}; {hits:,} after adjustment."
     counts += f" {failed:,} without a result: see the table." * bool(failed)
-    return Chart(volcano(tests, ranking.effect), ranking.table, html.P(counts, className="hint"), _opens(view))
+    note = html.P(counts, className="hint")
+    return Chart(volcano(tests, ranking.effect), ranking.table, note, _opens(view), subject=_subject(view))
 
 
 @panel(Panel.TABLE)
@@ -164,5 +174,5 @@ def all_tests(view: View) -> Table:
         Column("fdr_interaction", "Adjusted", "p", adjustment, 80),
         *reason_column(table),
     ]
-    link = dcc.Link("See them on the map", f"{view.href('map', result='outcome')}&{view.query}", className="hint")
-    return collapsible(view, Table(with_themes(view.run, table), shown, link, _opens(view), height=480))
+    link = dcc.Link("See them on the map", view.onward("map", result="outcome"), className="hint")
+    return collapsible(view, Table(with_themes(view.run, table), shown, link, _opens(view), 480, _subject(view)))

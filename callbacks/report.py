@@ -1,13 +1,13 @@
 """The HTML report, from the same figures as the pathway page."""
 
 from contextlib import suppress
-from urllib.parse import urlencode
 
 import pandas as pd
 
+from callbacks.components.camera import is_3d, turned
 from callbacks.components.panels import PANELS, panel
-from callbacks.pathway.page import headline
-from pages.components.choices import COLOUR, PATHWAY
+from callbacks.pathway.header import headline, numbers
+from pages.components.choices import PATHWAY
 from pages.components.view import View
 from pages.details import MOST_REPORTED, REPORTED
 from pages.pathway import curve, loadings
@@ -37,16 +37,19 @@ _WITHOUT_CURVE = {
 def report(view: View) -> bytes:
     run, entry = view.run, workspace().entry(view.run_id or "")
     assert entry is not None
-    table = pd.DataFrame([{"Pathway": name, **headline(row)} for name, row in ranked(run).head(_LISTED).iterrows()])
-    sections = [_section(view, name) for name in REPORTED.value(view)[:MOST_REPORTED]]
+    drawn, rows = REPORTED.value(view)[:MOST_REPORTED], ranked(run)
+    listed = rows[rows.index.isin([*rows.index[:_LISTED], *drawn])]
+    table = pd.DataFrame([{"Pathway": name, **headline(run, row, run.settings)} for name, row in listed.iterrows()])
+    sections = [_section(view.changed(**{PATHWAY.key: name}), name) for name in drawn]
     return render_report(run, entry.name, table, sections, simulated=entry.simulated).encode()
 
 
 def _section(view: View, name: str) -> Section:
-    one = View(view.run_id, urlencode({PATHWAY.key: name, COLOUR.key: COLOUR.value(view)}))
+    """The pathway page's figures, with all of that page's settings."""
     method, figures = view.run.method, {}
     captions = _WITH_CURVE if method.trace else (_LOADINGS if method.has_loadings else _GENES) | _WITHOUT_CURVE
     for drawn, caption in captions.items():
         with suppress(InputError):  # as for a pathway with no selected gene
-            figures[caption] = PANELS[drawn](one).figure
-    return Section(titles(view.run)[name], figures, headline(ranked(view.run).loc[name]))
+            figure = PANELS[drawn](view).figure
+            figures[caption] = turned(figure, view) if is_3d(figure) else figure
+    return Section(titles(view.run)[name], figures, *numbers(view))

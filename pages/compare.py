@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any
+from urllib.parse import urlencode
 
 import pandas as pd
 from dash import html
@@ -102,10 +103,15 @@ IN_BOTH = Switch("both", "Only those significant in both")
 
 
 def layout(view: View) -> list[Any]:
+    # The default runs change as runs are added, so a copied link must name them.
+    pinned = {menu.key: run_id for menu in (FIRST, SECOND) if not view.get(menu.key) and (run_id := menu.value(view))}
+    view, pin = view.changed(**pinned), {"data-pin": urlencode(pinned)}
     judging = [MEASURE.render(view, w=90), THRESHOLD.render(view, w=90), CORRELATION.render(view, w=120)]
     controls = toolbar(slot(Panel.CONTROLS, view), *judging)
     results = html.Div(
-        [_overview(view), slot(Panel.ADDED, view), _genes(view), _agreement(view)], className="stack blockable"
+        [_overview(view), slot(Panel.ADDED, view), _genes(view), _agreement(view)],
+        className="stack blockable",
+        **pin,  # type: ignore[arg-type]
     )
     return [controls, slot(Panel.SUMMARY, view), results]
 

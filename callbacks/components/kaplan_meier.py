@@ -10,7 +10,7 @@ from dash import html
 from callbacks.components.panels import Chart, panel
 from pages.components.choices import PATHWAY
 from pages.components.kaplan_meier import BANDS, SPLIT, WITHIN, Shared
-from pages.components.models import ENDPOINT, TESTED, coding_controls, model_summary, survival_spec
+from pages.components.models import ENDPOINT, TESTED, coding_controls, model_summary, model_words, survival_spec
 from pages.components.view import View
 from pathtracer_core.downstream.groups.directions import baseline
 from pathtracer_core.downstream.screens import ModelSpec, design_of, titles
@@ -99,6 +99,6 @@ def _genes_remark(run: Run, result: SurvivalView, pathway: str) -> str:
 def trained_remark(run: Run, pathway: str) -> str:
     return (
         "The genes were chosen on this outcome, so log-rank and Wald p-values would be too small and are not shown; "
-        f"the intervals are a little too narrow. {run.method.title}'s own test of the run's model allows for the "
-        f"choice: {p_phrase(run.pathways.at[pathway, 'p'])}."
+        f"the intervals are a little too narrow. {run.method.title}'s own test is not of these groups "
+        f"or this HR, but of the score against {model_words(run.settings)}: {p_phrase(run.pathways.at[pathway, 'p'])}."
     )

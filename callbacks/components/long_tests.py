@@ -28,16 +28,16 @@ def asked_for(view: View) -> ModelSpec:
     return asked.changed(permutations=int(PERMUTATIONS.value(view)), adjustment=ADJUSTMENT.value(view))
 
 
-def _long_test(view: View) -> Associate | None:
+def _long_test(view: View, layer: str = "") -> Associate | None:
     """The job leaves out the p-value adjustment, so changing that does not repeat the permutations."""
-    asked, layer = asked_for(view), TESTED.value(view)
-    task = Associate(view.run_id or "", asked.changed(adjustment="bh").settings, layer)
+    asked, layer = asked_for(view), layer or TESTED.value(view)
+    task = Associate(view.run_id or "", asked.changed(adjustment="bh").settings, layer, asked.cap)
     return task if takes_long(view.run, asked, layer) else None
 
 
-def finished_screen(view: View) -> pd.DataFrame:
+def finished_screen(view: View, layer: str = "") -> pd.DataFrame:
     """The screen that the view asks for; or, while its shuffles are not done, the one without them."""
-    asked, layer, task = asked_for(view), TESTED.value(view), _long_test(view)
+    asked, layer, task = asked_for(view), layer or TESTED.value(view), _long_test(view, layer)
     if task is None:
         return screen(view.run, asked, layer)
     table, shuffled = screen(view.run, asked.changed(permutations=0), layer), workspace().tests.result(task)

@@ -10,11 +10,12 @@ import plotly.graph_objects as go
 from dash import MATCH, ClientsideFunction, Input, Output, callback, clientside_callback, ctx, html, no_update
 from werkzeug.utils import secure_filename
 
-from pages.components.grid import Column, grid
+from pages.components.grid import Column, grid, sorted_as_shown
+from pages.components.models import subset_words
 from pages.components.panels import notice, part
 from pages.components.view import View
 from pathtracer_core.errors import InputError
-from pathtracer_core.figures.theme import CONFIG, SELECTING_CONFIG, wrapped
+from pathtracer_core.figures.theme import CONFIG, SELECTING_CONFIG, name_subset, wrapped
 from pathtracer_core.workspace.deferred import NotReady
 
 Draw = TypeVar("Draw", bound=Callable[[View], Any])
@@ -103,8 +104,27 @@ def fill(request: dict[str, Any]) -> tuple[dict[str, Any], Any]:
 
 def file_stem(name: str, content: object, view: View) -> str:
     """What a panel's downloads are called."""
-    subject = secure_filename(content.subject)[:60] if isinstance(content, Chart | Table) else ""
-    return "-".join(filter(None, (view.run_id, name, subject)))
+    told = (content.subject, subset_words(view)) if isinstance(content, Chart | Table) else ()
+    return "-".join(filter(None, (view.run_id, name, *(secure_filename(words)[:60] for words in told))))
+
+
+def sort_of(name: str, view: View) -> str:
+    """How the user has sorted that panel's table."""
+    return view.unwatched().get(f"sort-{name}") or ""
+
+
+def saved_table(name: str, content: Chart | Table, view: View) -> pd.DataFrame:
+    if isinstance(content, Chart):
+        return content.data() if callable(content.data) else content.data
+    scores = {column.field: column.label for column in content.columns if column.kind == "score"}
+    return sorted_as_shown(content.data, sort_of(name, view)).rename(columns=scores)
+
+
+def _saved(name: str, chart: Chart, view: View) -> dict[str, str]:
+    """What the browser needs to save a figure, and to tell which pathway is in view."""
+    title = "<br>".join(filter(None, (wrapped(words, 50, 4) for words in (chart.subject, subset_words(view)))))
+    is_pathway = view.run_id and chart.subject in view.run.pathways.index
+    return {"title": title, "file": file_stem(name, chart, view), "pathway": chart.subject if is_pathway else ""}
 
 
 def _shown(name: str, content: Any, view: View) -> tuple[dict[str, Any], Any]:
@@ -116,24 +136,23 @@ def _shown(name: str, content: Any, view: View) -> tuple[dict[str, Any], Any]:
         return {}, content
     click = asdict(content.click) if content.click else None
     if isinstance(content, Chart):
-        saved = {"title": wrapped(content.subject, 50), "file": file_stem(name, content, view)}
+        if subset := subset_words(view):
+            name_subset(content.figure, subset)
         acts = {"click": click, "select": content.select}
         return {
             "figure": content.figure,
             "config": SELECTING_CONFIG if content.select else CONFIG,
-            "saved": saved,
+            "saved": _saved(name, content, view),
             **acts,
         }, content.note
-    key = f"sort-{name}"
-    sort = view.unwatched().get(key) or ""
     return {}, [
         grid(
             content.data.iloc[: content.most_rows],
             content.columns,
             height=content.height,
             click=click,
-            sort_key=key,
-            sort=sort,
+            sort_key=f"sort-{name}",
+            sort=sort_of(name, view),
         ),
         content.note,
     ]

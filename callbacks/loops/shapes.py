@@ -12,6 +12,7 @@ from pages.components.panels import facts, link_button, toolbar
 from pages.components.selection import SELECTED
 from pages.components.view import View
 from pages.loops.shapes import GALLERY_PAGE, LOOPED, PAGE_SIZE, Panel, gallery_table
+from pages.pathway.page import chooser
 from pathtracer_core.downstream.loops.scores import compared_layers
 from pathtracer_core.downstream.loops.shapes import by_evidence, references_remark
 from pathtracer_core.errors import InputError
@@ -52,6 +53,11 @@ def gallery(view: View) -> Chart:
         raise InputError("No curve of this run has that shape.")
     groups = run.phenotype[group] if group else pd.Series("all samples", run.samples)
     return Chart(gallery_figure({name: run.trace(name) for name in table.index}, table, groups), table, click=_CHOOSE)
+
+
+@panel(Panel.CHOOSER)
+def gallery_chooser(view: View) -> list[Any]:
+    return chooser(view, LOOPED, gallery_table(view).index)
 
 
 @panel(Panel.FACTS)

@@ -1,14 +1,10 @@
 """One pathway's figures, whatever the method."""
 
-from collections.abc import Callable
-from typing import Any
-
 import pandas as pd
 
 from callbacks.components.panels import Chart, Click, Table, panel
 from pages.components.choices import COLOUR_BY_GENE, GENE, PATHWAY, colour_column, default_group, score_label
 from pages.components.grid import Column
-from pages.components.panels import facts
 from pages.components.view import View
 from pages.pathway.loadings import COMPONENT, shown_layer
 from pages.pathway.page import Panel
@@ -16,34 +12,10 @@ from pages.pathway.trends import trends_of
 from pathtracer_core.downstream.drivers import gene_drivers, pathway_data
 from pathtracer_core.downstream.groups.directions import baseline, group_directions
 from pathtracer_core.figures.summaries import direction_label, scores_by_group, signed_bars
-from pathtracer_core.figures.theme import format_p
 from pathtracer_core.inputs.columns import is_grouping, labels
-from pathtracer_core.runs.ranking import ranked
 
 _MOST_BARS = 14
 BY_GENE = Click(GENE.key, also=COLOUR_BY_GENE)
-_FACTS: dict[str, tuple[str, Callable[[Any], str]]] = {
-    "n_selected": ("Selected", "{:,}".format),
-    "auc": ("AUC", "{:.3f}".format),
-    "auc_chance": ("By chance", "{:.2f}".format),
-    "fdr_reference": ("FDR", format_p),
-    "fdr_specific": ("Specific FDR", format_p),
-    "stands_out": ("Stands out", lambda passed: "yes" if passed else "no"),
-    "direction": ("Genes go", str),
-    "shape": ("Shape", str),
-    "p": ("Outcome p", format_p),
-}
-
-
-@panel(Panel.FACTS)
-def pathway_facts(view: View) -> Any:
-    return facts(headline(ranked(view.run).loc[PATHWAY.value(view)]))
-
-
-def headline(row: pd.Series) -> dict[str, str]:
-    """The main cells of a row of the pathway table, as text by label."""
-    genes = f"{row['n_genes']:,}" + ("" if pd.isna(row["set_size"]) else f" of {row['set_size']:,.0f}")
-    return {"Genes": genes} | {label: text(row[name]) for name, (label, text) in _FACTS.items() if name in row}
 
 
 @panel(Panel.GROUPS)

@@ -81,7 +81,8 @@ def chooser(view: View) -> Any:
 def leading_pathways(view: View) -> Chart:
     table = _leading(view, _DRAWN)
     figure = profile_figure(_sample(view), table, view.get(PATHWAY.key) or table.index[0])
-    return Chart(figure, table, click=Click(PATHWAY.key))
+    saved = table.rename(columns={"score": score_label(view.run)})
+    return Chart(figure, saved, click=Click(PATHWAY.key), subject=_sample(view).name)
 
 
 @panel(Panel.TABLE)
@@ -91,7 +92,7 @@ def all_pathways(view: View) -> Table:
     shown = [
         *name_columns(run),
         Column("z", "SDs", help=f"From the mean of the {AGAINST.value(view)}", width=68),
-        Column("score", score_label(run, run.testable_layer), width=76),
+        Column("score", score_label(run, run.testable_layer), "score", width=76),
         Column("low", "Low", help="The lowest score by any one curve", width=58),
         Column("high", "High", help="The highest score by any one curve", width=58),
         Column("percentile", "Percentile", "count", "The share of the cohort that scores lower", 82),
@@ -104,7 +105,9 @@ def all_pathways(view: View) -> Table:
         ),
         Column("distance", "Distance", help="Above 1, it lies farther out than every sample of the run", width=76),
     ]
-    return Table(table.round({"percentile": 1}), shown, click=Click(PATHWAY.key), height=340)
+    return Table(
+        table.round({"percentile": 1}), shown, click=Click(PATHWAY.key), height=340, subject=_sample(view).name
+    )
 
 
 @panel(Panel.PATHWAY_MENU)

@@ -16,8 +16,8 @@ _ROW_HEIGHT, _HEADER_HEIGHT = 30, 36
 class Column:
     field: str
     label: str
-    #: "name" is the wide first column, which wraps and carries the link.
-    kind: Literal["name", "text", "count", "number", "p", "mark", "direction"] = "number"
+    #: "name" is the wide first column, which wraps and carries the link. A "score" is downloaded under its label.
+    kind: Literal["name", "text", "count", "number", "score", "p", "mark", "direction"] = "number"
     help: str = ""
     width: int | None = None
     #: The key of the address that a click on this cell sets to the row's name, instead of the row's own click.
@@ -42,7 +42,12 @@ def grid(
         id={"grid": sort_key},
         rowData=cells.where(cells.notna(), None).to_dict("records"),
         columnDefs=[_definition(column, click is not None, sort) for column in shown],
-        defaultColDef={"wrapHeaderText": True, "autoHeaderHeight": True, "suppressMovable": True},
+        defaultColDef={
+            "comparator": {"function": "missingLast"},
+            "wrapHeaderText": True,
+            "autoHeaderHeight": True,
+            "suppressMovable": True,
+        },
         dashGridOptions={
             "theme": {"function": "gridTheme(themeQuartz)"},
             "context": {"click": click, "field": shown[0].field, "sortKey": sort_key},
@@ -60,6 +65,15 @@ def grid(
         className="grid grid-clickable" if click else "grid",
         style={"height": min(height, fitted) if isinstance(height, int) else height},
     )
+
+
+def sorted_as_shown(table: pd.DataFrame, sort: str) -> pd.DataFrame:
+    """The rows in the order that the browser gives them for this `sort`."""
+    flat, field = table.reset_index(drop=table.index.name is None), sort.removeprefix("-")
+    if field not in flat:
+        return table
+    cells = flat[field].replace([np.inf, -np.inf], np.nan)
+    return table.iloc[cells.sort_values(ascending=field == sort, kind="stable").index]
 
 
 def _definition(column: Column, linked: bool, sort: str) -> dict[str, Any]:
@@ -82,5 +96,4 @@ def _definition(column: Column, linked: bool, sort: str) -> dict[str, Any]:
         "type": "rightAligned",
         "cellDataType": False,
         "valueFormatter": {"function": f"formatNumber(params.value, '{column.kind}')"},
-        "comparator": {"function": "missingLast"},
     }

@@ -5,7 +5,7 @@ from typing import Any
 
 from pages.components.choices import ONLY
 from pages.components.controls import Choice, Switch
-from pages.components.models import CAP, ENDPOINT, groupings, has_endpoints
+from pages.components.models import ENDPOINT, groupings, has_endpoints
 from pages.components.panels import slot
 from pages.components.view import View
 from pathtracer_core.stats.survival.splits import SPLITS
@@ -25,6 +25,5 @@ def endpoint_controls(view: View) -> list[Any]:
     return [
         ENDPOINT.render(view, w=190) if has_endpoints(view) else None,
         slot(Shared.CODING, view),
-        CAP.render(view, w=96, placeholder="None", hideControls=True),
         ONLY.render(view, w=140, placeholder="All samples"),
     ]

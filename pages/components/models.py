@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from dash import html
+from dash import dcc, html
 
 from pages.components.choices import LAYER, ONLY, reference_column
 from pages.components.controls import Choice, MultiChoice, Number
@@ -18,10 +18,13 @@ from pathtracer_core.downstream.screens import ModelSpec, design_of, titles
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
 from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.provenance import judge
 from pathtracer_core.runs.run import Run
+from pathtracer_core.settings import Settings
 from pathtracer_core.stats.follow_up.reading import propose_endpoints, read_endpoint, survival_columns
 from pathtracer_core.stats.follow_up.times import time_columns
 from pathtracer_core.stats.models import covariates, endpoints
+from pathtracer_core.stats.models.design import Design
 
 #: An outcome in the address is one of these, followed by TIME,EVENT or by a column; or it is `_OTHER`.
 _SURVIVAL, _COLUMN, _OTHER = "survival:", "column:", "other"
@@ -192,7 +195,7 @@ def _marked(view: View, menu: Choice) -> str | None:
 
 
 def coding_controls(view: View, menu: Choice) -> list[Any]:
-    """For a slot beside the menu: other time and event columns, and the value that marks an event or case."""
+    """For a slot beside the menu: other time and event columns, the value that marks an event or case, and the cap."""
     controls = [TIME.render(view, w=130), EVENT.render(view, w=130)] if menu.value(view) == _OTHER else []
     try:
         marks = _event_value(view, menu)
@@ -202,7 +205,7 @@ def coding_controls(view: View, menu: Choice) -> list[Any]:
         controls.append(marks.render(view, w=200, searchable=True, placeholder="Add"))
     elif marks:
         controls.append(marks.render(view, w=90 if max(map(len, marks.choices(view).values()), default=0) < 6 else 130))
-    return controls
+    return [*controls, CAP.render(view, w=96, placeholder="None")] if _chosen(view, menu)[0] else controls
 
 
 def question(view: View, menu: Choice) -> ModelSpec:
@@ -223,11 +226,11 @@ def question(view: View, menu: Choice) -> ModelSpec:
         permutations=0,
         adjustment="bh",
     )
-    return ModelSpec(settings)
+    return ModelSpec(settings, (CAP.value(view) or None) if survival else None)
 
 
 def survival_spec(view: View) -> ModelSpec:
-    return replace(question(view, ENDPOINT), cap=CAP.value(view) or None)
+    return question(view, ENDPOINT)
 
 
 def adjusted(view: View, asked: ModelSpec) -> ModelSpec:
@@ -240,8 +243,24 @@ def adjusted(view: View, asked: ModelSpec) -> ModelSpec:
 
 def outcome_query(view: View) -> Mapping[str, str | list[str]]:
     """The part of the address that states the endpoint and the samples, for `view.href`."""
-    given = {key: view.all(key) for key in (TIME.key, EVENT.key, "marks", ONLY.key)}
+    given = {key: view.all(key) for key in (TIME.key, EVENT.key, "marks", CAP.key, ONLY.key)}
     return {ENDPOINT.key: ENDPOINT.value(view), **{key: values for key, values in given.items() if values}}
+
+
+def subset_words(view: View) -> str:
+    """To which samples and follow-up a panel was narrowed, by the controls that it has read."""
+    groups = [ONLY.choices(view)[key] for key in ONLY.value(view)] if ONLY.key in view.used and view.run_id else []
+    cap = CAP.value(view) if CAP.key in view.used else None
+    words = "; ".join([f"only {', '.join(groups)}"] * bool(groups) + ([f"follow-up capped at {cap:g}"] if cap else []))
+    return words[:1].upper() + words[1:]
+
+
+def model_words(settings: Settings) -> str:
+    """The outcome and the terms beside the score."""
+    outcome = f"survival ({settings.survival.replace(',', ', ')})" if settings.survival else str(settings.outcome)
+    outcome += f" = {settings.event_value}" if settings.outcome and settings.event_value else ""
+    terms = dict.fromkeys(filter(None, [*settings.covariates, settings.interaction]))
+    return outcome + f", adjusted for {', '.join(terms)}" * bool(terms)
 
 
 def model_summary(view: View, asked: ModelSpec) -> Any:
@@ -250,6 +269,14 @@ def model_summary(view: View, asked: ModelSpec) -> Any:
     coding, *others = design.findings
     line = f"{coding}." + (f" Follow-up is censored at {asked.cap:g}." if asked.cap else "")
     return folded_summary(view, line, design.rows, others)
+
+
+def own_test_link(view: View, design: Design) -> Any:
+    """The way out of a model for which supervised scores have no valid p; None for any other."""
+    verdict = judge(view.run, design)
+    if verdict.circular == "outcome" and verdict.own_p is None:
+        return dcc.Link(f"See {view.run.method.title}'s own test", view.href("outcomes"))
+    return None
 
 
 def name_columns(run: Run) -> list[Column]:

@@ -42,6 +42,13 @@ class View:
         """The address of another page of this run."""
         return address(f"/runs/{quote(self.run_id or '')}/{page}", query)
 
+    def onward(self, page: str, **query: str | list[str]) -> str:
+        """The same, with all of this view's settings."""
+        return self.href(page, **self._values | query)
+
+    def changed(self, **query: str | list[str]) -> "View":
+        return View(self.run_id, urlencode(self._values | query, doseq=True))
+
 
 def address(path: str, query: Mapping[str, str | list[str]] | None = None) -> str:
     """An address within the dashboard, under the host's path prefix."""

@@ -12,7 +12,6 @@ from pages.components.controls import Choice
 from pages.components.panels import columns, figure_card, slot, toolbar
 from pages.components.view import View
 from pages.pathway import curve
-from pages.pathway.page import chooser
 from pages.pathways import SHAPE
 from pathtracer_core.downstream.loops.shapes import answer, by_evidence, explanation
 from pathtracer_core.downstream.screens import titles
@@ -27,6 +26,7 @@ class Panel(StrEnum):
     MAP = "loop-index"
     PAGER = "gallery-pager"
     GALLERY = "curve-gallery"
+    CHOOSER = "loop-chooser"
     FACTS = "loop-facts"
     SCATTER = "pts-against-pds"
     CURVE = "loop-curve"
@@ -50,7 +50,12 @@ def _pages(view: View) -> dict[str, str]:
 
 ORDER = Choice("order", "Order", {"evidence": "Evidence", "hollow": "Hollowness"})
 GALLERY_PAGE = Choice("page", "Curves", _pages)
-LOOPED = Choice(PATHWAY.key, PATHWAY.label, lambda view: titles(view.run)[by_evidence(view.run).index].to_dict())
+LOOPED = Choice(
+    PATHWAY.key,
+    PATHWAY.label,
+    lambda view: titles(view.run)[by_evidence(view.run).index].to_dict(),
+    lambda view: next(iter(gallery_table(view).index), None),
+)
 
 
 def answer_card(headline: str, text: str) -> Any:
@@ -76,7 +81,7 @@ def layout(view: View) -> list[Any]:
 
 
 def _one_pathway(view: View) -> Any:
-    controls = [*chooser(view, LOOPED), COLOUR.render(view, w=152), slot(curve.Panel.GENE_MENU, view)]
+    controls = [slot(Panel.CHOOSER, view), COLOUR.render(view, w=152), slot(curve.Panel.GENE_MENU, view)]
     pair = columns(
         figure_card(Panel.SCATTER, view, "PTS against PDS", SCATTER_HINT, height=350),
         figure_card(Panel.CURVE, view, "Principal curve", "Drag to rotate, scroll to zoom.", height=380, three_d=True),

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any
 
-from pages.components.choices import COLOUR, SAMPLE, score_label
+from pages.components.choices import COLOUR, LAYER, SAMPLE, score_label
 from pages.components.controls import Choice
 from pages.components.panels import figure_card, slot, stack
 from pages.components.view import View
@@ -21,7 +21,7 @@ def _components(view: View) -> dict[str, str]:
 
 
 #: Its values are layers. A curve's score has no components, so there it is always the main one.
-COMPONENT = Choice("component", "Component", _components)
+COMPONENT = Choice("component", "Component", _components, lambda view: view.get(LAYER.key))
 
 
 def loading_column(view: View) -> str:

@@ -1,10 +1,12 @@
 """One pathway: its curve or its loadings, its scores by group, and its genes."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from enum import StrEnum
 from typing import Any
 
 from pages.components.choices import PATHWAY
-from pages.components.controls import Choice
+from pages.components.controls import Choice, Text
 from pages.components.panels import card, columns, download_menu, figure_card, slot, stack, toolbar
 from pages.components.view import View
 from pages.pathway import curve, loadings, trends
@@ -13,6 +15,7 @@ from pages.registry import Page
 
 
 class Panel(StrEnum):
+    CHOOSER = "pathway-chooser"
     FACTS = "pathway-facts"
     GROUPS = "scores-by-group"
     DRIVERS = "driver-genes"
@@ -20,10 +23,19 @@ class Panel(StrEnum):
     DATA = "pathway-data"
 
 
-def chooser(view: View, pathway: Choice = PATHWAY) -> list[Any]:
-    """The pathway menu with its previous and next buttons."""
-    menu = pathway.render(view, w=None, className="pathway-menu")
-    return [menu, pathway.stepper(-1, "‹ Previous"), pathway.stepper(1, "Next ›")]
+#: The panel of the table from which the pathway was opened. The rest of the address holds its filters and sort.
+LIST = Text("list", "List")
+
+
+def chooser(view: View, pathway: Choice = PATHWAY, listed: Iterable[str] = ()) -> list[Any]:
+    """The pathway menu with its previous and next buttons. Those `listed` come first, and the buttons keep to them."""
+    choices = pathway.choices(view)
+    first = {name: choices[name] for name in listed if name in choices}
+    menu = replace(pathway, options={**first, **choices}, default=pathway.value(view.unwatched()))
+    among: dict[str, Any] = {"data-among": len(first or choices)}
+    onward = f"Next of {len(first):,} ›" if 0 < len(first) < len(choices) else "Next ›"
+    steps = [menu.stepper(-1, "‹ Previous"), menu.stepper(1, onward)]
+    return [menu.render(view, w=None, className="pathway-menu", **among), *steps]
 
 
 def layout(view: View) -> list[Any]:
@@ -39,11 +51,12 @@ def layout(view: View) -> list[Any]:
         height=196,
     )
     component = loadings.COMPONENT.render(view, w=90) if len(loadings.COMPONENT.choices(view)) > 1 else None
+    choosing = [slot(Panel.CHOOSER, view)] if LIST.value(view) else chooser(view)
     downloads = toolbar(
         download_menu(Panel.DATA, label="Genes, scores and phenotype by sample"), download_menu(Panel.GENES)
     )
     return [
-        toolbar(*chooser(view), component, slot(Panel.FACTS, view)),
+        toolbar(*choosing, component, slot(Panel.FACTS, view)),
         columns(curve.card(view) if has_curve else loadings.cards(view), stack(groups, drivers), widths="13fr 7fr"),
         *(trends.section(view) if has_curve else []),
         card(

@@ -25,6 +25,6 @@ def gene_drivers(run: Run, pathway: str, layer: str = "scores") -> pd.DataFrame:
 
 def pathway_data(run: Run, pathway: str) -> pd.DataFrame:
     """One row per sample: its phenotype, the pathway's scores, and the pathway's genes as they were analysed."""
-    scores = pd.DataFrame({name: layer.loc[pathway] for name, layer in run.layers.items()})
+    scores = pd.DataFrame({run.method.layers[name]: layer.loc[pathway] for name, layer in run.layers.items()})
     genes = run.cohort.expression.iloc[run.rows(pathway)].T
     return pd.concat([run.phenotype, scores, genes], axis=1).rename_axis("sample")

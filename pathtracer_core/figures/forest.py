@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathtracer_core.figures.theme import GREY, INK, format_p, new_figure, plain, wrapped
+from pathtracer_core.figures.labels import told_apart
+from pathtracer_core.figures.theme import GREY, INK, format_p, new_figure, plain
 
 _ROW_HEIGHT = 32
 #: A wider interval runs off the axis instead of squeezing all the others.
@@ -18,7 +19,7 @@ _NARROW_TICKS = (0.4, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 2.5)
 def forest_figure(table: pd.DataFrame) -> go.Figure:
     """`table` is a `CoxModel`'s."""
     rows = list(range(len(table)))
-    labels = [wrapped(f"{row.term} = {row.level}" if row.level else row.term, 36) for row in table.itertuples()]
+    labels = _row_labels(table)
     reach = np.abs(np.log(table[["ci_low", "ci_high"]].clip(1e-9, 1e9))).max(axis=None)
     half = float(np.clip(np.nan_to_num(reach) * 1.08, 0.3, _WIDEST) / np.log(10))
     ticks = _NARROW_TICKS if half < 0.42 else _TICKS if half < 1.6 else (0.01, 0.1, 1, 10, 100)
@@ -61,6 +62,19 @@ def forest_figure(table: pd.DataFrame) -> go.Figure:
     )
 
 
+def _row_labels(table: pd.DataFrame) -> list[str]:
+    """A level, or the patients whom a ratio is for, has a line of its own if need be: it must not be cut off."""
+    terms, alone = told_apart(table["term"], 40), told_apart(table["term"], 36, 2)
+    levels, among = (told_apart(table[name], 40) for name in ("level", "among"))
+
+    def label(row: Any) -> str:
+        if row.level:
+            return f"{terms[row.term]} ={'<br>' if len(row.term + row.level) > 36 else ' '}{levels[row.level]}"
+        return f"{terms[row.term]}<br>{among[row.among]}" if row.among else alone[row.term]
+
+    return [label(row) for row in table.itertuples()]
+
+
 def ratio_text(row: Any, reference: bool = False) -> str:
     """A row's hazard_ratio, ci_low and ci_high."""
     if reference:
@@ -82,6 +96,6 @@ def _intervals(table: pd.DataFrame) -> dict[str, Any]:
         "mode": "markers",
         "marker": {"symbol": "square", "size": 8, "color": np.where(table["reference"], GREY, INK).tolist()},
         "error_x": {"array": high - ratio, "arrayminus": ratio - low, "color": INK, "thickness": 1.3, "width": 3},
-        "hovertext": [plain(f"{row.term} {row.level}") for row in table.itertuples()],
+        "hovertext": [plain(f"{row.term} {row.level or row.among}") for row in table.itertuples()],
         "hoverinfo": "text",
     }

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pathtracer_core.downstream.groups.comparison import GroupComparison
+from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.outcomes import volcano
 from pathtracer_core.figures.theme import (
     DIVERGING,
@@ -18,7 +19,6 @@ from pathtracer_core.figures.theme import (
     format_p,
     new_figure,
     plain,
-    shortened,
     wrapped,
 )
 from pathtracer_core.runs.ranking import LEVEL
@@ -61,8 +61,8 @@ def dot_plot(result: GroupComparison, means: pd.DataFrame, titles: pd.Series, *,
         "outlinewidth": 0,
     }
     traces = [_dots(result, level, column, means[level], titles) for column, level in enumerate(means)]
-    columns = [wrapped(level, 12 if len(means.columns) > 3 else 18) for level in means]
-    rows = [shortened(name, 54) for name in titles[means.index]]
+    columns = list(told_apart(means.columns, 12 if len(means.columns) > 3 else 18, 2).values())
+    rows = titles[means.index].map(told_apart(titles[means.index], 54)).tolist()
     return new_figure(
         traces,
         xaxis={**_categories(columns), "range": [-0.6, len(columns) - 0.4], "side": "top", "showgrid": False},

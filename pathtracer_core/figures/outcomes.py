@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.summaries import direction_label
-from pathtracer_core.figures.theme import DOWN, GREY, MUTED, UP, format_p, new_figure, plain, shortened, wrapped
+from pathtracer_core.figures.theme import DOWN, GREY, MUTED, UP, format_p, new_figure, plain, wrapped
 from pathtracer_core.runs.ranking import LEVEL
 
 #: Past this many points, those that would be drawn on one spot are drawn once.
@@ -34,7 +35,11 @@ def ranked_bars(tests: pd.DataFrame, effect: str, most: int, directions: pd.Seri
     if directions is not None:
         arrows = [direction_label(way) for way in directions[top.index]]
         bars |= {"text": arrows, "textposition": "outside", "textfont": {"size": 11}, "cliponaxis": False}
-    names = {"tickvals": rows, "ticktext": [shortened(name, 62) for name in top["title"]], "tickfont": {"size": 11}}
+    names = {
+        "tickvals": rows,
+        "ticktext": top["title"].map(told_apart(top["title"], 62)).tolist(),
+        "tickfont": {"size": 11},
+    }
     return new_figure(
         [bars],
         xaxis={"title": {"text": _P_TITLE}, "rangemode": "tozero"},

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.points import coordinate_trace, point_traces
 from pathtracer_core.figures.theme import (
     DIVERGING,
@@ -149,7 +150,8 @@ def activity_rings(table: pd.DataFrame, names: Sequence[str]) -> go.Figure:
         for rows, mean in zip(wedges.indices.values(), means.itertuples(), strict=True)
     ]
     rings = [_ring(means["percentile_first"], 0.81, texts), _ring(means["percentile_second"], 0.6, texts)]
-    key = f"<b>Outer</b><br>{wrapped(names[0], 22)}<br><br><b>Inner</b><br>{wrapped(names[1], 22)}"
+    short = told_apart(names, 22, 2)
+    key = f"<b>Outer</b><br>{short[names[0]]}<br><br><b>Inner</b><br>{short[names[1]]}"
     bar = {"orientation": "h", "y": -0.01, "yanchor": "top", "thickness": 8, "len": 0.8, "outlinewidth": 0}
     return new_figure(
         rings,
@@ -194,6 +196,6 @@ def _upright(x: float) -> dict[str, Any]:
 
 def _axes(names: Sequence[str], units: Sequence[str]) -> dict[str, Any]:
     return {
-        axis: {"title": {"text": f"{wrapped(name, 40)}<br>{wrapped(unit, 40, 1)}"}}
+        axis: {"title": {"text": f"{told_apart(names, 40, 2)[name]}<br>{wrapped(unit, 40, 1)}"}}
         for axis, name, unit in zip(("xaxis", "yaxis"), names, units, strict=True)
     }

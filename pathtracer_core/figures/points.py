@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.theme import GREY, NO_VALUE, SEQUENTIAL, group_colours, group_labels, plain, wrapped
 from pathtracer_core.inputs.columns import MOST_LEVELS, is_grouping, is_numeric
 
@@ -26,8 +27,9 @@ def point_traces(
     keys = colour.index.to_numpy() if keys is None else keys
     shown = np.ones(len(colour), bool) if shown is None else shown
     texts = np.array(_hover_texts(colour, hover), object)
-    traces = []
-    for name, members, style in _groups(colour):
+    traces, groups = [], _groups(colour)
+    legend = told_apart((name or "" for name, *_ in groups), 22, 2)
+    for name, members, style in groups:
         if (members := members & shown).any():
             if isinstance(style["color"], np.ndarray):
                 style = {**style, "color": style["color"][members].tolist()}
@@ -35,7 +37,7 @@ def point_traces(
                 {
                     **coordinate_trace(coordinates[members]),
                     "mode": "markers",
-                    "name": wrapped(name or "", 22),
+                    "name": legend[name or ""],
                     "showlegend": name is not None,
                     "marker": {**marker, **style},
                     "customdata": keys[members],

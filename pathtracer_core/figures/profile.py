@@ -13,6 +13,7 @@ from plotly.offline import get_plotlyjs
 from pathtracer_core.downstream.profile import COHORT, REFERENCES, Sample, group_ranges, groups
 from pathtracer_core.downstream.screens import titles
 from pathtracer_core.figures.curves.curve import STRAIGHT
+from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.report import TEMPLATES
 from pathtracer_core.figures.theme import (
     FONT,
@@ -47,12 +48,12 @@ def profile_figure(sample: Sample, table: pd.DataFrame, chosen: str | None = Non
     ]
     ends = np.concatenate([table.filter(["score", "low", "high"]), *bands.values()], axis=None)
     ends = np.concatenate([ends, *(trace["x"] for trace in drawn if trace["type"] == "scatter")])
-    span = _with_room(ends)
+    span, names = _with_room(ends), told_apart(table["title"], letters)
     return new_figure(
         [_row_targets(table, span, chosen), *drawn],
         xaxis={"title": {"text": run.method.layers[run.testable_layer]}, "range": span, **_STILL},
         yaxis={"visible": False, "range": [len(table) - 0.5, -0.5], **_STILL},
-        annotations=[note for row in range(len(table)) for note in _labels(table.iloc[row], row, letters)],
+        annotations=[note for row in range(len(table)) for note in _labels(table.iloc[row], row, names)],
         barmode="overlay",
         legend={**_LEGEND_ABOVE, "font": {"size": 10.5}},
         margin={"r": 88, "t": 26},
@@ -105,7 +106,7 @@ def _dots(name: str, table: pd.DataFrame, rows: np.ndarray) -> dict[str, Any]:
 
 def _markers(name: str, scores: pd.Series, rows: np.ndarray) -> dict[str, Any]:
     place = {"x": scores.to_numpy(float), "y": rows + _LINE}
-    return {"type": "scatter", "mode": "markers", "name": wrapped(name, 24, 1), **place, "hoverinfo": "skip"}
+    return {"type": "scatter", "mode": "markers", "name": plain(name), **place, "hoverinfo": "skip"}
 
 
 def _row_targets(table: pd.DataFrame, span: Sequence[float], chosen: str | None) -> dict[str, Any]:
@@ -131,14 +132,14 @@ def _numbers(row: pd.Series) -> str:
     return f"Score {row['score']:.2f}{reach}<br>Above {row['percentile']:.1f}% of the cohort"
 
 
-def _labels(row: pd.Series, place: int, letters: int) -> list[dict[str, Any]]:
+def _labels(row: pd.Series, place: int, names: Mapping[str, str]) -> list[dict[str, Any]]:
     common = {"xref": "paper", "xanchor": "left", "align": "left", "showarrow": False}
     remark = "<b>far out</b>" if row.get("far") else f"genes {row['direction']}"
     summary = (
         f"<b>{row['z']:+.1f} SD</b><br><span style='color:{STRAIGHT if row.get('far') else MUTED}'>{remark}</span>"
     )
     return [
-        {**common, "x": 0, "y": place + _NAME, "text": wrapped(row["title"], letters, 1), "font": {"size": 11.5}},
+        {**common, "x": 0, "y": place + _NAME, "text": names[row["title"]], "font": {"size": 11.5}},
         {**common, "x": 1, "xshift": 6, "y": place, "text": summary, "font": {"size": 11}},
     ]
 
@@ -146,17 +147,18 @@ def _labels(row: pd.Series, place: int, letters: int) -> list[dict[str, Any]]:
 def place_in_distribution(scores: pd.Series, grouping: pd.Series, name: str, score: float) -> go.Figure:
     """A histogram of the run's named `scores`, stacked by group, with a line at one sample's."""
     edges = np.histogram_bin_edges(scores, int(np.clip(2 * len(scores) ** 0.5, 10, 50)))
-    labels = group_labels(grouping)
+    labels, colours = group_labels(grouping), group_colours(grouping)
+    legend = told_apart(colours, 22, 2)
     bars = [
         {
             "type": "bar",
-            "name": wrapped(group, 22),
+            "name": legend[group],
             "x": (edges[:-1] + edges[1:]) / 2,
             "y": np.histogram(scores[labels == group], edges)[0],
             "marker": {"color": colour},
             "hovertemplate": f"{plain(group)}: %{{y}}<extra></extra>",
         }
-        for group, colour in group_colours(grouping).items()
+        for group, colour in colours.items()
     ]
     top = 1.08 * np.histogram(scores, edges)[0].max()
     look: dict[str, Any] = {"mode": "lines", "line": {"color": STRAIGHT, "width": 3}, "hoverinfo": "skip"}

@@ -1,5 +1,6 @@
 """A run as one HTML file that needs no server and no network."""
 
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,6 +23,7 @@ class Section:
     #: By caption. The first is drawn large.
     figures: Mapping[str, go.Figure]
     facts: Mapping[str, str] = field(default_factory=dict)
+    remark: str = ""
 
 
 def render_report(run: Run, title: str, table: pd.DataFrame, sections: Sequence[Section], *, simulated: bool) -> str:
@@ -36,7 +38,15 @@ def render_report(run: Run, title: str, table: pd.DataFrame, sections: Sequence[
         table=table,
         total=len(run.pathways),
         sections=sections,
+        still=_still,
         font=FONT,
         config=CONFIG,
         plotly=get_plotlyjs(),
     )
+
+
+def _still(figure: go.Figure) -> str:
+    """The address of a 3D figure's picture for paper. A browser would print only the scenes near the window."""
+    from pathtracer_core.figures.curves.vector import vector_image
+
+    return "data:image/svg+xml;base64," + b64encode(vector_image(figure, "svg", aspect=1.15)).decode()

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.theme import (
     DOWN,
     MUTED,
@@ -14,8 +15,6 @@ from pathtracer_core.figures.theme import (
     group_labels,
     new_figure,
     plain,
-    shortened,
-    wrapped,
 )
 
 #: In a group of up to this many, every sample is drawn: a box alone would flatter it.
@@ -48,7 +47,7 @@ def scores_by_group(
             _box(values[members[name]], row, name, colours[name]) | {"xaxis": f"x{suffix}"}
             for row, name in enumerate(colours)
         ]
-    ticks = [f"{shortened(name, 22)} ({mask.sum():,})" for name, mask in members.items()]
+    ticks = [f"{label} ({members[name].sum():,})" for name, label in told_apart(members, 22).items()]
     rows = {
         "tickvals": list(range(len(ticks))),
         "ticktext": ticks,
@@ -114,6 +113,6 @@ def signed_bars(values: pd.Series, axis_title: str) -> go.Figure:
         "hovertext": [f"<b>{plain(name)}</b><br>{plain(axis_title)}: {value:.2f}" for name, value in values.items()],
         "hoverinfo": "text",
     }
-    ticks = {"tickvals": bars["x"], "ticktext": [wrapped(name, 16, 1) for name in names], "tickangle": -50}
+    ticks = {"tickvals": bars["x"], "ticktext": list(told_apart(names, 16).values()), "tickangle": -50}
     y = {"title": {"text": plain(axis_title)}, "zeroline": True, "nticks": 5}
     return new_figure([bars], xaxis={**ticks, "tickfont": {"size": 11}}, yaxis=y)

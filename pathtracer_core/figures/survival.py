@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 
 from pathtracer_core.downstream.survival import SurvivalView
 from pathtracer_core.figures.forest import ratio_text
+from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.theme import DOWN, GREY, MUTED, UP, new_figure, p_phrase, plain, shortened, wrapped
 from pathtracer_core.stats.survival.comparison import SurvivalComparison
 from pathtracer_core.stats.survival.kaplan_meier import Curve
@@ -58,10 +59,15 @@ def survival_figure(
     times = risk_times(end, view.design.columns[0], most=9 if len(cells) == 1 else 5)
     traces, notes = [], []
     axes: dict[str, Any] = {}
+    headings = told_apart(view.parts, 24)
     for cell, (level, part) in zip(cells, view.parts.items(), strict=True):
-        heading = "<b>{}</b>".format(shortened(f"{view.factor} = {level}", 34) if view.factor else shortened(title, 76))
+        heading = "<b>{}</b>".format(
+            f"{shortened(view.factor, 14)} = {headings[level]}" if view.factor else shortened(title, 76)
+        )
         # Above the curves, which may run through any corner.
-        results = ("<br>" if len(cells) > 1 else "; ").join([] if isinstance(part, str) else _results(part))
+        results = ("<br>" if len(cells) > 1 else "; ").join(
+            [] if isinstance(part, str) else _results(part, view.trained)
+        )
         notes.append(_note(f"{heading}<br>{results}" if results else heading, cell.across[0], cell.curves[1]))
         if isinstance(part, str):
             notes.append(_note(wrapped(part, 38, 5), cell.across[0], cell.curves[1], yanchor="top", yshift=-8))
@@ -164,14 +170,16 @@ def _numbers_at_risk(part: SurvivalComparison, times: np.ndarray, cell: _Cell) -
     }
 
 
-def _results(part: SurvivalComparison) -> list[str]:
+def _results(part: SurvivalComparison, trained: bool) -> list[str]:
     lines = []
     ratios = part.table.drop(part.reference).dropna(subset="hazard_ratio")
     if len(part.table) == 2 and len(ratios):
-        lines.append(f"HR {ratio_text(ratios.iloc[0])} for {shortened(ratios.index[0], 16)}")
+        lines.append(f"HR {ratio_text(ratios.iloc[0])} for {told_apart(part.table.index, 20)[ratios.index[0]]}")
     if not np.isnan(part.test.p):
         name = part.test.name.partition(" (")[0]
         lines.append(plain(f"{p_phrase(part.test.p)}, {name}"))
+    elif trained:
+        lines.append("cross-validated; no valid p")
     return lines
 
 
@@ -183,8 +191,8 @@ def _note(text: str, x: float, y: float, **style: Any) -> dict[str, Any]:
 def _axes(cell: _Cell, colours: Mapping[str, str], times: np.ndarray, end: float, column: str) -> dict[str, Any]:
     """The rows of the numbers at risk carry each group's colour, and so serve as the legend."""
     alone = cell.across == (0, 1)
-    width = 24 if alone else 11
-    labels = [f'{shortened(name, width)} <span style="color:{shade}">■</span>' for name, shade in colours.items()]
+    names = told_apart(colours, 24 if alone else 11)
+    labels = [f'{names[name]} <span style="color:{shade}">■</span>' for name, shade in colours.items()]
     fixed = {"anchor": cell.x, "fixedrange": True}
     axes = {
         cell.x: {

@@ -1,9 +1,10 @@
 """The one look of all figures."""
 
+import colorsys
 import html
 import textwrap
-from collections.abc import Iterable
-from itertools import cycle
+from collections.abc import Collection, Iterable, Iterator
+from itertools import count
 from typing import Any
 
 import pandas as pd
@@ -20,8 +21,12 @@ PALETTE = (
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933",
     "#882255", "#44AA99", "#DDCC77", "#AA4499", "#117733", "#CC6677", "#88CCEE", "#555555",
 )  # fmt: skip
+#: Each as far from all the others as a dark colour can be, under those colour blindnesses too.
+_FURTHER = ("#8888FF", "#553300", "#443366", "#EE4455", "#335533", "#0055BB", "#994422", "#778855")
 DOWN, UP = "#2166AC", "#B2182B"
 SEQUENTIAL = "Viridis"
+#: For a score that starts at 0.
+RISING = [[0, "#FFF7F0"], [0.35, "#FBC4A0"], [0.7, "#E2603F"], [1, "#7F0A1E"]]
 DIVERGING = [[0, DOWN], [0.25, "#92C5DE"], [0.5, "#F7F7F7"], [0.75, "#F4A582"], [1, UP]]
 
 #: The group of samples that have no value.
@@ -71,7 +76,7 @@ def plain(text: object) -> str:
 
 
 def wrapped(text: object, width: int = 40, lines: int = 2) -> str:
-    """A long name as plain text on a few lines. Two long names may come out alike: do not use them as keys."""
+    """A long name as plain text on a few lines. For names that stand side by side, see `labels.told_apart`."""
     return "<br>".join(map(plain, textwrap.wrap(str(text), width, max_lines=lines, placeholder=" …")))
 
 
@@ -81,9 +86,28 @@ def shortened(text: object, width: int) -> str:
     return plain(name if len(name) <= width else f"{name[: width - end - 1]}…{name[-end:]}")
 
 
-def group_colours(values: pd.Series) -> dict[str, str]:
-    """Each level's colour, in order. Pass the whole phenotype column, so that a filter changes no colours."""
-    return {**dict(zip(levels(values), cycle(PALETTE))), **({NO_VALUE: GREY} if values.isna().any() else {})}
+def group_colours(values: pd.Series, taken: Collection[str] = ()) -> dict[str, str]:
+    """Each level's own colour, in order. Pass the whole phenotype column, so that a filter changes no colours."""
+    free = (colour for colour in _all_colours() if colour not in taken)
+    return {**dict(zip(levels(values), free, strict=False)), **({NO_VALUE: GREY} if values.isna().any() else {})}
+
+
+def cluster_colours(clusters: pd.Series) -> dict[str, str]:
+    """Clusters are drawn beside phenotypes, so they keep clear of the phenotypes' colours."""
+    return group_colours(clusters, PALETTE)
+
+
+def _all_colours() -> Iterator[str]:
+    yield from (*PALETTE, *_FURTHER)
+    for at in count():  # Irrational steps never return to a hue or a lightness.
+        red, green, blue = colorsys.hls_to_rgb(at * 0.618034 % 1, 0.3 + 0.35 * (at * 0.414214 % 1), 0.6)
+        yield f"#{round(255 * red):02X}{round(255 * green):02X}{round(255 * blue):02X}"
+
+
+def name_subset(figure: go.Figure, text: str) -> None:
+    """Say above a figure which samples it is of."""
+    place = {"xref": "container", "x": 0, "yref": "container", "y": 1, "yanchor": "top", "pad": {"t": 4, "l": 4}}
+    figure.update_layout(title={"text": plain(text), "font": {"size": 11, "color": MUTED}, "automargin": True, **place})
 
 
 def group_labels(values: pd.Series) -> pd.Series:

@@ -8,7 +8,7 @@ from pathtracer_core.inputs.loading import select_samples
 from pathtracer_core.limits import Limit
 from pathtracer_core.parallel import Progress, available_workers
 from pathtracer_core.runs.analysis import analyse, change_reference
-from pathtracer_core.runs.associations import associate_run
+from pathtracer_core.runs.associations import associate_run, required_design
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import save_run
 from pathtracer_core.workspace import disk, memory
@@ -23,7 +23,9 @@ def carry_out(workspace: Workspace, job: Job, progress: Progress) -> None:
     task = job.task
     if isinstance(task, Associate):
         progress("Opening the run", 0)
-        table = associate_run(workspace.open(task.run), task.settings, layer=task.layer, **_execution(progress))
+        run = workspace.open(task.run)
+        design = required_design(run.phenotype, task.settings, cap=task.cap)
+        table = associate_run(run, task.settings, layer=task.layer, design=design, **_execution(progress))
         workspace.queue.finish(job, lambda: workspace.tests.store(job, table))
         return
     run = _make_run(workspace, task, progress)

@@ -67,6 +67,8 @@ class Associate:
     run: str
     settings: Settings
     layer: str = "scores"
+    #: The time at which follow-up is censored.
+    cap: float | None = None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dash._utils import to_json
 from dash.development.base_component import Component
 
 import callbacks
-from callbacks.components.panels import PANELS, Chart, Pending, Table, _shown
+from callbacks.components.panels import PANELS, Chart, Pending, Table, _shown, saved_table
 from callbacks.router import show_page
 from pages.components.view import View
 from pages.registry import all_pages
@@ -65,5 +65,5 @@ def _filled(name, view):
     drawing, body = ({}, None) if only_a_file else _shown(name, content, view)
     to_json([drawing, body])
     if isinstance(content, Chart | Table):
-        spreadsheet_tsv(content.data() if callable(content.data) else content.data)
+        spreadsheet_tsv(saved_table(name, content, view))
     return content, body

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import pathtracer_core as core
 
 #: Where a point of the scene lies on the screen.
-_ON_SCREEN = """(plot, point) => {
+ON_SCREEN = """(plot, point) => {
     const scene = plot._fullLayout.scene._scene, { model, view, projection } = scene.glplot.cameraParams;
     const times = (m, v) => [0, 1, 2, 3].map(row => v.reduce((sum, x, column) => sum + m[4 * column + row] * x, 0));
     const scaled = [...point.map((x, i) => x * scene.dataScale[i]), 1];
@@ -73,9 +73,7 @@ def test_a_curve_rotates_keeps_its_camera_and_shows_a_clicked_sample(dashboard, 
         points(named(dashboard)["Reference point"])[0], trace.curves[0].reference_point[:3], atol=1e-5
     )
 
-    on_screen = np.array(
-        [dashboard.plot("curve").evaluate(_ON_SCREEN, point) for point in trace.points[:, :3].tolist()]
-    )
+    on_screen = np.array([dashboard.plot("curve").evaluate(ON_SCREEN, point) for point in trace.points[:, :3].tolist()])
     box = dashboard.plot("curve").bounding_box()
     inside = np.abs(on_screen[:, 1] - box["y"] - box["height"] / 2) < 0.4 * box["height"]
     alone = np.argmax(inside * np.sort(np.linalg.norm(on_screen[:, None] - on_screen, axis=2))[:, 1])

@@ -71,6 +71,7 @@ def test_control_characters_break_neither_tsv_nor_svg():
 
     name = "".join(names[:3])
     scene = {"camera": {"eye": dict.fromkeys("xyz", 1)}, "aspectratio": dict.fromkeys("xyz", 1)}
+    scene |= {f"{axis}axis": {"range": [0, 1]} for axis in "xyz"}
     line = go.Scatter3d(x=[0, 1], y=[0, 1], z=[0, 1], mode="lines", line={"width": 1}, name=plain(name))
     drawn = ElementTree.fromstring(vector_image(go.Figure([line], {"scene": scene}), "svg", title=name))
     assert list(drawn.itertext()).count("a ba ba b") == 2

@@ -56,8 +56,30 @@ def test_model_agrees_with_r():
 
 def test_model_with_an_interaction_agrees_with_r():
     fit = cox_model(model("survival", covariates="age", interaction="sex")[0], {"score": COHORT["weak"]})
-    assert fit.table["term"].iloc[-1] == "score × sex=m"
+    assert fit.table[["term", "among"]].iloc[-1].tolist() == ["score", "× sex: m vs f"]
     assert_agrees(fit.table[["coef", "se", "p"]].iloc[-1], R["survival sex weak"])
+
+
+@pytest.mark.parametrize("factor", ["sex", "stage", "male", "age"])
+def test_with_an_interaction_each_of_a_scores_ratios_says_whom_it_is_for(factor):
+    cohort = COHORT.assign(male=1.0 * (COHORT["sex"] == "m"))
+    design = model("survival", cohort, interaction=factor)[0]
+    table = cox_model(design, {"score": cohort["weak"]}).table.set_index("among")
+    z = (cohort["weak"] - cohort["weak"].mean()) / cohort["weak"].std()
+    if factor == "age":
+        among = f"at the mean age, {cohort['age'].mean():.4g}"
+        slopes = pd.DataFrame({among: z, "× age, per unit": z * (cohort["age"] - cohort["age"].mean())})
+    else:
+        groups = pd.get_dummies(cohort[factor].map(lambda level: f"in {factor} = {level}".removesuffix(".0")))
+        slopes = groups.mul(z, axis=0)
+        assert table.loc[groups.columns, "n"].tolist() == groups.sum().tolist()
+    terms = slopes.assign(
+        time=design.time, event=design.response, **dict(zip("abcd", design.covariates.T, strict=False))
+    )
+    theirs = lifelines.CoxPHFitter().fit(terms, "time", "event").summary.loc[slopes.columns]
+    # lifelines' stopping rule
+    np.testing.assert_allclose(table.loc[slopes.columns, ["coef", "se"]], theirs[["coef", "se(coef)"]], atol=2e-4)
+    assert "score" not in table.loc[[""], "term"].tolist()
 
 
 def test_agrees_with_lifelines():

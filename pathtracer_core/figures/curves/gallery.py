@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 from pathtracer_core.figures.curves.curve import visible_part
 from pathtracer_core.figures.curves.loops import SHAPE_COLOURS
+from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.theme import INK, MUTED, format_p, group_colours, group_labels, new_figure, wrapped
 from pathtracer_core.methods.base import Trace
 
@@ -105,7 +106,7 @@ def _evidence(row: pd.Series) -> str:
 
 
 def _captions(table: pd.DataFrame, corners: np.ndarray) -> list[dict[str, Any]]:
-    names = [wrapped(name, 27) for name in table.index]
+    names = list(told_apart(table.index, 25, 2).values())
     numbers = [_evidence(row) for _, row in table.iterrows()]
     return [
         _flat(corners + np.array([0.5, -0.11]), "text", text=names, textfont={"size": 11}),

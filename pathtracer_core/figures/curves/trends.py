@@ -8,6 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pathtracer_core.downstream.loops.trends import FALLING, GRID, NO_TREND, RISING, Trends
+from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.points import selectable
 from pathtracer_core.figures.theme import (
     DIVERGING,
@@ -16,7 +17,6 @@ from pathtracer_core.figures.theme import (
     group_labels,
     new_figure,
     plain,
-    shortened,
     wrapped,
 )
 from pathtracer_core.inputs.columns import is_grouping, is_numeric
@@ -92,7 +92,7 @@ def gene_lines(trends: Trends, genes: Sequence[str], axis_title: str, selected: 
     for gene, colour in zip(genes, PALETTE, strict=False):
         shared = {
             "type": "scatter",
-            "name": f"{shortened(gene, 16)} {_sign(trends.table.loc[gene])}",
+            "name": f"{told_apart(genes, 16)[gene]} {_sign(trends.table.loc[gene])}",
             "legendgroup": gene,
         }
         cloud = {
@@ -133,7 +133,8 @@ def _gene_ticks(table: pd.DataFrame) -> dict[str, list[Any]]:
     for row in np.argsort(-table["explained"].to_numpy(), kind="stable").tolist():
         if all(abs(row - other) >= len(table) / _MOST_LABELS for other in rows):
             rows.append(row)
-    labels = [f"{shortened(table.index[row], 16)} {_sign(table.iloc[row])}" for row in rows]
+    short = told_apart(table.index[rows], 16)
+    labels = [f"{short[table.index[row]]} {_sign(table.iloc[row])}" for row in rows]
     return {"tickvals": rows, "ticktext": labels}
 
 
@@ -162,10 +163,11 @@ def _ridges(trends: Trends, groups: pd.Series) -> tuple[list[dict[str, Any]], li
     offsets = trends.places.to_numpy() - GRID[:, None]
     bumps = np.exp(-0.5 * ((offsets - offsets.round() * trends.closed) / _BUMP) ** 2)
     labels, ridges, names = group_labels(groups).to_numpy(), [], []
-    for row, (name, colour) in enumerate(group_colours(groups).items()):
+    short = told_apart(colours := group_colours(groups), 26)
+    for row, (name, colour) in enumerate(colours.items()):
         density = bumps[:, labels == name].sum(axis=1)
         outline = {"x": np.r_[0, GRID, 1], "y": row - 0.92 * np.r_[0, density / density.max(), 0], "yaxis": "y2"}
         look = {"mode": "lines", "fill": "toself", "fillcolor": colour, "line": {"color": colour, "width": 0.7}}
         ridges.append({"type": "scatter", "name": plain(name), "hoverinfo": "skip", **outline, **look})
-        names.append(f"{shortened(name, 26)} ({np.sum(labels == name):,})")
+        names.append(f"{short[name]} ({np.sum(labels == name):,})")
     return ridges, names

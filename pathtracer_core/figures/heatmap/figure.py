@@ -12,8 +12,9 @@ import plotly.graph_objects as go
 
 from pathtracer_core.downstream.heatmap import Heatmap
 from pathtracer_core.figures.heatmap.raster import Window, packed, picture, shade_codes, shades
-from pathtracer_core.figures.heatmap.tracks import Strip, legend_entries, strip
-from pathtracer_core.figures.theme import DIVERGING, INK, format_p, new_figure, plain, wrapped
+from pathtracer_core.figures.heatmap.tracks import Strip, legend_entries, strips_of
+from pathtracer_core.figures.labels import told_apart
+from pathtracer_core.figures.theme import DIVERGING, INK, RISING, format_p, new_figure, plain
 from pathtracer_core.inputs.columns import labels
 from pathtracer_core.stats.clustering import MOST_EXACT, Tree
 from pathtracer_core.stats.group_tests import SIMULATED_TABLES
@@ -21,7 +22,7 @@ from pathtracer_core.stats.group_tests import SIMULATED_TABLES
 #: A matrix up to this size goes to the browser whole. Of a larger one, the part in view goes, thinned if need be.
 MOST_WHOLE, MOST_THINNED = 2_500_000, 800_000
 
-_DIVERGING = shades(DIVERGING)
+_DIVERGING, _RISING = shades(DIVERGING), shades(RISING)
 _Z_LIMIT = 2.5
 #: Shares of the plot's height and width.
 _TRACK, _ALL_TRACKS, _TOP_TREE, _LEFT_TREE, _GAP = 0.03, 0.36, 0.1, 0.09, 0.006
@@ -52,8 +53,8 @@ def heatmap_figure(heatmap: Heatmap, zoom: Window | None = None) -> go.Figure:
     drawn, limits = drawn_window(heatmap, zoom), _colour_limits(heatmap)
     rows, columns = heatmap.row_tree.order[drawn.rows], heatmap.column_order[drawn.columns]
     scores, samples = heatmap.part.scores(rows, columns), heatmap.part.samples[columns]
-    strips = [strip(values, samples) for values in (heatmap.clusters, *(v for _, v in heatmap.tracks.items()))]
-    cells = picture(shade_codes(heatmap.part.scale(scores, rows), *limits), _DIVERGING)
+    strips = strips_of(heatmap.clusters, heatmap.tracks, samples)
+    cells = picture(shade_codes(heatmap.part.scale(scores, rows), *limits), _DIVERGING if limits[0] else _RISING)
     images = [_image(cells, drawn.columns, "y", -drawn.rows.start, len(drawn.rows) * drawn.rows.step)]
     for at, one in enumerate(strips):
         images.append(_image(picture(one.codes[None], one.palette), drawn.columns, "y2", -at - 0.06, 0.88))
@@ -91,7 +92,13 @@ def _colour_bar(heatmap: Heatmap, limits: tuple[float, float]) -> dict[str, Any]
     size = {"thickness": 9, "lenmode": "pixels", "len": 150, "outlinewidth": 0}
     text = {"title": {"text": title, "side": "bottom", "font": {"size": 11}}, "tickfont": {"size": 10}}
     bar = {**place, **size, **text, "tickvals": np.linspace(*limits, 3).tolist()}
-    marker = {"colorscale": DIVERGING, "cmin": limits[0], "cmax": limits[1], "color": [0], "colorbar": bar}
+    marker = {
+        "colorscale": DIVERGING if limits[0] else RISING,
+        "cmin": limits[0],
+        "cmax": limits[1],
+        "color": [0],
+        "colorbar": bar,
+    }
     return {"x": [None], "y": [None], "mode": "markers", "marker": marker, "showlegend": False}
 
 
@@ -158,7 +165,8 @@ def stated_p(p: float) -> str:
 
 
 def _track_titles(heatmap: Heatmap) -> list[str]:
-    return [f"{wrapped(name, 16, 1)}  <i>{plain(stated_p(p))}</i>" for name, p in heatmap.tests["p"].items()]
+    names = told_apart(heatmap.tests.index, 16)
+    return [f"{names[name]}  <i>{plain(stated_p(p))}</i>" for name, p in heatmap.tests["p"].items()]
 
 
 def _row_clusters(heatmap: Heatmap) -> list[dict[str, Any]]:

@@ -5,8 +5,9 @@ import plotly.graph_objects as go
 
 from pathtracer_core.downstream.map.network import Network
 from pathtracer_core.downstream.map.results import MapResult
+from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.map.marks import LEGEND, colours, hover_name, legend_entries, told
-from pathtracer_core.figures.theme import new_figure, wrapped
+from pathtracer_core.figures.theme import new_figure
 
 
 def network_figure(result: MapResult, network: Network) -> go.Figure:
@@ -27,7 +28,11 @@ def network_figure(result: MapResult, network: Network) -> go.Figure:
         "hoverinfo": "text",
         "showlegend": False,
     }
-    names = {"x": labels["x"], "y": labels["y"], "text": [wrapped(title, 25) for title in labels["title"]]}
+    names = {
+        "x": labels["x"],
+        "y": labels["y"],
+        "text": labels["title"].map(told_apart(labels["title"], 25, 2)).tolist(),
+    }
     traces = [
         {"x": x, "y": y, "mode": "lines", "line": {"color": "#d3d9e0", "width": 0.6}, **silent},
         dots,

@@ -30,7 +30,8 @@ class CoxModel:
     n: int
     events: int
     #: A forest plot's rows: term, level ('' for a number), reference (True on the level that the others are compared
-    #: with), n, events, coef, se, hazard_ratio, ci_low, ci_high (of the ratio), p (Wald) and note.
+    #: with), n, events, coef, se, hazard_ratio, ci_low, ci_high (of the ratio), p (Wald) and note. With an interaction,
+    #: `among` says in whom a score has that ratio, or what the row compares.
     table: pd.DataFrame
     #: By term: degrees_of_freedom, p (Wald, all levels together) and p_proportional, which is small if the
     #: term's hazard ratio changes over time.
@@ -51,16 +52,58 @@ def cox_model(design: Design, scores: Mapping[str, ArrayLike] | None = None) -> 
     for name, score in values.items():
         column = covariates.make_term(pd.Series(score[design.rows], name=name), slope=True).values
         terms.append(Term(name, (column - column.mean()) / column.std(ddof=1)))
-    products = [
-        Term(f"{term.name} × {design.covariate_names[at]}", term.values * design.covariates[:, [at]])
-        for term in terms
-        for at in design.interacting
-    ]
-    terms += [*covariates.design_terms(design), *products]
+    if terms and design.interacting:
+        return _with_interaction(design, terms)
+    terms += covariates.design_terms(design)
     if not terms:
         raise InputError("A Cox model needs a score or a covariate. Choose at least one.", setting="covariates")
     covariates.refuse_collinear(terms)
     return fit_terms(design, terms)
+
+
+def _with_interaction(design: Design, scores: list[Term]) -> CoxModel:
+    """A score then has no one hazard ratio. It gets a row for each group, or one at the mean of a number."""
+    others, groups, changes = covariates.design_terms(design), *_modifiers(design)
+    nested = {(score.name, among): score.values * inside for score in scores for among, inside in groups.items()}
+    products = {(score.name, among): score.values * values for score in scores for among, values in changes.items()}
+    crossed = [
+        *(Term(f"{score.name} {next(iter(groups))}", score.values) for score in scores),
+        *others,
+        *_named(products),
+    ]
+    covariates.refuse_collinear([*scores, *crossed[len(scores) :]])
+    model = fit_terms(design, crossed)
+    # The same model, with a slope for each group in place of their differences.
+    apart = fit_terms(design, [*_named(nested), *others]) if len(groups) > 1 else model
+    members = np.hstack([*groups.values()] * len(scores))
+    own = apart.table[: len(nested)].assign(n=members.sum(axis=0), events=(design.response @ members).astype(int))
+    differences = model.table[-len(products) :]
+    p = upper_tail((differences["coef"] / differences["se"]).to_numpy() ** 2, 1, design.interaction_df)
+    rows = [own, model.table[len(scores) : -len(products)], differences.assign(p=p)]
+    for part, keys in (0, nested), (2, products):
+        rows[part] = rows[part].assign(term=[name for name, _ in keys], among=[among for _, among in keys])
+    model.terms.iloc[-len(products) :, model.terms.columns.get_loc("p")] = p
+    return replace(model, table=pd.concat(rows, ignore_index=True))
+
+
+def _modifiers(design: Design) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """Columns by their words: the patients for whom a score's ratio is given, and what the score is multiplied by."""
+    values, first = design.covariates[:, design.interacting], design.covariate_names[design.interacting[0]]
+    factor = next(term for term in covariates.design_terms(design) if first in term.coefficient_names)
+    name, levels, distinct = factor.name, factor.levels, np.unique(values)
+    if not levels and len(distinct) > 2:
+        everyone = {f"at the mean {name}, {values.mean():.4g}": np.ones_like(values, bool)}
+        return everyone, {f"× {name}, per unit": values - values.mean()}
+    levels, indicators = levels or tuple(f"{value:g}" for value in distinct), values == values.max()
+    members = np.hsplit(np.c_[~indicators.any(axis=1), indicators], len(levels))
+    groups = {f"in {name} = {level}": inside for level, inside in zip(levels, members, strict=True)}
+    return groups, {
+        f"× {name}: {level} vs {levels[0]}": inside for level, inside in zip(levels[1:], members[1:], strict=True)
+    }
+
+
+def _named(columns: Mapping[tuple[str, str], np.ndarray]) -> list[Term]:
+    return [Term(" ".join(words), values) for words, values in columns.items()]
 
 
 def require_events(design: Design) -> None:
@@ -143,6 +186,7 @@ def _forest(fit: NullModel, terms: Sequence[Term], variances: np.ndarray) -> pd.
             reference = bool(term.levels) and at == 0
             rows.append((term.name, level, reference, int(member.sum()), int(member @ fit.design.response)))
     table = pd.DataFrame(rows, columns=["term", "level", "reference", "n", "events"])
+    table.insert(2, "among", "")
     estimated = ~table["reference"].to_numpy()
     coef, se = np.zeros(len(table)), np.full(len(table), np.nan)
     coef[estimated] = np.where(np.isnan(variances), np.nan, fit.coefficients / fit.scales)
