@@ -31,17 +31,27 @@ _CHOSEN_WITH_THE_SAMPLES = ("subset", "exclude", "batch")
 _IN_SIGHT = ("method", "reference", "outcome", "survival", "event_value")
 
 
+@form_panel(Panel.PROPOSAL)
+def why_proposed(view: View) -> Any:
+    proposed, chosen = proposal(view), METHOD.value(view)
+    title = get_method(proposed.method).title
+    lead = (
+        f"{title} is proposed: "
+        if chosen == proposed.method
+        else f"{get_method(chosen).title} is chosen, in place of the proposed {title}: "
+    )
+    return html.P([html.Strong(lead), f"{proposed.reason}."], className="hint") if proposed.reason else None
+
+
 @form_panel(Panel.METHOD)
 def methods(view: View) -> Any:
-    proposed = proposal(view)  # redrawn when the proposal changes, not at each choice
+    proposal(view)  # redrawn when the proposal changes, not at each choice
     records = {name: get_method(name) for name in METHOD_NAMES}
     radios = [
         dmc.Radio(value=name, label=one.title, description=one.summary, size="xs") for name, one in records.items()
     ]
     named: dict[str, Any] = {"aria-label": METHOD.label}
-    group = dmc.RadioGroup(radios, id=METHOD.id, value=METHOD.value(view.unwatched()), className="methods", **named)
-    why: list[Any] = [html.Strong(f"{records[proposed.method].title} is proposed: "), f"{proposed.reason}."]
-    return [html.P(why, className="hint") if proposed.reason else None, group]
+    return dmc.RadioGroup(radios, id=METHOD.id, value=METHOD.value(view.unwatched()), className="methods", **named)
 
 
 @form_panel(Panel.NEEDS)

@@ -22,7 +22,7 @@ from pages.samples.page import AGAINST, SEARCH, Panel, caption
 from pathtracer_core.downstream.filters import passing
 from pathtracer_core.downstream.profile import COHORT, Sample, groups, profile
 from pathtracer_core.downstream.screens import titles
-from pathtracer_core.errors import InputError, examples
+from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.figures.curves.curve import CurveStyle, add_new_sample, curve_data, curve_figure, score_hover
 from pathtracer_core.figures.profile import place_in_distribution, profile_figure, render_sheet
 from pathtracer_core.inputs.columns import grouping_columns, labels
@@ -38,9 +38,13 @@ def _new_names(view: View) -> pd.Index:
     return projection.scores.columns if projection else pd.Index([])
 
 
-_OWN = Choice(SAMPLE.key, "Sample", SAMPLE.options, lambda view: view.run.samples[groups(view.run)[COHORT]][0])
+def _first_compared(view: View) -> str:
+    return str(view.run.samples[groups(view.run)[COHORT]][0])
+
+
+_OWN = Choice(SAMPLE.key, "Sample", SAMPLE.options, _first_compared, lapsed="unknown")
 #: Under a key of its own, since a new sample may be named like one of the run's.
-_NEW = Choice("placed", "New sample", _new_names)
+_NEW = Choice("placed", "New sample", _new_names, lapsed="unknown")
 _PATHWAY = Choice(PATHWAY.key, "Pathway", lambda view: titles(view.run)[_profile(view).index].to_dict())
 
 
@@ -54,7 +58,10 @@ _COLOUR = Choice(COLOUR.key, COLOUR.label, _groupings, COLOUR.default)
 
 def _sample(view: View) -> Sample:
     projection = projection_of(view)
-    return Sample(view.run, (_NEW if projection else _OWN).value(view), projection)
+    name, known = (_NEW if projection else _OWN).value(view), _new_names(view) if projection else view.run.samples
+    if name not in known:
+        raise InputError(f"There is no sample {examples([name])} here. {suggestion(name, known)}")
+    return Sample(view.run, name, projection)
 
 
 def _profile(view: View) -> pd.DataFrame:

@@ -148,9 +148,11 @@ class Number(_Control):
         return min(max(number, self.low), self.high) if math.isfinite(number) else _resolved(self.default, view)
 
     def render(self, view: View, **props: Any) -> Component:
-        bounds = {"min": self.low, "max": self.high, "step": self.step, "allowDecimal": self.step % 1 != 0}
-        value = self._initial(view)
-        return dmc.NumberInput(value=value, **{**self._typing(), "w": 110, **bounds, **props})
+        """The browser's own field, which reads 1e-5. Mantine's would drop the letter and the sign."""
+        bounds = {name: bound for name, bound in (("min", self.low), ("max", self.high)) if math.isfinite(bound)}
+        number = {"type": "number", "step": "any" if self.step % 1 else self.step, **bounds}
+        text = "" if (value := self._initial(view)) is None else f"{value:.15g}"
+        return dmc.TextInput(value=text, inputProps=number, **{**self._typing(), "w": 110, **props})
 
 
 @dataclass(frozen=True)

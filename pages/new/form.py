@@ -263,8 +263,7 @@ def field(view: View, name: str, *, explained: bool = False, **props: Any) -> An
     """A setting's control, as wide as its cell."""
     control = CONTROLS[name]
     if isinstance(control, Number):
-        bounds = {"min": None, "max": None} if control.low == -float("inf") else {}
-        props = {"placeholder": "Default", "hideControls": True, **bounds, **props}
+        props = {"placeholder": "Default", **props}
     if isinstance(control, Text) or name == "event_value":
         props = {"placeholder": "Automatic", **props}
     if explained:

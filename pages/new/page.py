@@ -19,6 +19,7 @@ from pathtracer_core.workspace.drafts import READING, ROLES
 
 
 class Panel(StrEnum):
+    PROPOSAL = "new-proposal"
     METHOD = "new-method"
     NEEDS = "new-needs"
     CHECK = "new-check"
@@ -101,7 +102,9 @@ def upload_refusal(role: str) -> str:
 
 
 def layout(view: View) -> Component:
-    analysis = html.Div([slot(panel, view) for panel in (Panel.METHOD, Panel.NEEDS, Panel.CHECK)], className="analysis")
+    analysis = html.Div(
+        [slot(panel, view) for panel in (Panel.PROPOSAL, Panel.METHOD, Panel.NEEDS, Panel.CHECK)], className="analysis"
+    )
     command = "The same run from a terminal, in the folder that holds your files."
     left = [card("Method", "", analysis), card("Command line", command, slot(Panel.COMMAND, view))]
     defaults = {role: {name: getattr(Settings, name) for name in names} for role, names in _OF_FILE.items()}

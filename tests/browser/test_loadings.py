@@ -28,7 +28,7 @@ def test_loadings_and_activity_follow_the_component(dashboard, publish, simulate
     data = pd.read_csv(
         io.BytesIO(get(f"{dashboard.url}{address}/download/pathway-data.tsv?name={name}").body()), sep="\t", index_col=0
     )
-    assert list(data.columns) == [*run.phenotype.columns, "scores", "scores_pc2", *run.genes(name)]
+    assert list(data.columns) == [*run.phenotype.columns, "PC1", "PC2", *run.genes(name)]
     assert data["sex"].equals(simulated.phenotype["sex"][data.index])
     genes = simulated.expression.loc[run.genes(name), data.index].T
     np.testing.assert_allclose(data[run.genes(name)], genes, rtol=1e-6)  # float32, as text

@@ -11,10 +11,11 @@ def test_three_against_three_gets_gsva_and_a_warning_before_the_run(dashboard, s
     query = stored(server, expression=files["expression"], gene_sets=files["gene-sets"], phenotype=tmp_path / "six.tsv")
     page = dashboard.open(f"/new?{query}").page
     expect(page.get_by_role("radio", name="GSVA")).to_be_checked()
-    expect(dashboard.panel("new-method")).to_contain_text("GSVA is proposed: curves need about 20 samples")
+    expect(dashboard.panel("new-proposal")).to_contain_text("GSVA is proposed: curves need about 20 samples")
 
     page.get_by_role("radio", name="PathTracer").check()
     expect(dashboard.settle().panel("new-check")).to_contain_text("cannot reach significance: its least p is 0.05")
+    expect(dashboard.panel("new-proposal")).to_contain_text("PathTracer is chosen, in place of the proposed GSVA")
     expect(dashboard.panel("new-readiness")).to_contain_text("Too few samples")
 
     dashboard.open(f"/new?{query}")

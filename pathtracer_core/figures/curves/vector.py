@@ -90,10 +90,11 @@ def _draw_box(axes: Axes, scene: _Scene, titles: list[str]) -> None:
     far, near = (np.where(scene.eye > 0, *ends) for ends in (scene.ranges, scene.ranges[::-1]))
     steps = (MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*ends) for ends in scene.ranges.T)
     ticks = [at[(at >= low) & (at <= high)] for at, (low, high) in zip(steps, scene.ranges.T, strict=True)]
+    # Lines are drawn in pieces, since a part of one may lie behind the camera.
+    pieces = np.linspace(scene.ranges[0], scene.ranges[1], 9)
     for axis, along in permutations(range(3), 2):
         for tick in (*ticks[axis], *scene.ranges[:, axis]):
-            # In pieces, since a part of it may lie behind the camera.
-            line = scene.edge(np.where(np.arange(3) == axis, tick, far), along, np.linspace(*scene.ranges[:, along], 9))
+            line = scene.edge(np.where(np.arange(3) == axis, tick, far), along, pieces[:, along])
             axes.plot(*line.T, color="#d9dfe6", linewidth=0.6, zorder=1)
     middle = scene.flattened(scene.ranges.mean(axis=0))
     for axis, title in enumerate(titles):
@@ -135,7 +136,7 @@ def _draw(axes: Axes, scene: _Scene, trace: go.Scatter3d, order: int) -> Any:
         else {"color": marker.color}
     )
     look = {"marker": _SYMBOLS.get(marker.symbol, "o"), "alpha": marker.opacity, "zorder": order + 3, **colour}
-    artist = axes.scatter(*points, s=marker.size**2, edgecolors=marker.line.color or "none", **look)
+    artist = axes.scatter(points[0], points[1], s=marker.size**2, edgecolors=marker.line.color or "none", **look)
     if marker.colorscale:
         place, label = axes.inset_axes((1.03, 0.05, 0.02, 0.4)), _text(marker.colorbar.title.text)
         if solids := axes.figure.colorbar(artist, cax=place, label=label).solids:
