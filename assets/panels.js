@@ -30,7 +30,7 @@
     await app.giveWay(plot);
     if (!plot.isConnected || element.shown.figure !== figure) return;
     const camera = cameraOf(plot) ?? cameraInAddress();
-    if (camera && figure.layout.scene) figure.layout.scene.camera = camera;
+    if (camera && figure.layout.scene) Object.assign(figure.layout.scene, { camera, dragmode: camera.up.z < 0.999 ? "orbit" : "turntable" });
     if (figure.layout.height) plot.style.height = `${figure.layout.height}px`;
     const first = !plot._fullLayout;
     plot.drawing = true; // a redraw drops the selection's outline, which Plotly reports as an empty selection
@@ -50,9 +50,16 @@
     plot.on("plotly_deselect", () => select([]));
     plot.on("plotly_click", (event) => cameraOf(plot) || click(event.points[0]));
 
-    // The camera eases to rest after a drag.
-    const keepCamera = () => !app.isLeft(plot) && cameraOf(plot) && app.setView({ camera: cameraText(cameraOf(plot)) });
-    plot.on("plotly_relayout", (change) => Object.keys(change).some((key) => key.startsWith("scene.camera")) && setTimeout(keepCamera, 200));
+    // After the camera has eased to rest. Plotly does not note a zoom, and would undo it at a click on the legend.
+    function keepCamera() {
+      if (app.isLeft(plot) || !cameraOf(plot)) return;
+      plot.layout.scene.camera = cameraOf(plot);
+      app.setView({ camera: cameraText(cameraOf(plot)) });
+    }
+    plot.on("plotly_relayout", (change) => {
+      clearTimeout(plot.easing);
+      if (!change.autosize) plot.easing = setTimeout(keepCamera, 200);
+    });
 
     // In 3D, Plotly calls the start of a drag a click too. A click here is a press that did not move.
     let hovered, pressed;

@@ -40,7 +40,8 @@ def heatmap(view: View) -> Chart:
     zoom = _zoom(view.unwatched() if goes_whole(arranged) else view, whole(arranged))
     notes = [describe_clusters(view), *_tree_notes(view), *_thinning(drawn_window(arranged, zoom))]
     note = html.P(" ".join(notes), className="hint")
-    return Chart(heatmap_figure(arranged, zoom), arranged.table, note, Click(PATHWAY.key, view.href("pathway")))
+    click, values = Click(PATHWAY.key, view.href("pathway")), arranged.label + ", row z-scores" * arranged.standardised
+    return Chart(heatmap_figure(arranged, zoom), arranged.table, note, click, subject=values)
 
 
 def _zoom(view: View, everything: Window) -> Window:

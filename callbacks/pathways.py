@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from callbacks.components.panels import Click, Table, panel
+from callbacks.components.panels import Click, Table, panel, saved_table
 from callbacks.components.themes import collapsible
-from pages.components.choices import BY_AUC, PATHWAY, orders_by_auc
+from pages.components.choices import PATHWAY, orders_by_auc, score_label
 from pages.components.view import View
 from pages.pathways import (
     CATEGORY,
@@ -36,24 +36,24 @@ _RANDOM_SETS = Deferred("Scoring random gene sets", kept=4)
 
 @panel(Panel.TABLE)
 def pathway_table(view: View) -> Table:
-    run, table, order = view.run, _filtered(view), {}
+    run, table = view.run, _filtered(view)
     note = f"{len(table):,} of {len(run.pathways):,} pathways"
     if orders_by_auc(view):
         table = table.assign(auc_random=_RANDOM_SETS.get(run, lambda: random_aucs(run, workers=1)))
         note += ". Where random sets reach a like AUC, it says that the groups differ, not that this pathway is why."
-        order = {BY_AUC.key: "true"}
     elif run.settings.reference and (reason := reference_confounding(run.phenotype, run.settings)):
         note += f". None can be said to stand out, as {reason}."
     elif run.settings.reference:
         note += f"; {table['stands_out'].sum():,} stand out: the score differs, and the genes move more than others do."
-    click = Click(PATHWAY.key, view.href("pathway"), order)
+    click = Click(PATHWAY.key, view.onward("pathway", list=Panel.TABLE))
     shown = [*COLUMNS, DESCRIPTION if lineages(run) is None else CATEGORY]
     return collapsible(view, Table(table, shown, html.P(note, className="hint"), click, "max(300px, 100vh - 290px)"))
 
 
 @panel(Panel.SCORES)
 def scores(view: View) -> Table:
-    return Table(view.run.scores.loc[_filtered(view).index])
+    rows = saved_table(Panel.TABLE, pathway_table(view), view).index
+    return Table(view.run.scores.loc[rows], subject=score_label(view.run))
 
 
 @panel(Panel.FINDINGS)

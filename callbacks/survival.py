@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from dash import dcc, html
 
@@ -19,8 +20,10 @@ from pages.components.models import (
     TESTED,
     adjusted,
     missing_survival,
+    model_words,
     name_columns,
     outcome_query,
+    own_test_link,
     reason_column,
     slope_control,
     survival_spec,
@@ -32,7 +35,7 @@ from pathtracer_core.downstream.screens import ModelSpec, design_of, gene_direct
 from pathtracer_core.downstream.survival import SurvivalView, by_clusters, by_column, pathways_cox
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.forest import forest_figure, ratio_text
-from pathtracer_core.figures.theme import format_p, group_colours
+from pathtracer_core.figures.theme import cluster_colours, format_p, group_colours
 from pathtracer_core.inputs.columns import condition, levels
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.provenance import judge
@@ -99,6 +102,7 @@ def curves(view: View) -> Chart:
     if BY.value(view) == SCORE:
         return score_chart(view, TESTED.value(view), _HEIGHT)
     result, groups = _comparison(view), _groups(view)
+    colours = (cluster_colours if BY.value(view) == CLUSTERS else group_colours)(groups)
     remarks = [describe_clusters(view)] if BY.value(view) == CLUSTERS else []
     if result.trained:
         remarks.append(
@@ -106,7 +110,7 @@ def curves(view: View) -> Chart:
         )
     if all(len(part.curves) == 1 for part in result.comparisons.values()):
         remarks.append("The patients fall in one group, so there is nothing to compare. Choose another grouping.")
-    chart = curves_chart(view, result, f"By {groups.name}", remarks, group_colours(groups), height=_HEIGHT)
+    chart = curves_chart(view, result, f"By {groups.name}", remarks, colours, height=_HEIGHT)
     if BY.value(view) != CLUSTERS:
         return chart
     link = dcc.Link("See or change them in the heatmap.", view.href("heatmap", **cluster_query(view)))
@@ -147,12 +151,40 @@ def patients(view: View) -> Table:
     return Table(table.set_index(view.run.samples[table.pop("row")].rename("sample")))
 
 
+def _screened(view: View) -> ModelSpec:
+    """Each score alone; but supervised scores have a p only in the model that they were made with."""
+    asked, settings = survival_spec(view), view.run.settings
+    own = asked.changed(covariates=settings.covariates, interaction=settings.interaction, slopes=settings.slopes)
+    with suppress(InputError):
+        if view.run.method.supervised and judge(view.run, design_of(view.run, own)).own_p is not None:
+            return own
+    return asked
+
+
+def _screen_note(view: View, asked: ModelSpec, table: pd.DataFrame) -> Any:
+    run, design = view.run, design_of(view.run, asked)
+    if way_out := own_test_link(view, design):
+        why = "Largest effect first. The genes were chosen on this outcome, so only the run's own model has a p. "
+        return html.P([why, way_out], className="hint")
+    small, hits = (table[["p", "fdr"]] < 0.05).sum()
+    counts = f"{small:,} of {len(table):,} have p < 0.05; {hits:,} have FDR < 0.05. "
+    if table["p"].isna().all():
+        counts = f"No pathway has a result ({table['note'].mode()[0]}). "
+    if judge(run, design).circular == "outcome":  # Any other covariates would leave no p.
+        own = f"p is {run.method.title}'s own, for {model_words(asked.settings)}; the HR is cross-validated."
+        return html.P(counts + own, className="hint")
+    link = dcc.Link("Adjust for covariates", view.href("outcomes", **outcome_query(view), layer=TESTED.value(view)))
+    return html.P([counts, link], className="hint")
+
+
 @panel(Panel.SCREEN)
 def cox_screen(view: View) -> Table:
-    tests = screen(view.run, survival_spec(view), TESTED.value(view))
-    table = with_ratios(tests).assign(description=view.run.pathways["description"]).sort_values("p", kind="stable")
+    asked = _screened(view)
+    tests = screen(view.run, asked, TESTED.value(view))
+    table = with_ratios(tests).assign(description=view.run.pathways["description"])
+    table = table.iloc[np.lexsort((-(table["coef"] / table["se"]).abs(), table["p"]))]
     if not view.run.method.signed:
-        table["direction"] = gene_directions(view.run, survival_spec(view))
+        table["direction"] = gene_directions(view.run, asked)
     shown = [
         *name_columns(view.run),
         Column("ratio", "HR", help="Hazard ratio per SD of the score", width=56),
@@ -161,13 +193,9 @@ def cox_screen(view: View) -> Table:
         Column("fdr", "FDR", "p", "Benjamini-Hochberg, over all pathways", 66),
         *reason_column(table),
     ]
-    small, hits = (table[["p", "fdr"]] < 0.05).sum()
-    counts = f"{small:,} of {len(table):,} have p < 0.05; {hits:,} have FDR < 0.05. "
-    if table["p"].isna().all():
-        counts = f"No pathway has a result ({table['note'].mode()[0]}). "
-    link = dcc.Link("Adjust for covariates", view.href("outcomes", **outcome_query(view), layer=TESTED.value(view)))
-    click = Click(PATHWAY.key, also={BY.key: SCORE})
-    note = html.P([counts, link], className="hint")
+    if own_test_link(view, design_of(view.run, asked)):
+        shown = [column for column in shown if column.field not in ("p", "fdr", "note")]
+    click, note = Click(PATHWAY.key, also={BY.key: SCORE}), _screen_note(view, asked, table)
     return collapsible(view, Table(with_themes(view.run, table), shown, note, click, height=226))
 
 
@@ -201,10 +229,12 @@ def forest(view: View) -> Chart:
         remarks.append(trained_remark(run, pathways[0]))
     else:
         shown |= {"Concordance": f"{model.concordance:.3f}", "Likelihood-ratio p": format_p(model.likelihood_ratio.p)}
+    if pathways and design.interacting:
+        remarks.append("A row with × is the factor by which the score's HR changes. Other terms are at the mean score.")
     if model.events < 10 * model.terms["degrees_of_freedom"].sum():
         remarks.append("With fewer than ten events for each hazard ratio, the estimates are unsteady.")
     note = [facts(shown), *(html.P(remark, className="hint") for remark in remarks)]
-    return Chart(forest_figure(model.table), model.table, note)
+    return Chart(forest_figure(model.table), model.table, note, subject=f"Cox model of {model_words(asked.settings)}")
 
 
 @panel(Panel.HAZARDS)

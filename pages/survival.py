@@ -75,7 +75,7 @@ def cards(view: View) -> Any:
     )
     screen = card(
         "Cox screen of all pathways",
-        "HR per SD of each score alone. Click one to see its curves.",
+        "HR per SD of each score. Click one to see its curves.",
         slot(Panel.SCREEN, view),
         action=toolbar(BY_THEME.render(view, pb=0), download_menu(Panel.SCREEN)),
     )

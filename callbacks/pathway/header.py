@@ -54,7 +54,7 @@ def listed_chooser(view: View) -> list[Any]:
 @panel(Panel.FACTS)
 def pathway_facts(view: View) -> list[Any]:
     shown, remark = numbers(view)
-    return [facts(shown), html.P(remark, className="hint whole-row") if remark else None]
+    return [facts(shown), html.P(remark, className="hint model-remark") if remark else None]
 
 
 def numbers(view: View) -> tuple[dict[str, str], str]:

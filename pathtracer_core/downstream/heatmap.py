@@ -52,8 +52,9 @@ class Heatmap:
         return self.part.samples[self.column_order]
 
     def table(self) -> pd.DataFrame:
-        """The scores in the order drawn."""
-        scores = self.part.scores(self.row_tree.order, self.column_order)
+        """The values that are coloured, in the order drawn."""
+        rows = self.row_tree.order
+        scores = self.part.scale(self.part.scores(rows, self.column_order), rows)
         return pd.DataFrame(scores, self.pathways.rename("pathway"), self.samples)
 
 

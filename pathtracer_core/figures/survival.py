@@ -179,7 +179,7 @@ def _results(part: SurvivalComparison, trained: bool) -> list[str]:
         name = part.test.name.partition(" (")[0]
         lines.append(plain(f"{p_phrase(part.test.p)}, {name}"))
     elif trained:
-        lines.append("cross-validated; no valid p")
+        lines.append("no valid p")
     return lines
 
 

@@ -1,6 +1,8 @@
 import pytest
 
 import pathtracer_core as core
+from app import create_app
+from pathtracer_core.workspace.current import workspace
 from tests.browser.dashboard import Dashboard, chromium
 from tests.serving import serving
 
@@ -28,6 +30,16 @@ def dashboard(browser, server):
     yield tab
     tab.page.context.close()
     assert tab.faults == [], server.log
+
+
+@pytest.fixture
+def served_here(tmp_path, monkeypatch):
+    """The app in this process, on an empty workspace."""
+    monkeypatch.setenv("PATHTRACER_DATA_DIR", str(tmp_path))
+    workspace.cache_clear()
+    create_app()
+    yield workspace()
+    workspace.cache_clear()
 
 
 @pytest.fixture

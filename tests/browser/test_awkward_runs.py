@@ -4,11 +4,8 @@ import random
 
 import numpy as np
 import pandas as pd
-import pytest
 
 import pathtracer_core as core
-from app import create_app
-from pathtracer_core.workspace.current import workspace
 from tests.browser.crawl import addresses, visit
 
 TAKEN = ["sample", "pathway", "score", "cluster", "group", "time", "n", "gene", "event", "p", "index", "PTS"]
@@ -56,16 +53,6 @@ def awkward(case, traits):
             numbers = {name: np.random.default_rng(at).gamma(9, size=len(traits)) for at, name in enumerate(TAKEN)}
             named = traits[["tissue"]].assign(**numbers | {"event": traits["os_event"]})
             return named, 4, FULL | {"survival": "time,event"}
-
-
-@pytest.fixture
-def served_here(tmp_path, monkeypatch):
-    """The app in this process, on an empty workspace."""
-    monkeypatch.setenv("PATHTRACER_DATA_DIR", str(tmp_path))
-    workspace.cache_clear()
-    create_app()
-    yield workspace()
-    workspace.cache_clear()
 
 
 def controls(found):
