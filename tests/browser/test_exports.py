@@ -103,7 +103,7 @@ def test_tables_keep_their_filter_and_sort_and_so_does_next(dashboard, runs):
     for expected in (shown[-1], shown[0]):
         assert dashboard.settle().press(f"Next of {len(shown)}").query["name"] == [expected]
     assert [row["pathway"] for row in dashboard.tab("Pathways").rows("pathways")] == shown
-    expect(dashboard.field("FDR at most")).to_have_value("1e-2")
+    expect(dashboard.field("FDR at most")).to_have_value("0.01")
 
 
 def test_the_report_has_the_view_and_prints_every_curve(dashboard, runs, tmp_path):
