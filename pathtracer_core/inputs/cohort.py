@@ -42,5 +42,13 @@ class Cohort:
     origins: Mapping[str, str] = field(default_factory=dict)
     #: The phenotype columns that were made from this expression or its scores, such as saved clusters.
     derived: frozenset[str] = frozenset()
+    #: The genes in the order of the matrix's file, if that is known. `expression` has them sorted by name.
+    listed: tuple[str, ...] = ()
     #: The phenotype columns that were added to a stored run, and so may be taken away again.
     added: frozenset[str] = frozenset()
+
+    @property
+    def file_order(self) -> np.ndarray:
+        """The rows of `expression` in the order of the matrix's file."""
+        rows = self.expression.index.get_indexer(self.listed or self.expression.index)
+        return rows[rows >= 0]

@@ -56,6 +56,7 @@ def load_cohort(expression: Source, gene_sets: GeneSetSource, phenotype: Source 
         sources={role: source for role, source in sources.items() if source},
         findings=samples_first([*matched.findings, *copies]),
         origins={gene: ids[row] for gene, row in matched.rows.items() if ids[row] != gene},
+        listed=tuple(sorted(matched.rows, key=matched.rows.__getitem__)),
     )
     return _completed(cohort) if matched.gaps else cohort
 

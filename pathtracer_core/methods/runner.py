@@ -55,6 +55,7 @@ def score_pathways(
     shared: Any,
     *,
     weights: Sequence[np.ndarray] | None = None,
+    file_order: np.ndarray | None = None,
     models: Mapping[str, Model] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -66,9 +67,9 @@ def score_pathways(
     """
     if kinds := get_method(method_name).steps:
         # About a second's work, which is less than it takes to send the matrix to a cluster.
-        steps, scores = fit_steps(
-            kinds, Context(values, Members.of(list(members.values()), weights), workers, progress)
-        )
+        order = np.arange(len(values)) if file_order is None else file_order
+        sets = Members.of(list(members.values()), weights)
+        steps, scores = fit_steps(kinds, Context(values, sets, order, workers, progress))
         rows = np.ascontiguousarray(scores, np.float32)
         return {name: Fit({"scores": row}, {}, {}) for name, row in zip(members, rows, strict=True)}, steps
     used = np.unique(np.concatenate(list(members.values())))

@@ -19,6 +19,8 @@ class Context:
     #: The run's own expression, genes by samples.
     own: np.ndarray
     sets: Members
+    #: Its rows in the order of its file, in which R walks tied genes.
+    file_order: np.ndarray
     workers: int | None = None
     progress: Progress | None = None
 

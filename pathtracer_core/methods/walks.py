@@ -34,8 +34,12 @@ class Walk(Step):
         order = np.argsort(keys, kind="stable")
         kinds, sizes = np.unique(keys, return_counts=True)
         # Unsigned, so that kernels need not check for negative indices.
-        parts = Members(sets.rows[order].astype(np.uint32), sets.weights[order], sizes)
+        parts = Members(np.argsort(context.file_order)[sets.rows[order]].astype(np.uint32), sets.weights[order], sizes)
         shares = np.where(kinds % 2, -1, 1) * parts.sizes / sets.sizes[kinds // 2]
         firsts = np.unique(kinds // 2, return_index=True)[1]
         walk = self.walker(parts, len(values))
-        return context.by_samples(lambda samples: np.add.reduceat(walk(samples) * shares, firsts, axis=1), values)
+
+        def scores(samples: np.ndarray) -> np.ndarray:
+            return np.add.reduceat(walk(samples.take(context.file_order, axis=1)) * shares, firsts, axis=1)
+
+        return context.by_samples(scores, values)

@@ -82,7 +82,15 @@ def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | N
     members, too_small = well_measured(member_rows(cohort, scaling, cohort.gene_sets), cohort.gene_sets, study.settings)
     weights = member_weights(cohort, members)
     results, steps = score_pathways(
-        settings.method, values, scaling, members, shared, weights=weights, models=models, **execution
+        settings.method,
+        values,
+        scaling,
+        members,
+        shared,
+        weights=weights,
+        file_order=cohort.file_order,
+        models=models,
+        **execution,
     )
     scored, unscored = _split(results)
     fits = method.revise(scored, lambda name: scaling.apply(values, members[name]), shared)

@@ -127,7 +127,7 @@ def place(run: Run, new: NewSamples, phenotype: pd.DataFrame, *, workers: int | 
     )
     placed = [result for batch in results for result in batch]
     if run.steps:
-        scores = apply_steps(run.steps, values, Context(own, all_members(run), workers))
+        scores = apply_steps(run.steps, values, Context(own, all_members(run), run.cohort.file_order, workers))
         placed = [{**result, "scores": row} for result, row in zip(placed, scores, strict=True)]
 
     def frame(key: str) -> pd.DataFrame:

@@ -124,6 +124,7 @@ def _contents(run: Run) -> dict[str, Any]:
         "table": frame_as_columns(run.pathways),
         "layers": list(run.layers),
         "steps": {step.kind: list(step.arrays) for step in run.steps},
+        "listed": run.cohort.listed,
         "origins": dict(run.cohort.origins),
         "floor": run.scaling.floor,
         "findings": run.findings,
@@ -186,6 +187,7 @@ def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
         findings[: contents["findings_from_reading"]],
         contents["origins"],
         frozenset(column["name"] for column in phenotype if column["derived"]),
+        tuple(contents.get("listed", ())),
         frozenset(column["name"] for column in phenotype if column.get("added", column["derived"])),
     )
     settings = Settings.from_mapping(manifest["settings"])

@@ -14,7 +14,7 @@ TOLERANCE = {"ssgsea": 2e-5, "zscore": 2e-5, "gsva": 0.02}
 
 @pytest.fixture(scope="module")
 def rna():
-    return core.read_expression(ENDOMETRIAL / "rna.tsv.gz")
+    return core.read_expression(ENDOMETRIAL / "rna.tsv.gz").iloc[::-1]
 
 
 @pytest.mark.parametrize(("method", "n"), EXPECTED.groupby(["method", "n"]).groups)
