@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.common import GENE_SETS, cohort_files, timed
-from pathtracer_core.inputs.identifiers import human_symbols
+from pathtracer_core.inputs.ids.identifiers import human_symbols
 from tests.browser.dashboard import Dashboard, chromium
 from tests.serving import serving
 

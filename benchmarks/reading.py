@@ -17,7 +17,7 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.common import GENE_SETS, cohort_files, timed
-from pathtracer_core.inputs.identifiers import human_symbols
+from pathtracer_core.inputs.ids.identifiers import human_symbols
 from pathtracer_core.inputs.loading import load_cohort, read_expression
 from pathtracer_core.inputs.preview import preview_head
 from pathtracer_core.settings import Settings

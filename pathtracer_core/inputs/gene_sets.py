@@ -23,8 +23,8 @@ from pathtracer_core.inputs.formats.lines import read_lines
 from pathtracer_core.inputs.formats.matrix import index_labels, texts
 from pathtracer_core.inputs.formats.numbers import MISSING
 from pathtracer_core.inputs.formats.tables import Row, cell_text, numbered, open_table
-from pathtracer_core.inputs.identifiers import recognised_share
-from pathtracer_core.inputs.set_layouts import Listed, is_membership, listed_sets, names_sets, split_gene_list
+from pathtracer_core.inputs.ids.identifiers import recognised_share
+from pathtracer_core.inputs.shapes.set_layouts import Listed, is_membership, listed_sets, names_sets, split_gene_list
 from pathtracer_core.settings import Settings
 
 _SET_NAME = re.compile(r"(\w*name|set|term|pathway|title|id)", re.IGNORECASE)

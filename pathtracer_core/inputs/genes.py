@@ -9,15 +9,15 @@ import numpy as np
 
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs import identifiers
 from pathtracer_core.inputs.cohort import Cohort, GeneSet
 from pathtracer_core.inputs.formats.headers import counts_rows, heading, names_ids
 from pathtracer_core.inputs.formats.matrix import is_annotation
 from pathtracer_core.inputs.gene_sets import SetCollection
-from pathtracer_core.inputs.identifiers import as_date, id_type, is_mouse, is_stable, recognised_share, to_symbols
+from pathtracer_core.inputs.ids import identifiers
+from pathtracer_core.inputs.ids.identifiers import as_date, id_type, is_mouse, is_stable, recognised_share, to_symbols
+from pathtracer_core.inputs.ids.probes import as_id, find_platform, probe_genes
 from pathtracer_core.inputs.orientation import Oriented
-from pathtracer_core.inputs.probes import as_id, find_platform, probe_genes
-from pathtracer_core.inputs.set_layouts import split_gene_list
+from pathtracer_core.inputs.shapes.set_layouts import split_gene_list
 from pathtracer_core.settings import Settings
 
 NOT_IN_MATRIX = "in the gene sets but not in the matrix"

@@ -13,7 +13,7 @@ from pathtracer_core.inputs.cohort import GeneSet
 from pathtracer_core.inputs.formats.matrix import Matrix
 from pathtracer_core.inputs.gene_sets import SetCollection
 from pathtracer_core.inputs.genes import GeneNames, cut_sets, name_genes, no_genes_match
-from pathtracer_core.inputs.identifiers import NUMBERED
+from pathtracer_core.inputs.ids.identifiers import NUMBERED
 from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.orientation import Oriented, orient, refuse_unlike_columns
 from pathtracer_core.inputs.phenotype import RawPhenotype

@@ -13,7 +13,7 @@ from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.genes import GeneNames, name_genes, no_genes_match
-from pathtracer_core.inputs.identifiers import ENTREZ, NUMBERED
+from pathtracer_core.inputs.ids.identifiers import ENTREZ, NUMBERED
 from pathtracer_core.inputs.orientation import Oriented, orient
 from pathtracer_core.inputs.preprocessing.codes import ValidRange, find_valid_range
 from pathtracer_core.inputs.preprocessing.depth import downsampled, find_base, unlogged

@@ -17,7 +17,7 @@ from pathtracer_core.inputs.formats.matrix import Fault, Matrix
 from pathtracer_core.inputs.formats.numbers import is_number
 from pathtracer_core.inputs.formats.quantities import split_name
 from pathtracer_core.inputs.formats.tables import numbered
-from pathtracer_core.inputs.identifiers import recognised_share
+from pathtracer_core.inputs.ids.identifiers import recognised_share
 from pathtracer_core.inputs.joining import described_samples
 from pathtracer_core.inputs.phenotype import RawPhenotype
 from pathtracer_core.inputs.samples import id_rank, pair_samples

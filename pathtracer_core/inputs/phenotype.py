@@ -18,7 +18,7 @@ from pathtracer_core.inputs.formats.matrix import index_labels, texts
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.formats.tables import Row, Table, numbered, open_table
 from pathtracer_core.inputs.formats.typed_tables import read_parquet
-from pathtracer_core.inputs.identifiers import recognised_share
+from pathtracer_core.inputs.ids.identifiers import recognised_share
 from pathtracer_core.inputs.samples import id_rank
 from pathtracer_core.settings import Settings
 

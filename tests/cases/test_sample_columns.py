@@ -10,7 +10,7 @@ import pathtracer_core as core
 from pathtracer_core.cli import main
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.formats.parsing import parse_matrix
-from pathtracer_core.inputs.identifiers import human_symbols
+from pathtracer_core.inputs.ids.identifiers import human_symbols
 from pathtracer_core.inputs.orientation import orient
 from pathtracer_core.inputs.shapes.sample_columns import unlike_columns
 from pathtracer_core.settings import Settings

@@ -15,7 +15,7 @@ import pytest
 from pathtracer_core import aespca
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.columns import levels
-from pathtracer_core.inputs.identifiers import human_symbols
+from pathtracer_core.inputs.ids.identifiers import human_symbols
 from pathtracer_core.inputs.loading import match_phenotype, read_expression, read_gene_sets, read_phenotype
 from pathtracer_core.runs.storage import load_run, save_run
 from pathtracer_core.settings import Settings

@@ -1,1 +1,1 @@
-"""Tables that are not plainly genes by samples: long ones, and those with other columns or rows."""
+"""Where a table has its samples, genes or sets, when it is not plainly genes by samples."""

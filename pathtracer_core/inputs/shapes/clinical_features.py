@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from pathtracer_core.inputs.formats.matrix import Fault, number_texts
-from pathtracer_core.inputs.identifiers import IN_FILES, SYMBOL, TYPED, human_symbols, recognised_share, to_symbols
+from pathtracer_core.inputs.ids.identifiers import IN_FILES, SYMBOL, TYPED, human_symbols, recognised_share, to_symbols
 
 _CLINICAL = re.compile(
     r"(?<![a-z0-9])(age|sex|gender|stage|grade|status|survival|(os|dfs|dss|pfs|pfi|rfs)(?!-)|time|days|months|years"

@@ -12,7 +12,7 @@ from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.formats.headers import heading
 from pathtracer_core.inputs.formats.matrix import WIDEST_LONG, Matrix, number_texts
 from pathtracer_core.inputs.formats.quantities import choose_quantity
-from pathtracer_core.inputs.identifiers import recognised_share
+from pathtracer_core.inputs.ids.identifiers import recognised_share
 from pathtracer_core.inputs.samples import id_rank
 from pathtracer_core.settings import Settings
 

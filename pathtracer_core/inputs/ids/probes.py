@@ -13,7 +13,7 @@ from pathtracer_core.inputs.formats.files import input_file
 from pathtracer_core.inputs.formats.headers import heading
 from pathtracer_core.inputs.formats.numbers import MISSING
 from pathtracer_core.inputs.formats.tables import open_table
-from pathtracer_core.inputs.identifiers import recognised_share
+from pathtracer_core.inputs.ids.identifiers import recognised_share
 from pathtracer_core.inputs.phenotype import read_columns
 from pathtracer_core.settings import Settings
 

@@ -13,7 +13,7 @@ from pathtracer_core.inputs.formats.files import InputFile
 from pathtracer_core.inputs.formats.headers import GENE_HEADING, counts_rows, find_header, heading
 from pathtracer_core.inputs.formats.numbers import MISSING, is_number
 from pathtracer_core.inputs.formats.tables import Row, numbered
-from pathtracer_core.inputs.identifiers import human_symbols, recognised_share, to_symbols
+from pathtracer_core.inputs.ids.identifiers import human_symbols, recognised_share, to_symbols
 from pathtracer_core.inputs.samples import id_rank
 
 #: A set's name, its description, its genes as listed, and their weights as written if it has any.

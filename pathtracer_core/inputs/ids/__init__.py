@@ -1,0 +1,1 @@
+"""Gene IDs and probe IDs to current symbols."""
