@@ -31,7 +31,7 @@ def counts(view: View) -> Any:
         return notice(
             "Nothing to show yet", "Add a matrix to see its first values, what matched and what was left out."
         )
-    inputs = chosen_draft(view, "method", "min_genes")
+    inputs = chosen_draft(view, "method", "min_genes", "min_coverage")
     try:
         read, chosen, sets = inputs.overview(), inputs.selection(), inputs.gene_sets()
     except InputError:
@@ -123,7 +123,7 @@ def _findings(view: View) -> tuple[Finding, ...]:
     try:
         inputs = whole_draft(view)
     except InputError:  # the outcome is half chosen
-        inputs = chosen_draft(view, "method", "min_genes")
+        inputs = chosen_draft(view, "method", "min_genes", "min_coverage")
     return inputs.findings()
 
 

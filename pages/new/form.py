@@ -17,7 +17,7 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.columns import grouping_columns, is_grouping, levels
 from pathtracer_core.methods import get_method
 from pathtracer_core.runs.planning import Proposal, propose_method
-from pathtracer_core.settings import ADJUSTMENTS, METHOD_NAMES, OPTIONS, Settings
+from pathtracer_core.settings import ADJUSTMENTS, COMMON_OPTIONS, METHOD_NAMES, OPTIONS, Settings
 from pathtracer_core.stats.follow_up.reading import survival_columns
 from pathtracer_core.stats.follow_up.times import time_columns
 from pathtracer_core.stats.models.covariates import coded_columns, names_groups, obstacles
@@ -83,7 +83,7 @@ def checked_draft(view: View) -> Draft:
 
 
 def method_settings(view: View) -> list[str]:
-    return [*get_method(METHOD.value(view)).options, "min_genes", "seed"]
+    return [*get_method(METHOD.value(view)).options, *COMMON_OPTIONS]
 
 
 def _value(view: View, name: str) -> Any:
