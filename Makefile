@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint browser nginx pins
+.PHONY: run test lint reference browser nginx pins
 
 run: .venv/runtime
 	$(BIN)/pathtracer serve $(ARGS)
@@ -14,6 +14,10 @@ lint: .venv/development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Rewrites what derives from settings.py and the docstrings.
+reference: .venv/runtime
+	$(BIN)/python scripts/reference.py
 
 .venv/runtime: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -83,7 +83,7 @@ def phenotype_with_severity(cohort: str) -> pd.DataFrame:
     return table.assign(severity=tumours.mask(table["tissue"] == "normal", "0 normal"))
 
 
-def stored_run(analysis: Analysis, fit: str, data_dir: Path) -> Run:
+def stored_run(analysis: Analysis, fit: Any, data_dir: Path) -> Run:
     folder = data_dir / "runs" / f"{analysis.name}-{fit}"
     if not folder.exists():
         inputs = (

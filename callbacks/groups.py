@@ -23,7 +23,7 @@ from pages.components.groups import (
 from pages.components.models import name_columns
 from pages.components.summary import folded_summary
 from pages.components.view import View
-from pages.groups import BOXED, BOXES_HEIGHT, Panel
+from pages.groups import BOXED, Panel
 from pages.pathways import SEARCH
 from pathtracer_core.downstream.filters import passing
 from pathtracer_core.downstream.groups.comparison import GroupComparison, compare_groups, needs_shuffles
@@ -31,14 +31,12 @@ from pathtracer_core.downstream.groups.summaries import leading_means
 from pathtracer_core.downstream.screens import titles
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.groups import contrast_volcano, dot_plot
-from pathtracer_core.figures.summaries import direction_label, paired_lines, scores_by_group
-from pathtracer_core.figures.theme import format_p, group_colours, p_phrase, plain
+from pathtracer_core.figures.theme import p_phrase
+from pathtracer_core.figures.views import compared_scores, group_boxes
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.workspace.deferred import Deferred
 
-#: Pixels for a group's box and the three lines of its test.
-_BOX_ROW = 48
 _SHUFFLED = Deferred("Scoring again with the groups shuffled", kept=4)
 _unshuffled = per_run(4)(compare_groups)
 
@@ -128,24 +126,14 @@ def boxed_pathway(view: View) -> Any:
 def boxes(view: View) -> Chart:
     run, result = view.run, comparison(view)
     design, name = result.design, _boxed(view)
-    tests, groups = result.contrasts.loc[[name]].set_index("group"), design.labels.iloc[design.model.rows]
-    notes = {
-        row.Index: f"{plain(p_phrase(row.p))}<br>{plain('FDR ' + format_p(row.fdr))}<br>"
-        + (direction_label(row.direction, "genes ") if row.p < LEVEL else "")
-        for row in tests.dropna(subset="p").itertuples()
-    }
-    scores = run.layers[run.testable_layer].loc[name].iloc[design.model.rows]
-    colours = group_colours(groups) | group_colours(run.phenotype[groups.name])
-    figure = scores_by_group({_label(view): scores}, groups, notes, {level: colours[level] for level in design.levels})
-    figure.update_layout(height=max(BOXES_HEIGHT, _BOX_ROW * (len(design.levels) + 1)))
-    if design.paired:
-        figure.add_trace(paired_lines(scores, design.model.groups, design.model.blocks))
+    tested = bool(result.contrasts.loc[[name], "p"].notna().any())
     told = [
         f"p: against {design.against or 'the rest'}, by {' or '.join(dict.fromkeys(result.tests.values()))}."
-    ] * bool(notes)
-    if notes and len(design.levels) > 2:
+    ] * tested
+    if tested and len(design.levels) > 2:
         told.append(f"Any difference between the groups: {p_phrase(result.pathways.at[name, 'p'])}.")
-    table = pd.concat([scores.rename(_label(view)), groups], axis=1).rename_axis("sample")
+    table = pd.concat(compared_scores(run, result, name), axis=1).rename_axis("sample")
+    figure = group_boxes(run, result, name)
     return Chart(figure, table, html.Div([html.P(line, className="hint") for line in told]), subject=name)
 
 

@@ -23,18 +23,13 @@ from pages.components.models import (
     slope_control,
 )
 from pages.components.view import View
-from pages.map import AN_OUTCOME, BRANCH, DRAWING, GROUPS, HIERARCHY, LOOPS, NETWORK, REFERENCES, RESULT, THEMES, Panel
+from pages.map import AN_OUTCOME, BRANCH, DRAWING, GROUPS, LOOPS, REFERENCES, RESULT, Panel
 from pathtracer_core.data.hierarchy import reactome_hierarchy
 from pathtracer_core.downstream.map import results
-from pathtracer_core.downstream.map.network import network
 from pathtracer_core.downstream.map.results import MapResult
-from pathtracer_core.downstream.map.tiles import hierarchy_tiles, theme_tiles
 from pathtracer_core.errors import InputError
-from pathtracer_core.figures.map.network import network_figure
-from pathtracer_core.figures.map.treemap import treemap
+from pathtracer_core.figures.views import HIERARCHY, NETWORK, THEMES, map_figure
 
-#: More dots or tiles could not be told apart.
-_MOST_DOTS, _MOST_THEMES = 1_000, 150
 _ALL = Switch("all", "All pathways")
 _READING = {
     THEMES: "A larger tile is a theme of more pathways.",
@@ -76,9 +71,7 @@ def _chosen(view: View) -> tuple[MapResult, str]:
 
 
 def _shown(view: View, result: MapResult) -> MapResult:
-    """The hits, unless there are none."""
-    hit = result.table["hit"]
-    return result.only(hit) if hit.any() and not _ALL.value(view) else result
+    return result if _ALL.value(view) else result.hits()
 
 
 def _opens(view: View) -> Click:
@@ -123,21 +116,10 @@ def extent(view: View) -> Any:
 def drawn_map(view: View) -> Chart:
     (result, subject), drawing, branch = _chosen(view), DRAWING.value(view), BRANCH.value(view)
     shown = _shown(view, result)
-    if drawing == NETWORK:
-        drawn = shown.only(slice(_MOST_DOTS))
-        figure, cut = network_figure(drawn, network(drawn)), _cut(len(shown.table), _MOST_DOTS, "pathways")
-    elif drawing == THEMES:
-        tiles = theme_tiles(shown, branch)
-        figure, cut = treemap(shown, tiles[:_MOST_THEMES]), _cut(len(tiles), _MOST_THEMES, "themes")
-    else:
-        figure, cut = treemap(shown, hierarchy_tiles(shown, branch)), ""
+    figure, cut = map_figure(shown, drawing, branch)
     told: list[Any] = [html.B(_counts(result)), f"{cut} {subject}. {_READING[drawing]}"]
     note = html.P([_way_up(branch), *told], className="hint")
     return Chart(figure, shown.table, note, _opens(view), subject=subject)
-
-
-def _cut(count: int, most: int, things: str) -> str:
-    return f" The best {most:,} of {count:,} {things} are drawn." if count > most else ""
 
 
 def _counts(result: MapResult) -> str:

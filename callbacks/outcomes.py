@@ -26,7 +26,7 @@ from pages.components.models import (
 )
 from pages.components.view import View
 from pages.outcomes import ADJUSTMENT, EFFECT, OF_INTERACTION, Panel
-from pathtracer_core.downstream.screens import design_of, gene_directions, titles, with_ratios
+from pathtracer_core.downstream.screens import OUTCOME_WORDS, design_of, gene_directions, titles, with_ratios
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.outcomes import ranked_bars, volcano
 from pathtracer_core.runs.provenance import judge
@@ -35,12 +35,6 @@ from pathtracer_core.runs.themes import with_themes
 from pathtracer_core.stats.models.design import Design
 
 _MOST_BARS = 20
-#: By kind of outcome: the coefficient, its exponential, and what a positive one means.
-_WORDS = {
-    "survival": ("log hazard ratio", "HR", "a higher score goes with earlier events"),
-    "binary": ("log odds ratio", "OR", "cases score higher"),
-    "continuous": ("slope", "", "the outcome rises with the score"),
-}
 _GENES_GO = {"survival": "with earlier events", "binary": "in cases", "continuous": "as the outcome rises"}
 
 
@@ -59,7 +53,7 @@ class Ranking:
 
 def _ranking(view: View) -> Ranking:
     run, design, found = view.run, design_of(view.run, asked_for(view)), finished_screen(view)
-    coefficient, ratio, positive = _WORDS[design.kind]
+    coefficient, ratio, positive = OUTCOME_WORDS[design.kind]
     names, test, effect = ["coef", "p", "fdr"], found.attrs["test"], f"{coefficient} per SD of the score"
     if "p_interaction" in found and EFFECT.value(view) == OF_INTERACTION:
         names[1:], test = ["p_interaction", "fdr_interaction"], "Wald test of the interaction"
@@ -157,7 +151,7 @@ def volcano_plot(view: View) -> Chart:
 @panel(Panel.TABLE)
 def all_tests(view: View) -> Table:
     ranking = _ranking(view)
-    table, (coefficient, ratio, _) = ranking.table, _WORDS[ranking.design.kind]
+    table, (coefficient, ratio, _) = ranking.table, OUTCOME_WORDS[ranking.design.kind]
     estimate, low, high = ("ratio", "ratio_low", "ratio_high") if ratio else ("coef", "ci_low", "ci_high")
     adjustment = ADJUSTMENT.choices(view)[ADJUSTMENT.value(view)]
     shown = [

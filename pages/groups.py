@@ -12,6 +12,7 @@ from pages.components.themes import BY_THEME
 from pages.components.view import View
 from pages.pathways import SEARCH
 from pages.registry import Page
+from pathtracer_core.figures.views import BOXES_HEIGHT
 
 
 class Panel(StrEnum):
@@ -30,7 +31,6 @@ class Panel(StrEnum):
 
 #: The pathway in the box plot; by default the first in the table.
 BOXED = Text("name", "Pathway")
-BOXES_HEIGHT = 350
 
 
 def layout(view: View) -> list[Any]:

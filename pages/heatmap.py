@@ -6,14 +6,13 @@ from typing import Any
 from dash import html
 
 from pages.components import clusters
-from pages.components.choices import reference_column
 from pages.components.controls import Choice, MultiChoice, Number, Text, set_button
-from pages.components.models import groupings
 from pages.components.panels import card, columns, figure_card, slot, table_card, toolbar
 from pages.components.saving import save_form
 from pages.components.view import View
 from pages.pathways import LEAST_AUC, MOST_FDR, SEARCH
 from pages.registry import Page
+from pathtracer_core.downstream import defaults
 from pathtracer_core.downstream.filters import fdr_column
 from pathtracer_core.downstream.groups.directions import baseline
 from pathtracer_core.figures.heatmap.tracks import can_be_track
@@ -21,9 +20,6 @@ from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
 
 MOST_TRACKS = 16
-_DEFAULT_TRACKS = 4
-#: More rows have no room for their names, so they come in clusters, which are named by theme.
-_MOST_NAMED = 60
 
 
 class Panel(StrEnum):
@@ -45,15 +41,9 @@ def _track_options(view: View) -> list[str]:
     return _trackable(view.run)
 
 
-def _default_tracks(view: View) -> list[str]:
-    """The reference column and the first few that group the samples."""
-    first = reference_column(view.run)
-    return sorted(groupings(view), key=lambda name: name != first)[:_DEFAULT_TRACKS]
-
-
-TRACKS = MultiChoice("tracks", "Tracks", _track_options, _default_tracks)
+TRACKS = MultiChoice("tracks", "Tracks", _track_options, lambda view: defaults.heatmap_tracks(view.run))
 ORDER = Choice("order", "Order samples by", _track_options, blank="Clustering")
-ROW_K = Number("rows", "Pathway clusters", 1, 12, default=lambda view: 6 if len(view.run.pathways) > _MOST_NAMED else 1)
+ROW_K = Number("rows", "Pathway clusters", 1, 12, default=lambda view: defaults.pathway_clusters(view.run))
 #: The first column in view, the one past the last, and the same for rows, joined by dots.
 ZOOM = Text("zoom", "Zoom")
 

@@ -10,6 +10,7 @@ from pages.components.panels import figure_card, slot, table_card, toolbar
 from pages.components.view import View
 from pages.registry import Page
 from pathtracer_core.downstream.map.tiles import branches
+from pathtracer_core.figures.views import HIERARCHY, NETWORK, THEMES
 
 
 class Panel(StrEnum):
@@ -22,7 +23,6 @@ class Panel(StrEnum):
 
 
 REFERENCES, GROUPS, AN_OUTCOME, LOOPS = "references", "groups", "outcome", "loops"
-THEMES, HIERARCHY, NETWORK = "themes", "hierarchy", "network"
 
 
 def _results(view: View) -> dict[str, str]:

@@ -20,7 +20,10 @@ _HOMES = {
         "score",
         "associate",
         "groups",
+        "project",
     ),
+    "analyses": ("clusters", "clustering", "survival_curves", "cox"),
+    "downstream.export": ("to_anndata",),
     "data.simulated": ("simulate_cohort",),
     "downstream.groups.comparison": ("GroupComparison",),
     "downstream.loops.arms": ("compare_arms", "screen_arms", "ArmComparison"),
@@ -31,17 +34,19 @@ _HOMES = {
     "inputs.loading": ("read_expression", "read_phenotype", "read_gene_sets"),
     "runs.analysis": ("change_reference",),
     "runs.cohorts.refit": ("refit",),
-    "runs.projection": ("project", "Projection"),
+    "runs.projection": ("Projection",),
     "runs.ranking": ("ranked",),
     "runs.run": ("Run",),
     "runs.storage": ("save_run", "load_run"),
     "settings": ("Settings",),
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
-__all__ = sorted(_HOME_OF)
+__all__ = sorted([*_HOME_OF, "plot"])
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return import_module(f"{__name__}.plot")
     if name not in _HOME_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOME_OF[name]}"), name)

@@ -1,16 +1,23 @@
 # The names that __init__.py loads on first use, for editors and type checkers.
 
+from pathtracer_core import plot as plot
+from pathtracer_core.analyses import clustering as clustering
+from pathtracer_core.analyses import clusters as clusters
+from pathtracer_core.analyses import cox as cox
+from pathtracer_core.analyses import survival_curves as survival_curves
 from pathtracer_core.api import aespca as aespca
 from pathtracer_core.api import associate as associate
 from pathtracer_core.api import groups as groups
 from pathtracer_core.api import gsva as gsva
 from pathtracer_core.api import pathifier as pathifier
 from pathtracer_core.api import pathtracer as pathtracer
+from pathtracer_core.api import project as project
 from pathtracer_core.api import score as score
 from pathtracer_core.api import ssgsea as ssgsea
 from pathtracer_core.api import superpca as superpca
 from pathtracer_core.api import zscore as zscore
 from pathtracer_core.data.simulated import simulate_cohort as simulate_cohort
+from pathtracer_core.downstream.export import to_anndata as to_anndata
 from pathtracer_core.downstream.groups.comparison import GroupComparison as GroupComparison
 from pathtracer_core.downstream.loops.arms import ArmComparison as ArmComparison
 from pathtracer_core.downstream.loops.arms import compare_arms as compare_arms
@@ -31,7 +38,6 @@ from pathtracer_core.inputs.loading import read_phenotype as read_phenotype
 from pathtracer_core.runs.analysis import change_reference as change_reference
 from pathtracer_core.runs.cohorts.refit import refit as refit
 from pathtracer_core.runs.projection import Projection as Projection
-from pathtracer_core.runs.projection import project as project
 from pathtracer_core.runs.ranking import ranked as ranked
 from pathtracer_core.runs.run import Run as Run
 from pathtracer_core.runs.storage import load_run as load_run

@@ -1,24 +1,35 @@
-"""One function per method, and the outcome models, on DataFrames or files."""
+"""One function per method, and the outcome models, on DataFrames, AnnData or files."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
 
 from pathtracer_core.downstream.groups.comparison import GroupComparison, compare_groups
 from pathtracer_core.errors import InputError
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, log_findings
 from pathtracer_core.inputs.batches import batch_names
 from pathtracer_core.inputs.cohort import GeneSet
+from pathtracer_core.inputs.formats.annotated import AnnData
 from pathtracer_core.inputs.loading import load_cohort, match_phenotype
 from pathtracer_core.inputs.patients import IDENTICAL_TO, one_per_patient, patient_ids
 from pathtracer_core.inputs.scores import load_scores
+from pathtracer_core.keywords import (
+    AespcaOptions,
+    AssociateOptions,
+    PathifierOptions,
+    PathtracerOptions,
+    ProjectOptions,
+    RunOptions,
+    ScoreOptions,
+)
 from pathtracer_core.parallel import Progress
+from pathtracer_core.runs import projection
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.runs.associations import associate_run, required_design
 from pathtracer_core.runs.cohorts.outcomes import frozen_tests, independent_design
@@ -26,85 +37,119 @@ from pathtracer_core.runs.projection import Projection
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import MANIFEST, STORE, load_run
 from pathtracer_core.settings import Settings
+from pathtracer_core.signatures import documented
 from pathtracer_core.stats.linear.design import GroupSpec
 from pathtracer_core.stats.models import association
+from pathtracer_core.stats.models.design import Design
 
 Table: TypeAlias = pd.DataFrame | str | Path
-GeneSets = Mapping[str, GeneSet | Iterable[str]] | str | Path
+Expression: TypeAlias = Table | AnnData
+GeneSets: TypeAlias = Mapping[str, GeneSet | Iterable[str]] | Table
 
 
-def pathtracer(expression: Table, gene_sets: GeneSets, phenotype: Table | None = None, **options: Any) -> Run:
-    """PathTracer scores (PTS, and PDS as `run.layers["pds"]`). Needs `reference="COLUMN=VALUE"`.
-
-    `expression` is genes by samples and `phenotype` is indexed by sample. `gene_sets` maps names to genes, or names
-    a file or a built-in collection. `options` are the fields of Settings, `workers`, `scheduler` and `progress`.
-    """
+@documented
+def pathtracer(
+    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[PathtracerOptions]
+) -> Run:
+    """PathTracer scores (PTS, and PDS as `run.layers["pds"]`). Needs `reference="COLUMN=VALUE"`."""
     return score(expression, gene_sets, phenotype, method="pathtracer", **options)
 
 
-def pathifier(expression: Table, gene_sets: GeneSets, phenotype: Table | None = None, **options: Any) -> Run:
-    """Pathifier's deregulation scores. Takes what `pathtracer` takes."""
+@documented
+def pathifier(
+    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[PathifierOptions]
+) -> Run:
+    """Pathifier's deregulation scores. Needs `reference="COLUMN=VALUE"`."""
     return score(expression, gene_sets, phenotype, method="pathifier", **options)
 
 
-def aespca(expression: Table, gene_sets: GeneSets, phenotype: Table | None = None, **options: Any) -> Run:
-    """AES-PCA scores and sparse loadings. Takes what `pathtracer` takes; needs neither reference nor outcome."""
+@documented
+def aespca(
+    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[AespcaOptions]
+) -> Run:
+    """AES-PCA scores and sparse loadings."""
     return score(expression, gene_sets, phenotype, method="aespca", **options)
 
 
-def superpca(expression: Table, gene_sets: GeneSets, phenotype: Table | None = None, **options: Any) -> Run:
-    """SuperPCA scores. Takes what `pathtracer` takes; needs `survival="TIME,EVENT"` or `outcome="COLUMN"`."""
+@documented
+def superpca(
+    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[RunOptions]
+) -> Run:
+    """SuperPCA scores. Needs `survival=(TIME, EVENT)` or `outcome=COLUMN`."""
     return score(expression, gene_sets, phenotype, method="superpca", **options)
 
 
-def ssgsea(expression: Table, gene_sets: GeneSets, phenotype: Table | None = None, **options: Any) -> Run:
-    """Single-sample GSEA scores. Takes what `pathtracer` takes; needs neither reference nor outcome."""
+@documented
+def ssgsea(
+    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[RunOptions]
+) -> Run:
+    """Single-sample GSEA scores."""
     return score(expression, gene_sets, phenotype, method="ssgsea", **options)
 
 
-def gsva(expression: Table, gene_sets: GeneSets, phenotype: Table | None = None, **options: Any) -> Run:
-    """GSVA scores. Takes what `pathtracer` takes; needs neither reference nor outcome."""
+@documented
+def gsva(
+    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[RunOptions]
+) -> Run:
+    """GSVA scores."""
     return score(expression, gene_sets, phenotype, method="gsva", **options)
 
 
-def zscore(expression: Table, gene_sets: GeneSets, phenotype: Table | None = None, **options: Any) -> Run:
-    """Combined z-scores. Takes what `pathtracer` takes; a gene set may also be a mapping of gene to weight."""
+@documented
+def zscore(
+    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[RunOptions]
+) -> Run:
+    """Combined z-scores. A gene set may also be a mapping of gene to weight."""
     return score(expression, gene_sets, phenotype, method="zscore", **options)
 
 
+@documented
 def score(
-    expression: Table,
-    gene_sets: GeneSets,
-    phenotype: Table | None = None,
-    *,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-    **options: Any,
+    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[ScoreOptions]
 ) -> Run:
     """Any method, chosen by `method=`."""
-    settings = Settings.from_mapping(options)
-    cohort = load_cohort(expression, gene_sets, phenotype, settings)
-    return analyse(cohort, settings, workers=workers, scheduler=scheduler, progress=progress)
+    settings, execution = _parted(options)
+    run = analyse(load_cohort(expression, gene_sets, phenotype, settings), settings, **execution)
+    log_findings(run.findings)
+    return run
 
 
+@documented
+def project(
+    run: Run | str | Path,
+    expression: Expression,
+    phenotype: Table | None = None,
+    *,
+    align: bool = False,
+    like: Sequence[str] | str = (),
+    workers: int | None = None,
+    **options: Unpack[ProjectOptions],
+) -> Projection:
+    """Score new samples on a run or its folder. With `survival=` or `outcome=`, test them against `phenotype`.
+
+    align: First bring a whole cohort from another platform onto the scale of the run's comparable samples.
+    like: COLUMN=VALUE, which narrows those samples.
+    """
+    placed = projection.project(run, expression, phenotype, align=align, like=like, workers=workers, **options)
+    log_findings(placed.findings)
+    return placed
+
+
+@documented
 def associate(
     scores: Run | Projection | Table,
     phenotype: Table | None = None,
-    *,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[AssociateOptions],
 ) -> pd.DataFrame:
-    """Test each pathway's scores against `survival="TIME,EVENT"` or `outcome="COLUMN"`.
+    """Test each pathway's scores against `survival=(TIME, EVENT)` or `outcome=COLUMN`.
 
-    `scores` is a run, a projection, or any pathways-by-samples table. The first two bring their own phenotype,
-    unless one is given; a run also its own `patient`, `batch` and `reference`.
+    A run or a projection brings its own phenotype, unless one is given; a run also its `patient`, `batch` and
+    `reference`.
     `table.attrs["findings"]` says which samples the model left out, and how it read the outcome.
+
+    scores: A run, a projection, or any table of pathways by samples.
     """
-    settings = Settings.from_mapping(options)
-    execution: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "progress": progress}
+    settings, execution = _parted(options)
     findings: Sequence[Finding] = ()
     if isinstance(scores, Projection):
         samples = scores.scores.columns
@@ -112,7 +157,7 @@ def associate(
             (scores.phenotype, ()) if phenotype is None else match_phenotype(phenotype, samples, settings)
         )
         design = independent_design(traits, settings, scores.trained_on)
-        return _noted(frozen_tests(scores.scores, design, settings, **execution), *findings, *design.findings)
+        return _noted(frozen_tests(scores.scores, design, settings, **execution), design, findings)
     if isinstance(scores, Run):
         run, layer = scores, "scores"
         traits, findings = (
@@ -124,14 +169,15 @@ def associate(
         table, traits, findings = load_scores(scores, phenotype, settings)
         if not (origin := _origin(scores, table)):
             design = required_design(traits, settings)
-            return _noted(association.associate(table, design, settings, **execution), *findings, *design.findings)
+            return _noted(association.associate(table, design, settings, **execution), design, findings)
         (run, layer), traits = origin, traits.reindex(origin[0].samples)
     traits = _with_origins_of(run, traits)
     settings = _with_samples_of(run, traits, settings)
     design = required_design(traits, settings)
-    return _noted(associate_run(run, settings, layer=layer, design=design, **execution), *findings, *design.findings)
+    return _noted(associate_run(run, settings, layer=layer, design=design, **execution), design, findings)
 
 
+@documented
 def groups(
     run: Run | str | Path,
     group: str,
@@ -149,8 +195,10 @@ def groups(
 ) -> GroupComparison:
     """The pathways that differ between the groups of the phenotype column `group`, in a run or a run's folder.
 
-    Each group is compared with the group `against`, or else with the rest, by `score ~ group + covariates`; `paired`
-    adds the patient. The other options are as for a run, whose own `batch` and `patient` are the defaults.
+    Each group is compared with the group `against`, or else with the rest, by `score ~ group + covariates`.
+    The run's own `batch` and `patient` are the defaults.
+
+    paired: Compare each patient's samples with one another.
     """
     run = run if isinstance(run, Run) else load_run(run)
     chosen: dict[str, Any] = {"covariates": covariates, "slopes": slopes, "subset": subset, "exclude": exclude}
@@ -158,7 +206,15 @@ def groups(
         run.settings, batch=batch or run.settings.batch, patient=patient or run.settings.patient, **chosen
     )
     spec = GroupSpec(settings, group, None if against is None else str(against), paired)
-    return compare_groups(run, spec, workers=workers, progress=progress)
+    result = compare_groups(run, spec, workers=workers, progress=progress)
+    log_findings(result.findings)
+    return result
+
+
+def _parted(options: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
+    """What decides the numbers, and what says only how they are computed."""
+    execution = {name: options.get(name) for name in ("workers", "scheduler", "progress")}
+    return Settings.from_mapping({name: options[name] for name in options.keys() - execution}), execution
 
 
 def _with_origins_of(run: Run, traits: pd.DataFrame) -> pd.DataFrame:
@@ -177,8 +233,9 @@ def _with_samples_of(run: Run, traits: pd.DataFrame, settings: Settings) -> Sett
     return settings
 
 
-def _noted(table: pd.DataFrame, *findings: Finding) -> pd.DataFrame:
-    table.attrs["findings"] = findings
+def _noted(table: pd.DataFrame, design: Design, findings: Sequence[Finding]) -> pd.DataFrame:
+    table.attrs |= {"findings": (*findings, *design.findings), "outcome": design.kind}
+    log_findings(table.attrs["findings"])
     return table
 
 

@@ -91,7 +91,7 @@ def _parser() -> argparse.ArgumentParser:
     associate.add_argument("--scores", required=True, metavar="FILE", help="Pathways in rows, samples in columns.")
     associate.add_argument("--phenotype", required=True, metavar="FILE", help="A table with a row for each sample.")
     _add_output(associate)
-    _add_settings(associate, [*_named("reading", "samples", "outcome", but=_NOT_FOR_SCORES), "seed"])
+    _add_settings(associate, settings_of("associate"))
 
     groups = command("groups", "find the pathways that differ between groups of a stored run")
     groups.add_argument("run_dir", type=Path, metavar="RUN_DIR", help="The folder that `pathtracer run` wrote.")
@@ -113,7 +113,7 @@ def _parser() -> argparse.ArgumentParser:
     refit = "First fit the run again on the genes that both have, and write it to DIR/refitted."
     project.add_argument("--refit", action="store_true", help=refit)
     _add_output(project, scheduler=False)
-    _add_settings(project, [*_named("reading", "samples", "outcome", but=_NOT_FOR_NEW_SAMPLES), "seed"])
+    _add_settings(project, settings_of("project"))
     return parser
 
 
@@ -125,8 +125,10 @@ def _add_output(parser: argparse.ArgumentParser, *, scheduler: bool = True) -> N
         parser.add_argument("--scheduler", metavar="ADDRESS", help="Hand the work to this Dask scheduler.")
 
 
-def _named(*groups: str, but: Sequence[str] = ()) -> list[str]:
-    return [name for name, option in OPTIONS.items() if option.group in groups and name not in but]
+def settings_of(command: str) -> list[str]:
+    """What `associate` or `project` takes, here and in Python. Neither fits a method."""
+    but = {"associate": _NOT_FOR_SCORES, "project": _NOT_FOR_NEW_SAMPLES}[command]
+    return [*(name for name, option in OPTIONS.items() if option.group != "method" and name not in but), "seed"]
 
 
 def _flag(name: str) -> str:

@@ -1,5 +1,6 @@
 """What each command does. Each takes its parsed arguments and the settings among them."""
 
+import logging
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
@@ -9,12 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pathtracer_core as core
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import LOG, Finding
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.folders import new_folder
 
 if TYPE_CHECKING:  # `serve` starts its worker before it imports anything slow.
     import pandas as pd
+
+# A command lists the findings itself, once its progress bar is gone.
+LOG.addHandler(logging.NullHandler())
 
 
 def serve(arguments: Namespace, options: dict[str, Any]) -> None:

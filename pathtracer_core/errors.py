@@ -1,7 +1,7 @@
 """The one error that users are meant to read."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class InputError(ValueError):
@@ -23,6 +23,12 @@ class InputError(ValueError):
     def copy(self) -> "InputError":
         """Without the traceback, whose frames would keep a half-read matrix in memory."""
         return InputError(str(self), source=self.source, setting=self.setting, choices=self.choices)
+
+
+def check_choice(label: str, value: str, choices: Collection[str], setting: str | None = None) -> str:
+    if value not in choices:
+        raise InputError(f"{label}: '{value}' is not a choice. {suggestion(str(value), choices)}", setting=setting)
+    return value
 
 
 def examples(names: Iterable[object], most: int = 5) -> str:

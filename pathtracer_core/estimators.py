@@ -3,8 +3,8 @@
 Each runs the same pipeline as the function of its name, and keeps the result as `run_`.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,6 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pathtracer_core.api import GeneSets, score
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.loading import read_gene_sets
+from pathtracer_core.inputs.preprocessing.selection import FEWEST_SAMPLES
 from pathtracer_core.methods import get_method
 from pathtracer_core.runs.projection import project
 from pathtracer_core.settings import OPTIONS, Settings
@@ -33,36 +35,40 @@ class _Transformer(TransformerMixin, BaseEstimator):
     gene_ids: str = Settings.gene_ids
     seed: int = Settings.seed
     workers: int | None = None
+    #: The names of a plain array's columns. A DataFrame has its own.
+    genes: Sequence[str] | None = field(default=None, kw_only=True)
     min_coverage: float = Settings.min_coverage
 
     _method: ClassVar[str]
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        """Learn the pathways from X, a DataFrame with a row per sample and a column per gene."""
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the pathways from X, which has a row per sample and a column per gene."""
+        X = self._named(X, reset=True)
         expression = _genes_in_rows(X)
         options = {_RENAMED.get(name, name): value for name, value in self.get_params(deep=False).items()}
+        del options["genes"]
         phenotype = None
         if self.__sklearn_tags__().target_tags.required:
             phenotype = _phenotype(y, X).set_axis(expression.columns)
             options |= self._roles(phenotype)
-        self.run_ = score(expression, phenotype=phenotype, method=self._method, orientation="genes-in-rows", **options)
-        validate_data(self, X, skip_check_array=True)
+        options |= {"method": self._method, "orientation": "genes-in-rows"}
+        self.run_ = score(expression, phenotype=phenotype, **options)
         return self
 
-    def transform(self, X: pd.DataFrame) -> np.ndarray:
-        """Score samples with what `fit` learned. Genes are matched by name."""
-        check_is_fitted(self)
-        expression = _genes_in_rows(X)
+    def transform(self, X: Any) -> np.ndarray:
+        """Score samples with what `fit` learned. A DataFrame's genes are matched by name."""
+        check_is_fitted(self, "run_")
+        expression = _genes_in_rows(self._named(X, reset=False))
         placed = project(self.run_, expression, workers=self.workers, orientation="genes-in-rows")
         return self._features(placed.layers, expression.columns)
 
-    def fit_transform(self, X: pd.DataFrame, y: Any = None) -> np.ndarray:
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """The training samples' scores; cross-validated ones, if the method has seen the outcome."""
-        return self._features(self.fit(X, y).run_.layers, _sample_names(X))
+        return self._features(self.fit(X, y).run_.layers, _sample_names(self._named(X, reset=False)))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The scored pathways; then, for any further components, 'NAME PC2' and so on."""
-        check_is_fitted(self)
+        check_is_fitted(self, "run_")
         suffixes = ["", *(f" {self.run_.method.layers[layer]}" for layer in self._layers()[1:])]
         return np.array([name + suffix for suffix in suffixes for name in self.run_.pathways.index], object)
 
@@ -70,7 +76,26 @@ class _Transformer(TransformerMixin, BaseEstimator):
         tags, method = super().__sklearn_tags__(), get_method(self._method)
         tags.target_tags.required = method.needs_reference or method.supervised
         tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+    def _named(self, X: Any, *, reset: bool) -> pd.DataFrame:
+        """X with its genes' names: its own, or `genes`, or those that `fit` saw, or else x0, x1, ..."""
+        if isinstance(X, pd.DataFrame) and (self.genes is None or not isinstance(X.columns, pd.RangeIndex)):
+            return validate_data(self, X, skip_check_array=True) if reset else X
+        fewest = {"ensure_min_samples": FEWEST_SAMPLES, "ensure_min_features": 2} if reset else {}
+        values = validate_data(self, X, reset=reset, ensure_all_finite="allow-nan", **fewest)
+        names = getattr(self, "feature_names_in_", self.genes)
+        if names is None:
+            names = [f"x{place}" for place in range(values.shape[1])]
+            if reset and not any(set(names) & set(found.genes) for found in read_gene_sets(self.gene_sets).values()):
+                raise InputError(
+                    "X does not name its genes. Give their names as genes=, or use a DataFrame. "
+                    "In a Pipeline, set_output(transform='pandas') makes earlier steps keep the names."
+                )
+        if len(names) != values.shape[1]:
+            raise InputError(f"X has {values.shape[1]:,} columns but genes has {len(names):,} names.")
+        return pd.DataFrame(values, X.index if isinstance(X, pd.DataFrame) else None, list(names))
 
     def _roles(self, phenotype: pd.DataFrame) -> dict[str, str]:
         """The settings that say what y's columns are."""
@@ -176,19 +201,14 @@ def _sample_names(X: pd.DataFrame) -> pd.Index:
 
 
 def _genes_in_rows(X: pd.DataFrame) -> pd.DataFrame:
-    if not isinstance(X, pd.DataFrame):
-        raise InputError(
-            "X must be a pandas DataFrame with a column per gene, as genes are matched by name. "
-            "In a Pipeline, call set_output(transform='pandas') so that earlier steps keep the names."
-        )
     return X.T.set_axis(_sample_names(X), axis=1)
 
 
 def _phenotype(y: Any, X: pd.DataFrame) -> pd.DataFrame:
     """y as a table in X's order: by name if both name the same samples, and otherwise by position."""
     if y is None:
-        raise InputError("This method requires y to be passed: the samples' labels, or their outcome.")
-    table = pd.DataFrame(y)
+        raise InputError("This method requires y to be passed, but the target y is None. Give labels, or an outcome.")
+    table = pd.DataFrame(y if isinstance(y, pd.DataFrame | pd.Series | list | Mapping) else np.asarray(y))
     if len(table) != len(X):
         raise InputError(f"X has {len(X):,} samples but y has {len(table):,}. Give one value of y per row of X.")
     if X.index.inferred_type == "string" and X.index.is_unique and X.index.isin(table.index).all():

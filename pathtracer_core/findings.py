@@ -1,12 +1,16 @@
 """What was dropped, changed or decided on the way from files to scores."""
 
+import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from pathtracer_core.errors import examples
 
+LOG = logging.getLogger("pathtracer_core.findings")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Finding:
     """One thing that happened to some samples, genes or pathways, or to a file as a whole."""
 
@@ -17,8 +21,17 @@ class Finding:
     #: False where the names stay in the analysis: renamed, imputed, merged.
     left_out: bool = True
 
+    def __repr__(self) -> str:
+        return f"<Finding: {self}>"
+
     def __str__(self) -> str:
         if self.kind == "file" or not self.names:
             return self.reason + (f": {examples(self.names)}" if self.names else "")
         counted = f"{len(self.names):,} {self.kind}{'' if len(self.names) == 1 else 's'}"
         return f"{counted}{' left out,' if self.left_out else ''} {self.reason}: {examples(self.names, 3)}"
+
+
+def log_findings(findings: Iterable[Finding]) -> None:
+    """As warnings, which Python shows without being asked: each of them changes a result."""
+    for finding in findings:
+        LOG.warning("%s", finding)

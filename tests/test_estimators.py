@@ -6,6 +6,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
 
 import pathtracer_core
 from pathtracer_core import AESPCA, GSVA, InputError, Pathifier, PathTracer, SsGSEA, SuperPCA, ZScore
@@ -56,6 +57,40 @@ def test_fit_transform_is_fit_then_transform(transformer):
     np.testing.assert_allclose(estimator.fit_transform(X, CASE), estimator.transform(X), atol=1e-4)  # float32
 
 
+@each_transformer
+def test_a_plain_array_with_gene_names_scores_as_the_frame_does(transformer):
+    framed, plain = transformer(GENE_SETS), transformer(GENE_SETS, genes=X.columns)
+    expected = framed.fit_transform(X, CASE)
+    np.testing.assert_allclose(plain.fit_transform(X.to_numpy(), CASE.to_numpy()), expected, atol=1e-5)  # float32
+    np.testing.assert_allclose(plain.transform(X.to_numpy()[:5]), framed.transform(X[:5]), atol=1e-5)
+
+
+_ALL, _TWO = ({"set": [f"x{place}" for place in range(count)]} for count in (10, 2))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("estimator", "does_not_apply", "most"),
+    [
+        (ZScore(_ALL), None, 0),
+        (AESPCA(_ALL), None, 0),
+        (PathTracer(_ALL, reference=1), None, 0),
+        # Some checks bring two genes, or three that move as one.
+        (Pathifier(_ALL, reference=1), "fewer than 3 components", 9),
+        (SsGSEA(_TWO), "leaves none to rank it against", 6),
+        (GSVA(_TWO), "leaves none to rank it against", 6),
+        # Cross-validated on purpose, as scikit-learn's own TargetEncoder is.
+        (SuperPCA(_ALL), "fit_transform and transform outcomes not consistent", 3),
+    ],
+)
+def test_scikit_learns_own_checks(estimator, does_not_apply, most):
+    results = check_estimator(estimator.set_params(min_genes=2), on_fail=None, on_skip=None)
+    failed = {at: str(result["exception"]) for at, result in enumerate(results) if result["status"] == "failed"}
+    assert len(results) > 40
+    assert len(failed) <= most, {results[at]["check_name"]: reason for at, reason in failed.items()}
+    assert all(does_not_apply in reason for reason in failed.values())
+
+
 def test_a_grid_search_sets_parameters_and_names_further_components():
     pipeline = make_pipeline(AESPCA(GENE_SETS), LogisticRegression())
     best = GridSearchCV(pipeline, {"aespca__components": [2]}, cv=2).fit(X, CASE).best_estimator_
@@ -101,7 +136,8 @@ def test_a_bootstrap_sample_keeps_its_repeated_rows():
 @pytest.mark.parametrize(
     ("estimator", "features", "y", "message"),
     [
-        (AESPCA(GENE_SETS), X.to_numpy(), None, "must be a pandas DataFrame"),
+        (AESPCA(GENE_SETS), X.to_numpy(), None, "Give their names as genes="),
+        (AESPCA(GENE_SETS, genes=["A", "B"]), X.to_numpy(), None, "genes has 2 names"),
         (SuperPCA(GENE_SETS), X, None, "requires y"),
         (SuperPCA(GENE_SETS), X, CASE[1:], "120 samples but y has 119"),
         (SuperPCA(GENE_SETS), X, PHENOTYPE, "y has 4 columns"),

@@ -7,12 +7,13 @@ from dash import html
 
 from callbacks.components.panels import Chart, Click, panel
 from callbacks.components.selection import selection_note
-from pages.components.choices import colour_values, default_group
+from pages.components.choices import colour_values
 from pages.components.panels import facts, link_button, toolbar
 from pages.components.selection import SELECTED
 from pages.components.view import View
 from pages.loops.shapes import GALLERY_PAGE, LOOPED, PAGE_SIZE, Panel, gallery_table
 from pages.pathway.page import chooser
+from pathtracer_core.downstream.defaults import groups_by
 from pathtracer_core.downstream.loops.scores import compared_layers
 from pathtracer_core.downstream.loops.shapes import by_evidence, references_remark
 from pathtracer_core.errors import InputError
@@ -48,10 +49,9 @@ def pager(view: View) -> list[Any] | None:
 @panel(Panel.GALLERY)
 def gallery(view: View) -> Chart:
     run, start = view.run, (int(GALLERY_PAGE.value(view) or 1) - 1) * PAGE_SIZE
-    table, group = gallery_table(view).iloc[start : start + PAGE_SIZE], default_group(view)
+    table, groups = gallery_table(view).iloc[start : start + PAGE_SIZE], groups_by(run, None)
     if table.empty:
         raise InputError("No curve of this run has that shape.")
-    groups = run.phenotype[group] if group else pd.Series("all samples", run.samples)
     return Chart(gallery_figure({name: run.trace(name) for name in table.index}, table, groups), table, click=_CHOOSE)
 
 

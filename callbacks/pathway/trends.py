@@ -7,13 +7,15 @@ from dash import html
 
 from callbacks.components.panels import Chart, Click, panel
 from callbacks.components.selection import selection_note
-from pages.components.choices import PATHWAY, colour_column, default_group
+from pages.components.choices import PATHWAY, colour_column
 from pages.components.selection import SELECTED
 from pages.components.view import View
 from pages.pathway.curve import CURVE
 from pages.pathway.trends import DRAWN_GENES, Panel, trends_of
+from pathtracer_core.downstream.defaults import groups_by
 from pathtracer_core.downstream.loops.trends import FALLING, NO_TREND, RISING, TRANSIENT
 from pathtracer_core.figures.curves.trends import MOST_LINES, SIGNS, gene_lines, trend_heatmap
+from pathtracer_core.figures.views import place_title
 
 _KINDS = {
     RISING: f"rising {SIGNS[RISING]}",
@@ -24,14 +26,12 @@ _KINDS = {
 
 
 def _axis_title(view: View) -> str:
-    is_pds = view.run.method.finds_loops and not int(CURVE.value(view))
-    return ("Place round the curve" if trends_of(view).closed else "Place along the curve") + " (PDS)" * is_pds
+    return place_title(view.run, trends_of(view), int(CURVE.value(view)))
 
 
 @panel(Panel.HEATMAP)
 def heatmap(view: View) -> Chart:
-    run, trends, column = view.run, trends_of(view), colour_column(view) or default_group(view)
-    groups = run.phenotype[column] if column else pd.Series("all samples", run.samples, name="")
+    trends, groups = trends_of(view), groups_by(view.run, colour_column(view))
     counts = trends.table["trend"].value_counts()
     kinds = [f"{counts[kind]:,} {words}" for kind, words in _KINDS.items() if kind in counts]
     note = html.P(f"Of {len(trends.table):,} genes: {'; '.join(kinds)}.", className="hint")

@@ -5,9 +5,10 @@ import pandas as pd
 
 from pages.components.controls import Choice, MultiChoice, Switch
 from pages.components.view import View
+from pathtracer_core.downstream.defaults import main_grouping, score_label
 from pathtracer_core.downstream.drivers import gene_drivers
 from pathtracer_core.downstream.screens import titles
-from pathtracer_core.inputs.columns import condition, grouping_columns, levels
+from pathtracer_core.inputs.columns import grouping_columns, levels
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.ranking import by_auc, ranked
 from pathtracer_core.runs.run import Run
@@ -15,23 +16,8 @@ from pathtracer_core.runs.run import Run
 _SCORE, _GENE, _COLUMN = "score", "gene", "column:"
 
 
-def reference_column(run: Run) -> str | None:
-    return condition(run.phenotype, run.settings.reference)[0] if run.settings.reference else None
-
-
 def default_group(view: View) -> str | None:
-    """The reference column, else the outcome, else the first column that groups the samples."""
-    return _default_group(view.run)
-
-
-@per_run(1)
-def _default_group(run: Run) -> str | None:
-    groupings = grouping_columns(run.phenotype)
-    return next((name for name in (reference_column(run), run.settings.outcome, *groupings) if name in groupings), None)
-
-
-def score_label(run: Run, layer: str | None = None) -> str:
-    return run.method.layers[layer or run.testable_layer]
+    return main_grouping(view.run)
 
 
 def group_options(phenotype: pd.DataFrame) -> dict[str, str]:

@@ -6,6 +6,7 @@ from pages.components.choices import LAYER, ONLY, score_label
 from pages.components.controls import Choice, Number
 from pages.components.view import View
 from pages.pathways import LEAST_AUC, MOST_FDR, SEARCH
+from pathtracer_core.downstream import defaults
 from pathtracer_core.downstream.clusters import Clustering, chosen_part, cut_samples
 from pathtracer_core.downstream.filters import chosen_on
 from pathtracer_core.stats.clustering import DISTANCES, LINKAGES
@@ -25,13 +26,12 @@ SCALE = Choice(
     "scale",
     "Scale",
     {_AS_SCORED: "As scored", _STANDARDISED: "Z-score"},
-    # Distances from a reference share one scale; components grow with the size of their pathway.
-    lambda view: _AS_SCORED if view.run.method.needs_reference else _STANDARDISED,
+    lambda view: _STANDARDISED if defaults.standardises(view.run) else _AS_SCORED,
 )
-MOST_VARIABLE = Number("top", "Most variable", 1, 100_000, default=300)
+MOST_VARIABLE = Number("top", "Most variable", 1, 100_000, default=defaults.MOST_VARIABLE)
 LINKAGE = Choice("linkage", "Linkage", LINKAGES)
 DISTANCE = Choice("distance", "Distance", DISTANCES)
-K = Number("k", "Sample clusters", 1, 12, default=4)
+K = Number("k", "Sample clusters", 1, 12, default=defaults.SAMPLE_CLUSTERS)
 
 CLUSTER_CONTROLS = (SEARCH, LEAST_AUC, MOST_FDR, MOST_VARIABLE, ONLY, VALUES, SCALE, LINKAGE, DISTANCE, K)
 

@@ -4,10 +4,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from pages.components.choices import ONLY, default_group, reference_column
+from pages.components.choices import ONLY, default_group
 from pages.components.controls import Choice, MultiChoice, Switch
 from pages.components.models import COVARIATES, SLOPES, groupings, unusable
 from pages.components.view import View
+from pathtracer_core.downstream.defaults import reference_column
 from pathtracer_core.downstream.groups.comparison import group_design
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.columns import condition, levels, matching

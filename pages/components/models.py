@@ -2,19 +2,19 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from dash import dcc, html
 
-from pages.components.choices import LAYER, ONLY, reference_column
+from pages.components.choices import LAYER, ONLY
 from pages.components.controls import Choice, MultiChoice, Number
 from pages.components.grid import Column
 from pages.components.panels import link_button, notice
 from pages.components.summary import folded_summary
 from pages.components.view import View
-from pathtracer_core.downstream.screens import ModelSpec, design_of, titles
+from pathtracer_core.downstream.defaults import reference_column
+from pathtracer_core.downstream.screens import ModelSpec, design_of, outcome_alone, titles
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
 from pathtracer_core.runs.caching import per_run
@@ -213,19 +213,7 @@ def question(view: View, menu: Choice) -> ModelSpec:
     survival, outcome = _chosen(view, menu)
     if not (survival or outcome):
         raise InputError("Choose the Time and Event columns above.")
-    settings = replace(
-        view.run.settings,
-        survival=survival,
-        outcome=outcome,
-        event_value=_marked(view, menu),
-        subset=tuple(ONLY.value(view)),
-        exclude=(),
-        covariates=(),
-        interaction=None,
-        slopes=(),
-        permutations=0,
-        adjustment="bh",
-    )
+    settings = outcome_alone(view.run, survival, outcome, _marked(view, menu), tuple(ONLY.value(view)))
     return ModelSpec(settings, (CAP.value(view) or None) if survival else None)
 
 

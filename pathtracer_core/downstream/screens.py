@@ -18,6 +18,12 @@ from pathtracer_core.stats.models.design import Design
 _MOST_IN_A_REQUEST = 2e9
 #: Drawing one value of a shuffle costs about as much as this many.
 _DRAW = 400
+#: By kind of outcome: the coefficient, its exponential, and what a positive one means.
+OUTCOME_WORDS = {
+    "survival": ("log hazard ratio", "HR", "a higher score goes with earlier events"),
+    "binary": ("log odds ratio", "OR", "cases score higher"),
+    "continuous": ("slope", "", "the outcome rises with the score"),
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,25 @@ class ModelSpec:
 
     def changed(self, **settings: object) -> "ModelSpec":
         return replace(self, settings=replace(self.settings, **settings))  # type: ignore[arg-type]
+
+
+def outcome_alone(
+    run: Run, survival: str | None, outcome: str | None, event_value: str | None, subset: tuple[str, ...]
+) -> Settings:
+    """An outcome with no other term, on some of the run's samples, with its patients and batches."""
+    return replace(
+        run.settings,
+        survival=survival,
+        outcome=outcome,
+        event_value=event_value,
+        subset=subset,
+        exclude=(),
+        covariates=(),
+        interaction=None,
+        slopes=(),
+        permutations=0,
+        adjustment="bh",
+    )
 
 
 @per_run(8)

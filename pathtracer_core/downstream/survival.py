@@ -43,6 +43,17 @@ class SurvivalView:
     #: Whether the groups come from scores that were trained on this outcome, or chosen by it.
     trained: bool = False
 
+    def __repr__(self) -> str:
+        return repr(self.table)
+
+    def _repr_html_(self) -> str:
+        return self.table.to_html(float_format="{:.3g}".format, na_rep="", border=0, index=False)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each curve, with the name and p of the test between the curves."""
+        return self.stacked(lambda part: part.table.assign(test=part.test.name, p_test=part.test.p).reset_index())
+
     @property
     def comparisons(self) -> dict[str, SurvivalComparison]:
         return {level: part for level, part in self.parts.items() if not isinstance(part, str)}

@@ -7,7 +7,7 @@ What a parser returns serves in the place of its file, so that a file need be pa
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort, GeneSet
 from pathtracer_core.inputs.copies import with_copies
+from pathtracer_core.inputs.formats.annotated import AnnData
 from pathtracer_core.inputs.formats.matrix import Matrix
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.gene_sets import SetCollection, parse_gene_sets
@@ -28,9 +29,11 @@ from pathtracer_core.inputs.preprocessing.imputation import impute
 from pathtracer_core.inputs.preprocessing.quality import BATCH_REASON, batch_findings
 from pathtracer_core.inputs.preprocessing.scale import Transform
 from pathtracer_core.inputs.preprocessing.selection import chosen_samples, filter_genes, reported, samples_first
+from pathtracer_core.keywords import ReadingOptions
 from pathtracer_core.settings import Settings
+from pathtracer_core.signatures import documented
 
-Source: TypeAlias = str | Path | pd.DataFrame | Matrix | RawPhenotype
+Source: TypeAlias = str | Path | pd.DataFrame | AnnData | Matrix | RawPhenotype
 GeneSetSource: TypeAlias = str | Path | pd.DataFrame | Mapping[str, GeneSet | Iterable[str]] | SetCollection
 
 _IMPUTED = "with gaps filled"
@@ -122,20 +125,32 @@ def match_phenotype(
     return joined.table.reindex(pd.Index(names, name="sample")), samples_first([*lacking, *joined.findings])
 
 
-def read_expression(path: str | Path, **settings: Any) -> pd.DataFrame:
-    """A matrix as genes by samples, with its own IDs and values: nothing is mapped, transformed or imputed."""
+@documented
+def read_expression(path: str | Path | AnnData, **settings: Unpack[ReadingOptions]) -> pd.DataFrame:
+    """A matrix as genes by samples, with its own IDs and values: nothing is mapped, transformed or imputed.
+
+    path: A file, a folder with a file for each sample, or an AnnData.
+    """
     chosen = Settings.from_mapping(settings)
     matrix = orient(parse_matrix(path, chosen), chosen)
     values = matrix.values if len(matrix.columns) == matrix.values.shape[1] else matrix.values[:, matrix.columns]
     return _frame(values, choose_ids(matrix, (), chosen)[1], matrix.samples)
 
 
-def read_phenotype(path: str | Path, **settings: Any) -> pd.DataFrame:
-    """A phenotype table indexed by sample. Each column is float64, or text with NaN for missing."""
+@documented
+def read_phenotype(path: str | Path, **settings: Unpack[ReadingOptions]) -> pd.DataFrame:
+    """A phenotype table indexed by sample. Each column is float64, or text with NaN for missing.
+
+    path: A table, a CLS file or an .h5ad file.
+    """
     chosen = Settings.from_mapping(settings)
     return join(parse_phenotype(path, chosen), None, chosen).table
 
 
-def read_gene_sets(source: GeneSetSource, **settings: Any) -> dict[str, GeneSet]:
-    """The sets of a file, or of a built-in collection: reactome, wikipathways or hallmark."""
+@documented
+def read_gene_sets(source: GeneSetSource, **settings: Unpack[ReadingOptions]) -> dict[str, GeneSet]:
+    """Gene sets by name, with their own IDs.
+
+    source: A file, a table, or the name of a built-in collection.
+    """
     return dict(parse_gene_sets(source, Settings.from_mapping(settings)).sets)

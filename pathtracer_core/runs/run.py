@@ -1,5 +1,6 @@
 """The typed result of scoring a cohort."""
 
+import html
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,8 @@ from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Method, Model, Scaling, Trace
 from pathtracer_core.methods.steps import Step
 from pathtracer_core.settings import Settings
+
+_SUMMARY_COLUMNS = ("n_genes", "auc", "fdr_reference", "fdr_specific", "direction", "shape", "coef", "fdr")
 
 
 def member_rows(cohort: Cohort, scaling: Scaling, names: Iterable[str]) -> dict[str, np.ndarray]:
@@ -55,6 +58,20 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<{self.method.title} run: {len(self.pathways):,} pathways, {len(self.samples):,} samples>"
+
+    def _repr_html_(self) -> str:
+        """For Jupyter: what was asked, the best pathways and the findings."""
+        from pathtracer_core.runs.ranking import ranked
+
+        given = {name: getattr(self.settings, name) for name in ("reference", "survival", "outcome")}
+        asked = html.escape("".join(f"; {name} {value}" for name, value in given.items() if value))
+        found = "".join(f"<li>{html.escape(str(finding))}</li>" for finding in self.findings)
+        best = ranked(self).head().filter(_SUMMARY_COLUMNS).rename_axis(None)
+        return (
+            f"<p><b>{repr(self)[1:-1]}</b>{asked}</p>{best.to_html(float_format='{:.3g}'.format, na_rep='', border=0)}"
+            f"<details><summary>Findings: {len(self.findings)}</summary>"
+            f"<ul>{found}</ul></details>"
+        )
 
     @property
     def method(self) -> Method:

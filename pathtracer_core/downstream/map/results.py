@@ -32,6 +32,10 @@ class MapResult:
     def only(self, rows: pd.Series | slice) -> "MapResult":
         return replace(self, table=self.table[rows])
 
+    def hits(self) -> "MapResult":
+        """The hits, unless there are none."""
+        return self.only(self.table["hit"]) if self.table["hit"].any() else self
+
     def within(self, branch: str) -> "MapResult":
         """The part at and below one pathway of the hierarchy, given by its ID."""
         lines = lineages(self.run)

@@ -53,9 +53,14 @@ def shade_codes(values: np.ndarray, low: float, high: float) -> np.ndarray:
 
 def picture(codes: np.ndarray, palette: Sequence[str]) -> str:
     """The data address of a PNG in which each code has its colour in the palette."""
-    image, file = Image.fromarray(np.ascontiguousarray(codes, np.uint8)), io.BytesIO()
+    image = Image.fromarray(np.ascontiguousarray(codes, np.uint8))
     image.putpalette([channel for colour in palette for channel in ImageColor.getrgb(colour)])
-    image.save(file, "png", compress_level=0)  # Scores are too noisy for compression to repay its time.
+    return data_address(image, compress_level=0)  # Scores are too noisy for compression to repay its time.
+
+
+def data_address(image: Image.Image, compress_level: int) -> str:
+    file = io.BytesIO()
+    image.save(file, "png", compress_level=compress_level)
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import Any, Protocol, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -18,15 +18,22 @@ from pathtracer_core.inputs.formats.matrix import Matrix, blank_infinities, text
 from pathtracer_core.inputs.formats.tables import CELL_BYTES, numbered
 from pathtracer_core.settings import Settings
 
-if TYPE_CHECKING:
-    from anndata import AnnData
-
 #: Its `Matrix.form`.
 ANNDATA = "AnnData"
 _MAIN = "X"
 _BLOCK_VALUES = 8_000_000
 #: What h5py, anndata and scipy raise on a file that is not as it should be.
 _DAMAGE = (KeyError, ValueError, TypeError, IndexError, AttributeError, RuntimeError)
+
+
+class AnnData(Protocol):
+    """What is read of an `anndata.AnnData`, so that a signature can name it without importing anndata."""
+
+    X: Any
+    obs: Any
+    var: Any
+    layers: Any
+    raw: Any
 
 
 @dataclass(frozen=True)
@@ -50,12 +57,12 @@ class Annotated:
         return [str(name) for name, values in self.obs.items() if 1 < values.nunique() <= len(values) / 2]
 
 
-def is_anndata(source: object) -> "TypeGuard[AnnData]":
+def is_anndata(source: object) -> TypeGuard[AnnData]:
     """Whoever holds one has imported anndata, and nobody else should wait for that."""
     return "anndata" in sys.modules and isinstance(source, sys.modules["anndata"].AnnData)
 
 
-def in_memory(data: "AnnData") -> Annotated:
+def in_memory(data: AnnData) -> Annotated:
     layers: dict[str, Any] = {} if data.X is None else {_MAIN: lambda: (data.X, data.var)}
     layers |= {name: lambda name=name: (data.layers[name], data.var) for name in data.layers if name}
     if data.raw is not None:

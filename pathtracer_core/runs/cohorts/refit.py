@@ -2,20 +2,29 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.runs.run import Run
 
 
-def refit(run: Run, without: Collection[str], **execution: Any) -> Run:
+def refit(
+    run: Run,
+    without: Collection[str],
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Run:
     """The run fitted again without these genes, such as a projection's `absent`."""
-    return analyse(without_genes(run.cohort, without), run.settings, **execution)
+    return analyse(
+        without_genes(run.cohort, without), run.settings, workers=workers, scheduler=scheduler, progress=progress
+    )
 
 
 def without_genes(cohort: Cohort, genes: Collection[str]) -> Cohort:
