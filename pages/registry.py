@@ -28,6 +28,7 @@ QUESTIONS = {
     "Do they predict?": {
         "survival": "Kaplan-Meier curves and Cox models",
         "outcomes": "Every pathway against any outcome",
+        "validate": "The same scores in other cohorts",
     },
 }
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.runs.cohorts.attached import ValidationCohort
+from pathtracer_core.runs.cohorts.attached import DISCOVERY, POOLED, ValidationCohort
 from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.models.association import FRAGILE
@@ -25,7 +25,6 @@ REPLICATED, OPPOSITE, UNCONFIRMED, UNTESTED, LEFT = (
     "untested",
     "not carried",
 )
-DISCOVERY, POOLED = "Discovery", "Pooled validation"
 #: By kind of outcome: the effect as it is shown, and whether that is the exponential of the coefficient.
 EFFECTS = {"survival": ("Hazard ratio", True), "binary": ("Odds ratio", True), "continuous": ("Slope", False)}
 

@@ -1,6 +1,8 @@
 """A finding in other cohorts."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,14 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pathtracer_core.downstream import validation as words
+from pathtracer_core.downstream.survival import SurvivalView
+from pathtracer_core.figures.curves.curve import CurveStyle, curve_figure
 from pathtracer_core.figures.points import coordinate_trace
+from pathtracer_core.figures.side_by_side import side_by_side
+from pathtracer_core.figures.survival import survival_figure
 from pathtracer_core.figures.theme import GREY, INK, MUTED, PALETTE, format_p, new_figure, plain, wrapped
+from pathtracer_core.methods.base import Trace
+from pathtracer_core.runs.cohorts.attached import DISCOVERY, POOLED
 
 _ROW_HEIGHT = 36
 _VERDICTS = {
@@ -38,14 +46,14 @@ def pooled_forest(effects: pd.DataFrame, kind: str, heterogeneity: str) -> go.Fi
             "hoverinfo": "skip",
         }
         for label, part, colour, size in (
-            (words.DISCOVERY, slice(1), MUTED, 8),
+            (DISCOVERY, slice(1), MUTED, 8),
             ("Cohorts", slice(1, -1), INK, (5 + 11 * effects["weight"].iloc[1:-1].fillna(0) ** 0.5).tolist()),
         )
     ]
     diamond = {
         "x": [low[-1], coef[-1], high[-1], coef[-1], low[-1]],
         "y": rows[-1] + np.array([0, 0.25, 0, -0.25, 0]),
-        "name": words.POOLED,
+        "name": POOLED,
         "mode": "none",
         "fill": "toself",
         "fillcolor": PALETTE[0],
@@ -55,7 +63,7 @@ def pooled_forest(effects: pd.DataFrame, kind: str, heterogeneity: str) -> go.Fi
     look = {"y": rows, "mode": "text", "xaxis": "x2", "hoverinfo": "skip"}
     numbers = [{"x": [x] * len(rows), "text": texts, "name": head, **look} for head, (x, texts) in cells.items()]
     heads = {"tickvals": [x for x, _ in cells.values()], "ticktext": [f"<b>{head}</b>" for head in cells]}
-    labels = [*(wrapped(label, 20) for label in effects.index[:-1]), f"<b>{words.POOLED}</b>"]
+    labels = [*(wrapped(label, 20) for label in effects.index[:-1]), f"<b>{POOLED}</b>"]
     bare = {"fixedrange": True, "showgrid": False, "showline": False}
     corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "xanchor": "right", "yanchor": "top", "yshift": -6}
     return new_figure(
@@ -89,6 +97,23 @@ def replication_scatter(table: pd.DataFrame, titles: pd.Series, kind: str, chose
         shapes=[_zero("x"), _zero("y")],
         legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "reversed"},
     )
+
+
+def survival_by_cohort(views: Mapping[str, SurvivalView]) -> go.Figure:
+    """Each cohort has its own time axis, as their units and follow-up differ."""
+    figures = [survival_figure(view, name, height=320) for name, view in views.items()]
+    return side_by_side(figures, 2 if len(figures) in (2, 4) else 3)
+
+
+def cohorts_on_curve(own: Trace, samples: pd.Index, others: Mapping[str, tuple[Trace, pd.Index]]) -> go.Figure:
+    """The run's curve, with its own samples in grey and each cohort's in a colour."""
+    parts = {DISCOVERY: (own, samples), **others}
+    names = pd.concat(pd.Series(name, index) for name, (_, index) in parts.items())
+    cohort = names.astype(pd.CategoricalDtype([*others, DISCOVERY], ordered=True)).rename("cohort")
+    points = np.vstack([trace.points for trace, _ in parts.values()])
+    figure = curve_figure(replace(own, points=points, curves=own.curves[:1]), cohort, CurveStyle())
+    figure.update_traces(marker={"color": GREY}, selector={"name": DISCOVERY})
+    return figure.update_layout(legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"})
 
 
 def effect_text(row: Any, kind: str) -> str:

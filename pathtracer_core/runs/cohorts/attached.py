@@ -35,6 +35,7 @@ from pathtracer_core.stats.models.design import Design
 
 COHORTS = "cohorts"
 ID = re.compile("[0-9a-f]{16}")
+DISCOVERY, POOLED = "Discovery", "Pooled validation"
 #: An archive has room for the files of this many.
 MOST_COHORTS = 100
 
@@ -106,6 +107,8 @@ def attach(run: Run, folder: Path, cohort: ValidationCohort) -> None:
     """Keep a cohort with the run in this folder, unless it has no outcome to test or would count a patient twice."""
     cohort = replace(cohort, name=" ".join(cohort.name.split())[:_LONGEST_NAME] or "Unnamed cohort")
     independent_design(cohort.phenotype, cohort.settings, cohort.own)
+    if cohort.name in (DISCOVERY, POOLED):
+        raise InputError(f"The figures use the name '{cohort.name}' already. Give the cohort another.")
     with _CHANGING:
         others = [other for other in attached_cohorts(run, folder) if other.id != cohort.id]
         if len(others) >= MOST_COHORTS:
