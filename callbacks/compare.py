@@ -17,7 +17,7 @@ from pages.components.grid import Column
 from pages.components.models import name_columns
 from pages.components.panels import facts, link_button, notice
 from pages.components.view import View, address
-from pathtracer_core.downstream.overlap import TEST_COLUMNS, Overlap, tested_against
+from pathtracer_core.downstream.overlap import OPPOSITE, SAME_SCORE, TEST_COLUMNS, Overlap, tested_against
 from pathtracer_core.downstream.screens import titles
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.figures import overlap as figures
@@ -89,7 +89,7 @@ def _agreement(first: Run, second: ReferenceType[Run], correlation: str) -> pd.D
     assert other is not None
     overlap = Overlap(first, other, correlation)
     selected = [len(overlap.selected_in_both(pathway)) for pathway in overlap.pathways]
-    return overlap.agreement()[["r"]].assign(genes_in_both=selected)
+    return overlap.agreement()[["r"]].assign(likeness=overlap.likeness(), genes_in_both=selected)
 
 
 @panel(Panel.CONTROLS)
@@ -112,7 +112,7 @@ def summary(view: View) -> Any:
         return html.Div(notice(str(error), "", link_button("New run", address("/new"))), className="card blocking")
     if (r := pair.agreement()["r"]).notna().any():
         shown["Median r of scores"] = _number(r.median())
-    lines = [html.P(text, className="doubt") for text in _cautions(pair)]
+    lines = [html.P(text, className="doubt") for text in (*_unlike(pair), *_cautions(pair))]
     return html.Div([facts(shown | _counts(pair)), *lines], className="card compare-summary")
 
 
@@ -121,13 +121,29 @@ def _counts(pair: _Pair) -> dict[str, str]:
         calls = pair.significance()["significant_in"]
     except InputError:
         return {}
-    counts = [int(calls.isin([side, "both"]).sum()) for side in ("first", "second")]
+    counts = [int(calls.isin([side, "both", OPPOSITE]).sum()) for side in ("first", "second")]
     shown = {
         f"{side}: {run.method.title}, {tested_against(run, pair.test.value(pair.view))}": f"{count:,} significant"
         for side, run, count in zip(("First", "Second"), pair.runs, counts, strict=True)
     }
     chance = counts[0] * counts[1] / len(calls)
-    return {**shown, "Significant in both": f"{(calls == 'both').sum():,}", "If unrelated": f"about {chance:,.0f}"}
+    both = {"Significant in both": f"{(calls == 'both').sum():,}", "With opposite effects": f"{(calls == OPPOSITE).sum():,}"}
+    return {**shown, **both, "If unrelated": f"about {chance:,.0f} in all"}
+
+
+def _unlike(pair: _Pair) -> list[str]:
+    """Says where a pathway's name stands for another score in each run."""
+    likeness = pair.agreement()["likeness"].dropna()
+    unlike = likeness.index[likeness < SAME_SCORE]
+    if unlike.empty or not any(run.method.has_loadings for run in pair.runs):
+        return []
+    pathway = pair.pathway()
+    chosen = f", {titles(pair.runs[0])[pathway]} among them (r = {likeness[pathway]:z.2f})" if pathway in unlike else ""
+    advice = " To test the very same score in another cohort, attach it on the first run's Validate page."
+    return [
+        f"In {len(unlike):,} of {len(likeness):,} pathways the two runs do not have the same score (r < {SAME_SCORE})"
+        f"{chosen}.{advice * pair.overlap.samples.empty}"
+    ]
 
 
 def _cautions(pair: _Pair) -> list[str]:
@@ -154,11 +170,21 @@ def pathways(view: View) -> Table:
     table, label = pair.table(), MEASURE.choices(view)[measure]
     if IN_BOTH.value(view) and "significant_in" in table:
         table = table[table["significant_in"] == "both"]
+    effect = Column("", "Effect", help="The log hazard ratio, log odds ratio or slope, per SD", width=68)
+    if pair.test.value(view) == "reference":
+        effect = Column("", "Genes", "direction", "How the genes go from the references", 72)
+    alike = "The correlation of the two scores in the same samples. Under 0.7, they are not the same score"
     shown = [
-        *(replace(column, width=76 if column.kind == "text" else 130) for column in name_columns(pair.runs[0])),
-        Column(f"{measure}_first", f"{label}, first", "p", width=72),
-        Column(f"{measure}_second", f"{label}, second", "p", width=72),
-        Column("r", "r of scores", help="The correlation of the two runs' scores over their shared samples", width=64),
+        *(replace(column, width=76 if column.kind == "text" else 110) for column in name_columns(pair.runs[0])),
+        *(
+            column
+            for side in ("first", "second")
+            for column in (
+                replace(effect, field=f"effect_{side}", label=f"{effect.label}, {side}"),
+                Column(f"{measure}_{side}", f"{label}, {side}", "p", width=68),
+            )
+        ),
+        Column("likeness", "r of scores", help=alike, width=64),
         Column("genes_in_both", "Genes in both", "count", "Genes that both runs selected", 66),
     ]
     return Table(table.join(pair.runs[0].pathways["description"]), shown, click=_BY_PATHWAY, height=372)

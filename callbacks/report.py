@@ -7,6 +7,7 @@ import pandas as pd
 from callbacks.components.camera import is_3d, turned
 from callbacks.components.panels import PANELS, panel
 from callbacks.pathway.header import headline, numbers
+from callbacks.validate.report import for_report
 from pages.components.choices import PATHWAY
 from pages.components.view import View
 from pages.details import MOST_REPORTED, REPORTED
@@ -41,7 +42,7 @@ def report(view: View) -> bytes:
     listed = rows[rows.index.isin([*rows.index[:_LISTED], *drawn])]
     table = pd.DataFrame([{"Pathway": name, **headline(run, row, run.settings)} for name, row in listed.iterrows()])
     sections = [_section(view.changed(**{PATHWAY.key: name}), name) for name in drawn]
-    return render_report(run, entry.name, table, sections, simulated=entry.simulated).encode()
+    return render_report(run, entry.name, table, sections, simulated=entry.simulated, validated=for_report(view)).encode()
 
 
 def _section(view: View, name: str) -> Section:

@@ -117,7 +117,7 @@ def layout(view: View) -> list[Any]:
 
 
 def _overview(view: View) -> Any:
-    significance = "Each dot is a pathway. Those beyond both lines are significant in both runs."
+    significance = "Each dot is a pathway. Those beyond both lines agree, unless their effects are opposite."
     rings = "Each wedge is a sample, in the order of its outer score. Matching colours mean that the runs agree."
     return columns(
         figure_card(Panel.SIGNIFICANCE, view, "Significant in both", significance, height=390),
@@ -129,7 +129,7 @@ def _overview(view: View) -> Any:
             controls=[IN_BOTH.render(view)],
         ),
         figure_card(Panel.RINGS, view, "Each patient's activity", rings, controls=[slot(Panel.PATHWAY_MENU, view)]),
-        widths="27fr 43fr 30fr",
+        widths="25fr 50fr 25fr",
     )
 
 

@@ -79,8 +79,8 @@ def attach_card(view: View) -> Any:
         control.render(view, w=150, **(typing if isinstance(control, Text) else {})) for control in READING.values()
     ]
     hint = (
-        "Other patients, from any platform. Each gene is brought to the mean and SD that it has in the run's comparable "
-        "samples, and the run's scores are applied unchanged."
+        "Other patients, from any platform. Each gene is brought to the mean and SD that it has in the run's "
+        "comparable samples, and the run's scores are applied unchanged."
     )
     return card(
         "Attach a cohort",

@@ -1,5 +1,6 @@
 """What two runs share: two omics layers of the same patients, or two methods on one cohort."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,8 @@ from pathtracer_core.inputs.batches import batches_of
 from pathtracer_core.inputs.columns import reference_groups
 from pathtracer_core.inputs.patients import is_normal, one_per_patient
 from pathtracer_core.inputs.samples import pair_samples
+from pathtracer_core.runs.cohorts.alignment import FEWEST_TO_ALIGN, align
+from pathtracer_core.runs.projection import place
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.comparison import correlate_tables
 
@@ -19,6 +22,11 @@ from pathtracer_core.stats.comparison import correlate_tables
 TEST_COLUMNS = {"outcome": {"p": "p", "fdr": "fdr"}, "reference": {"p": "p_reference", "fdr": "fdr_reference"}}
 #: Where a pathway is significant, indexed by first + 2 * second.
 CALLS = ("neither", "first", "second", "both")
+
+#: Significant in both, but with effects of opposite sign.
+OPPOSITE = "opposite"
+#: Two scores that correlate less than this share under half of their variance, and are not one score.
+SAME_SCORE = 0.7
 
 #: Two points always lie on a line.
 _FEWEST_SAMPLES = 3
@@ -89,7 +97,10 @@ class Overlap:
             )
 
     def significance(self, test: str, measure: str, threshold: float) -> pd.DataFrame:
-        """Each run's own p or FDR, and where it is under the threshold. Strongest in both first."""
+        """Each run's own p or FDR and effect, and where it is under the threshold. Strongest in both first.
+
+        An effect is the outcome's coefficient per SD, or the way that the genes go from the references.
+        """
         column = TEST_COLUMNS[test][measure]
         runs = {"first": self.first, "second": self.second}
         if lacking := [side for side, run in runs.items() if not tested_against(run, test)]:
@@ -102,7 +113,26 @@ class Overlap:
         values = np.array([run.pathways[column].loc[self.pathways] for run in runs.values()], float)
         table = pd.DataFrame(values.T, self.pathways, [f"{measure}_{side}" for side in runs])
         table["significant_in"] = np.array(CALLS, object)[np.array([1, 2]) @ (values < threshold)]
-        return table.iloc[np.lexsort((values.min(axis=0), values.max(axis=0)))]
+        effects = [run.pathways["coef" if test == "outcome" else "direction"][self.pathways] for run in runs.values()]
+        signs = [np.sign(each) if test == "outcome" else each.map({"up": 1, "down": -1}) for each in effects]
+        # The sign of an effect on survival says nothing of that on another outcome.
+        comparable = test != "outcome" or bool(self.first.settings.survival) == bool(self.second.settings.survival)
+        opposite = (table["significant_in"] == "both") & (signs[0] * signs[1] < 0) & comparable
+        table.loc[opposite, "significant_in"] = OPPOSITE
+        table["effect_first"], table["effect_second"] = effects
+        return table.iloc[np.lexsort((values.min(axis=0), values.max(axis=0), opposite))]
+
+    def likeness(self) -> pd.Series:
+        """Per pathway, the r of the two scores in the same samples. Each run learns its own, so they may differ.
+
+        With few samples in common, the first run's scores are carried to the second's samples, if those can be aligned.
+        """
+        if len(self.patients) < FEWEST_TO_ALIGN:
+            with suppress(InputError):
+                placed = place(self.first, align(self.first, self.second.cohort), self.second.phenotype)
+                ours, theirs = (each.layers["scores"].loc[self.pathways] for each in (placed, self.second))
+                return correlate_tables(ours, theirs, self.correlation)["r"]
+        return self.agreement()["r"]
 
     @property
     def share_references(self) -> bool:

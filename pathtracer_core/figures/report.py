@@ -26,12 +26,33 @@ class Section:
     remark: str = ""
 
 
-def render_report(run: Run, title: str, table: pd.DataFrame, sections: Sequence[Section], *, simulated: bool) -> str:
+@dataclass(frozen=True)
+class Validated:
+    """What a report says of the run's validation cohorts."""
+
+    paragraph: str
+    facts: Mapping[str, str]
+    #: The leading pathways that were carried forward, as text.
+    table: pd.DataFrame
+    #: By caption.
+    figures: Mapping[str, go.Figure]
+
+
+def render_report(
+    run: Run,
+    title: str,
+    table: pd.DataFrame,
+    sections: Sequence[Section],
+    *,
+    simulated: bool,
+    validated: Validated | None = None,
+) -> str:
     """`table` holds the leading pathways, as text."""
     return TEMPLATES.get_template("report.html").render(
         title=title,
         simulated=simulated,
         paragraph=methods_paragraph(run),
+        validated=validated,
         settings=stated_settings(run),
         sources=run.cohort.sources,
         findings=run.findings,

@@ -9,10 +9,12 @@ from pathtracer_core.limits import Limit
 from pathtracer_core.parallel import Progress, available_workers
 from pathtracer_core.runs.analysis import analyse, change_reference
 from pathtracer_core.runs.associations import associate_run, required_design
+from pathtracer_core.runs.cohorts.attached import ValidationCohort, attached_cohorts, load_cohort_of, save_cohort
+from pathtracer_core.runs.cohorts.refit import without_genes
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import save_run
 from pathtracer_core.workspace import disk, memory
-from pathtracer_core.workspace.examples import example_cohort
+from pathtracer_core.workspace.examples import example_cohort, example_validation
 from pathtracer_core.workspace.jobs import Associate, Derive, Example, Job, Score
 from pathtracer_core.workspace.stored_inputs import read_cohort
 from pathtracer_core.workspace.workspace import Workspace
@@ -29,15 +31,24 @@ def carry_out(workspace: Workspace, job: Job, progress: Progress) -> None:
         workspace.queue.finish(job, lambda: workspace.tests.store(job, table))
         return
     run = _make_run(workspace, task, progress)
+    cohorts = _validation_cohorts(workspace, task, run)
     progress("Saving", 0)
     staging = workspace.scratch("job")
     try:
         # Written twice: as arrays, and as text of about twice their size.
         disk.require_space(workspace.data_dir, 4 * (run.cohort.expression.size + 3 * run.scores.size))
         save_run(run, staging)
+        for cohort in cohorts:
+            save_cohort(staging, cohort)
         workspace.queue.finish(job, lambda: staging.rename(workspace.folder(job.id)))
     finally:
         disk.remove(staging)
+
+
+def _validation_cohorts(workspace: Workspace, task: Score | Derive | Example, run: Run) -> list[ValidationCohort]:
+    if isinstance(task, Derive) and task.genes_of:
+        return [cohort.on(run) for cohort in attached_cohorts(workspace.open(task.run), workspace.folder(task.run))]
+    return example_validation(task, run) if isinstance(task, Example) else []
 
 
 def _execution(progress: Progress) -> dict[str, Any]:
@@ -51,9 +62,11 @@ def _make_run(workspace: Workspace, task: Score | Derive | Example, progress: Pr
     progress("Reading the data", 0)
     if isinstance(task, Derive):
         parent, reference = workspace.open(task.run), task.settings.reference
-        if reference and replace(parent.settings, reference=reference) == task.settings:
+        if reference and not task.genes_of and replace(parent.settings, reference=reference) == task.settings:
             return change_reference(parent, reference, workers=execution["workers"], progress=progress)
         cohort, settings = select_samples(parent.cohort, task.settings), task.settings
+        if task.genes_of:
+            cohort = without_genes(cohort, load_cohort_of(parent, workspace.folder(task.run), task.genes_of).absent)
     elif isinstance(task, Example):
         cohort, settings = example_cohort(task), task.settings
     else:

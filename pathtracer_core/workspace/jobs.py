@@ -38,6 +38,8 @@ class Derive:
 
     run: str
     settings: Settings
+    #: The id of a validation cohort. The new run keeps only the genes that it measured, and takes all cohorts along.
+    genes_of: str | None = None
 
     def check(self, stored: Settings) -> None:
         """A stored run holds its matrix as it was read, and its own samples only."""

@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 import pathtracer_core as core
-from pathtracer_core.downstream.overlap import Overlap, shared_samples
+from pathtracer_core.data.simulated import simulate_validation
+from pathtracer_core.downstream.overlap import SAME_SCORE, Overlap, shared_samples
 from pathtracer_core.figures.overlap import activity_rings, with_percentiles
 
 
@@ -78,3 +81,21 @@ def test_the_ovarian_case_study(shared):
     )
     assert genes["r"].to_dict() == {"NFKB1": pytest.approx(expected.statistic, abs=1e-6)}
     assert genes.at["NFKB1", "p"] < 0.001
+
+
+def test_opposite_effects_are_not_agreement(runs):
+    first = runs["aespca"]
+    mirrored = replace(first, pathways=first.pathways.assign(coef=-first.pathways["coef"]))
+    hits = (first.pathways["p"] < 0.05).sum()
+    for second, call in (first, "both"), (mirrored, "opposite"):
+        table = Overlap(first, second).significance("outcome", "p", 0.05)
+        assert table["significant_in"].value_counts().drop("neither").to_dict() == {call: hits}
+        pd.testing.assert_series_equal(table["effect_second"], second.pathways["coef"][table.index], check_names=False)
+
+
+def test_a_component_refitted_in_another_cohort_is_known_to_differ(simulated, runs):
+    made, changed = simulate_validation(simulated), "Simulated open curve 1"
+    genes, random = made.expression.index.intersection(made.gene_sets[changed].genes), np.random.default_rng(0)
+    made.expression.loc[genes] += np.outer(np.resize([3, -3], len(genes)), random.normal(size=200)).astype("float32")
+    likeness = Overlap(runs["aespca"], core.aespca(made.expression, made.gene_sets, made.phenotype)).likeness()
+    assert likeness[changed] < SAME_SCORE < likeness["Simulated open curve 2"]
