@@ -127,7 +127,10 @@ def _counts(pair: _Pair) -> dict[str, str]:
         for side, run, count in zip(("First", "Second"), pair.runs, counts, strict=True)
     }
     chance = counts[0] * counts[1] / len(calls)
-    both = {"Significant in both": f"{(calls == 'both').sum():,}", "With opposite effects": f"{(calls == OPPOSITE).sum():,}"}
+    both = {
+        "Significant in both": f"{(calls == 'both').sum():,}",
+        "With opposite effects": f"{(calls == OPPOSITE).sum():,}",
+    }
     return {**shown, **both, "If unrelated": f"about {chance:,.0f} in all"}
 
 

@@ -42,7 +42,9 @@ def report(view: View) -> bytes:
     listed = rows[rows.index.isin([*rows.index[:_LISTED], *drawn])]
     table = pd.DataFrame([{"Pathway": name, **headline(run, row, run.settings)} for name, row in listed.iterrows()])
     sections = [_section(view.changed(**{PATHWAY.key: name}), name) for name in drawn]
-    return render_report(run, entry.name, table, sections, simulated=entry.simulated, validated=for_report(view)).encode()
+    return render_report(
+        run, entry.name, table, sections, simulated=entry.simulated, validated=for_report(view)
+    ).encode()
 
 
 def _section(view: View, name: str) -> Section:

@@ -65,7 +65,6 @@ class _Form:
 
     def controls(self) -> Any:
         view = self.view
-        self.time.value(view)
         return toolbar(
             self.time.render(view),
             self.event.render(view),
@@ -207,8 +206,7 @@ def _receive(role: str) -> None:
         if upload and upload["state"] == "done":
             # The store outlives the redrawing of the page, and would report the same upload for ever.
             set_props(upload_store(role), {"data": None})
-            query = parse_qs(request["query"]) | {FILES[role].key: [upload["key"]]}
-            go_to(View(request["run"]).href("validate", **query))
+            go_to(View(request["run"], request["query"]).onward("validate", **{FILES[role].key: upload["key"]}))
         return upload.get("error") if upload else None
 
 

@@ -67,11 +67,11 @@ def layout(view: View) -> list[Any]:
 
 
 def _results(view: View) -> list[Any]:
-    forest = "The diamond pools the validation cohorts, without discovery. One that clears the line is an effect."
+    forest = "The diamond pools the validation cohorts, without discovery. Its width is the 95% interval."
     scatter = "Each dot is a pathway. Those that replicate have one sign in both. Click one."
     curves = "Each cohort's patients, split at its own median score. Time is in each cohort's own unit."
     rows = "Replicated: the discovery's sign, and FDR < 0.05 over the pathways carried forward. Click one."
-    placed = "The run's samples are grey. Cohorts that lie among them are described well by its curve."
+    placed = "Cohorts should lie among the run's grey samples."
     table = table_card(Panel.TABLE, view, "Which pathways replicate", rows)
     on_curve = figure_card(Panel.PLACED, view, "The cohorts on the curve", placed, height=400, three_d=True)
     return [

@@ -100,7 +100,7 @@ class Validation:
     def paragraph(self) -> str:
         """For the methods section of a paper."""
         verdicts, name = self.pathways["verdict"], EFFECTS[self.design.kind][0].lower()
-        chosen = "All" if self.carried == "all" else f"With {CARRIED[self.carried]} ({_model(self.design)}),"
+        chosen = "all pathways" if self.carried == "all" else f"the pathways with {CARRIED[self.carried]}"
         pooling = (
             " Effects were pooled over these cohorts, without the discovery cohort, by a random-effects model (REML)."
         )
@@ -108,10 +108,10 @@ class Validation:
             f"Scores were validated in {'; '.join(map(_described, self.cohorts))}. In each, every gene was given the "
             "mean and SD that it had among comparable discovery samples, unmeasured genes were predicted from the "
             f"discovery samples, and scores were computed with no refitting. The {name} per SD of each score was "
-            f"estimated by {_MODELS[self.design.kind]} regression.{pooling * (len(self.cohorts) > 1)} {chosen} "
-            f"{(verdicts != LEFT).sum():,} pathways were carried forward. Of these, {(verdicts == REPLICATED).sum():,} "
-            f"replicated, with the discovery effect's sign and a Benjamini-Hochberg FDR below {LEVEL} over those "
-            "carried forward."
+            f"estimated by {_MODELS[self.design.kind]} regression.{pooling * (len(self.cohorts) > 1)}"
+            f" Discovery tested {_model(self.design)}, and {chosen} were carried forward "
+            f"({(verdicts != LEFT).sum():,}). Of these, {(verdicts == REPLICATED).sum():,} replicated, with the "
+            f"discovery effect's sign and a Benjamini-Hochberg FDR below {LEVEL} over those carried forward."
         )
 
 
@@ -136,7 +136,8 @@ def _described(cohort: ValidationCohort) -> str:
     design = cohort.design
     counted = {"survival": "events", "binary": "cases"}.get(design.kind)
     events = f", {design.response.sum():,.0f} {counted}" if counted else ""
-    like = f", matched to {' and '.join(cohort.like)}" if cohort.like else ""
+    only = f", only {' and '.join(cohort.settings.subset)}" if cohort.settings.subset else ""
+    like = only + (f", matched to {' and '.join(cohort.like)}" if cohort.like else "")
     return (
         f"{cohort.name} ({len(design.rows):,} samples{events}, {cohort.measured.sum():,} genes{like}; {_model(design)})"
     )

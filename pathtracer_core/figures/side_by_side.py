@@ -16,7 +16,8 @@ def side_by_side(figures: Sequence[go.Figure], per_row: int) -> go.Figure:
     """Each figure must state its height and its axes' domains, and place its notes on the paper."""
     rows, tallest = math.ceil(len(figures) / per_row), max(figure.layout.height for figure in figures)
     height, width = rows * (tallest + _GAP) - _GAP, (1 - _GUTTER * (per_row - 1)) / per_row
-    traces, notes, axes = [], [], {}
+    traces, notes = [], []
+    axes: dict[str, Any] = {}
     for at, figure in enumerate(figures):
         row, column = divmod(at, per_row)
         box = {

@@ -112,7 +112,9 @@ def cohorts_on_curve(own: Trace, samples: pd.Index, others: Mapping[str, tuple[T
     cohort = names.astype(pd.CategoricalDtype([*others, DISCOVERY], ordered=True)).rename("cohort")
     points = np.vstack([trace.points for trace, _ in parts.values()])
     figure = curve_figure(replace(own, points=points, curves=own.curves[:1]), cohort, CurveStyle())
-    figure.update_traces(marker={"color": GREY}, selector={"name": DISCOVERY})
+    for drawn in figure.data[: len(others)]:
+        drawn.marker.update(size=drawn.marker.size + 0.7, opacity=0.9)
+    figure.update_traces(marker={"color": GREY, "opacity": 0.3}, selector={"name": DISCOVERY})
     return figure.update_layout(legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"})
 
 

@@ -49,7 +49,9 @@ def test_a_projection_is_tested_as_its_table_would_be(runs, second):
     placed = core.project(runs["pathtracer"], second.expression, second.phenotype, align=True, **options)
     pd.testing.assert_frame_equal(core.associate(placed, **options), placed.pathways)
     plain = core.associate(placed.scores.reset_index(drop=True).rename(index="P{}".format), second.phenotype, **options)
-    pd.testing.assert_frame_equal(core.associate(placed, second.phenotype, **options), plain.set_axis(placed.scores.index))
+    pd.testing.assert_frame_equal(
+        core.associate(placed, second.phenotype, **options), plain.set_axis(placed.scores.index)
+    )
     assert placed.pathways["p"].idxmin().startswith("Simulated prognostic")
 
 

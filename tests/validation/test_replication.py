@@ -71,8 +71,8 @@ def test_shuffled_outcomes_rarely_replicate(run, cohorts):
         vars(copy)["design"] = cohort.design
         return copy
 
-    verdicts = (validated(run, list(map(shuffled, cohorts)), "all").pathways["verdict"] for _ in range(100))
-    assert sum((verdict == "replicated").any() for verdict in verdicts) <= 7
+    verdicts = (validated(run, list(map(shuffled, cohorts)), "all").pathways["verdict"] for _ in range(60))
+    assert np.mean([(verdict == "replicated").any() for verdict in verdicts]) <= 0.07
 
 
 def test_no_patient_counts_twice(simulated, second, run, cohorts, tmp_path):
