@@ -64,7 +64,12 @@ class Oriented:
 
 
 def orient(
-    matrix: Matrix, settings: Settings, traits: RawPhenotype | None = None, known: Collection[str] = ()
+    matrix: Matrix,
+    settings: Settings,
+    traits: RawPhenotype | None = None,
+    known: Collection[str] = (),
+    *,
+    of_genes: bool = True,
 ) -> Oriented:
     """`traits` and the `known` features help to tell which way round the matrix is, and which columns are samples."""
     matrix = widened(matrix, known, settings)
@@ -77,6 +82,9 @@ def orient(
         named = set(turned.columns)
     _check_column_names(matrix if across else turned, settings)
     clinical = _clinical(turned, known, settings, across)
+    if not of_genes:  # A pathway may have any name, so only text or the phenotype marks a variable as clinical.
+        worded, headings = {fault.row for fault in turned.faults}, traits.columns if traits else ()
+        clinical = {at: name for at, name in clinical.items() if at in worded or name in headings}
     rows = [at for at in range(len(turned.values)) if at not in clinical]
     if across:
         columns, quantities = list(range(len(turned.columns))), list[str]()

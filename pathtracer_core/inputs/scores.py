@@ -27,7 +27,7 @@ def load_scores(
 ) -> tuple[pd.DataFrame, pd.DataFrame, tuple[Finding, ...]]:
     """Pathways by samples as written, gaps included and none constant; those samples' phenotype; and the findings."""
     traits = None if phenotype is None else parse_phenotype(phenotype, settings)
-    matrix = orient(parse_matrix(source, settings), settings, traits)
+    matrix = orient(parse_matrix(source, settings), settings, traits, of_genes=False)
     untouched = Transform("none", np.empty(0))
     unscored = empty_samples(matrix, too_few(np.sum(~np.isnan(matrix.values), axis=0), matrix.columns))
     samples = find_samples(matrix, [unscored], traits, settings)
