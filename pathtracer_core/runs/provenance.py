@@ -160,6 +160,6 @@ def _likeness(seen: pd.Series, against: Design | pd.Series) -> float:
     else:
         known = against.reset_index(drop=True).dropna()
         tested = pd.get_dummies(known) if is_grouping(known) else pd.DataFrame(known if is_numeric(known) else None)
-    both = pd.concat([seen, tested], axis=1, join="inner").astype(float)
+    both = pd.concat([seen.to_frame(), tested], axis=1, join="inner").astype(float)
     correlations = [values.corr().abs().to_numpy()[0, 1:] for values in (both, both.rank())]
     return float(np.nan_to_num(correlations).max(initial=0))
