@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from html import unescape
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,7 @@ from pathtracer_core.downstream.screens import ModelSpec, design_of, gene_direct
 from pathtracer_core.downstream.survival import SurvivalView, by_clusters, by_column, pathways_cox
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.forest import forest_figure, ratio_text
+from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.theme import cluster_colours, format_p, group_colours
 from pathtracer_core.inputs.columns import condition, levels
 from pathtracer_core.runs.caching import per_run
@@ -123,7 +125,8 @@ def group_table(view: View) -> Table:
     table = result.stacked(lambda part: part.table.assign(reference=part.table.index == part.reference).reset_index())
     table["median_text"] = [_median_text(row) for row in table.itertuples()]
     table["ratio_text"] = [ratio_text(row, row.reference) for row in table.itertuples()]
-    table["name"] = table["within"] + ", " + table["group"] if result.factor else table["group"]
+    parts = [table[name].map(told_apart(table[name], 22)).map(unescape) for name in table.filter(["within", "group"])]
+    table["name"] = pd.concat(parts, axis=1).agg(", ".join, axis=1)
     shown = [
         Column("name", "Group", "name", width=84),
         Column("n", "n", "count", "Patients", 54),

@@ -49,15 +49,15 @@ def layout(view: View) -> list[Any]:
         how = "An outcome is survival, a number or a grouping. Add one on the Details page; nothing is scored again."
         return [missing_columns(view, "This run has no phenotype column to test against", how)]
     controls = [
-        OUTCOME.render(view, w=222),
+        OUTCOME.render(view, w=206),
         slot(Panel.CODING, view),
-        COVARIATES.render(view, w=168, placeholder="Add"),
+        COVARIATES.render(view, w=130, placeholder="Add"),
         INTERACTION.render(view, w=112),
         slot(Panel.EFFECT, view),
-        ONLY.render(view, w=140, placeholder="All samples"),
+        ONLY.render(view, w=132, placeholder="All samples"),
         score_control(view),
-        PERMUTATIONS.render(view, w=108),
-        ADJUSTMENT.render(view, w=168),
+        PERMUTATIONS.render(view, w=98),
+        ADJUSTMENT.render(view, w=164),
     ]
     height = "max(360px, 100vh - 310px)"
     bars = "Longer is stronger evidence; the dotted line is p = 0.05. Pale bars do not survive the adjustment."

@@ -37,7 +37,8 @@ def grid(
     flat = table.reset_index(drop=table.index.name is None)
     shown = [column for column in columns if column.field in flat]
     cells = flat[[column.field for column in shown]].replace([np.inf, -np.inf], np.nan).astype(object)
-    fitted = _HEADER_HEIGHT + _ROW_HEIGHT * max(len(flat), 2) + 24
+    # A short table takes the height of its rows, which long names make taller.
+    short = isinstance(height, int) and _ROW_HEIGHT * len(flat) < height - _HEADER_HEIGHT - 24
     return dag.AgGrid(
         id={"grid": sort_key},
         rowData=cells.where(cells.notna(), None).to_dict("records"),
@@ -51,6 +52,7 @@ def grid(
         dashGridOptions={
             "theme": {"function": "gridTheme(themeQuartz)"},
             "context": {"click": click, "field": shown[0].field, "sortKey": sort_key},
+            "domLayout": "autoHeight" if short else "normal",
             "rowHeight": _ROW_HEIGHT,
             "headerHeight": _HEADER_HEIGHT,
             "suppressFieldDotNotation": True,
@@ -63,7 +65,7 @@ def grid(
         },
         eventListeners={event: [f"{event}(params)"] for event in ("cellClicked", "cellKeyDown", "sortChanged")},
         className="grid grid-clickable" if click else "grid",
-        style={"height": min(height, fitted) if isinstance(height, int) else height},
+        style={"height": None if short else height},
     )
 
 

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.theme import GREY, INK, format_p, new_figure, plain
 
-_ROW_HEIGHT = 32
+_ROW_HEIGHT = 36
 #: A wider interval runs off the axis instead of squeezing all the others.
 _WIDEST = np.log(200)
 _TICKS = (0.05, 0.2, 0.5, 1, 2, 5, 20)

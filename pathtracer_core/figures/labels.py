@@ -35,6 +35,7 @@ def _cut(name: str, fork: int, room: int) -> str:
 
 
 def _on_lines(text: str, width: int, lines: int) -> str:
+    text = text.replace("…", "… ") if lines > 1 else text  # a line may end at a cut
     while len(wrapped := textwrap.wrap(text, width)) > lines:
         width += 1
     return "<br>".join(map(plain, wrapped))

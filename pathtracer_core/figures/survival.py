@@ -59,7 +59,7 @@ def survival_figure(
     times = risk_times(end, view.design.columns[0], most=9 if len(cells) == 1 else 5)
     traces, notes = [], []
     axes: dict[str, Any] = {}
-    headings = told_apart(view.parts, 24)
+    headings, names = told_apart(view.parts, 24), told_apart({**colours, **groups}, 24 if len(cells) == 1 else 11)
     for cell, (level, part) in zip(cells, view.parts.items(), strict=True):
         heading = "<b>{}</b>".format(
             f"{shortened(view.factor, 14)} = {headings[level]}" if view.factor else shortened(title, 76)
@@ -78,7 +78,8 @@ def survival_figure(
             traces += [{**trace, "xaxis": cell.x, "yaxis": cell.y} for trace in drawn]
         traces.append(_numbers_at_risk(part, times, cell))
         notes.append(_note("Number at risk", cell.across[0], cell.risk[1], font={"size": 11, "color": MUTED}))
-        axes |= _axes(cell, shades, times, end, view.design.columns[0])
+        labels = [f'{names[group]} <span style="color:{shade}">■</span>' for group, shade in shades.items()]
+        axes |= _axes(cell, labels, times, end, view.design.columns[0])
     if view.factor:
         notes.append(_note(f"<b>{shortened(title, 76)}</b>", 0, 1))
     margin = {"l": 8, "r": 12, "t": 20 if view.factor else 0, "b": 0}
@@ -188,11 +189,9 @@ def _note(text: str, x: float, y: float, **style: Any) -> dict[str, Any]:
     return {"text": text, "showarrow": False, "align": "left", **place, **style}
 
 
-def _axes(cell: _Cell, colours: Mapping[str, str], times: np.ndarray, end: float, column: str) -> dict[str, Any]:
+def _axes(cell: _Cell, labels: list[str], times: np.ndarray, end: float, column: str) -> dict[str, Any]:
     """The rows of the numbers at risk carry each group's colour, and so serve as the legend."""
     alone = cell.across == (0, 1)
-    names = told_apart(colours, 24 if alone else 11)
-    labels = [f'{names[name]} <span style="color:{shade}">■</span>' for name, shade in colours.items()]
     fixed = {"anchor": cell.x, "fixedrange": True}
     axes = {
         cell.x: {

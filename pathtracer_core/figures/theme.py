@@ -22,7 +22,7 @@ PALETTE = (
     "#882255", "#44AA99", "#DDCC77", "#AA4499", "#117733", "#CC6677", "#88CCEE", "#555555",
 )  # fmt: skip
 #: Each as far from all the others as a dark colour can be, under those colour blindnesses too.
-_FURTHER = ("#8888FF", "#553300", "#443366", "#EE4455", "#335533", "#0055BB", "#994422", "#778855")
+_FURTHER = ("#8888FF", "#553300", "#EE4455", "#0055BB", "#778855", "#443366", "#994422", "#335533")
 DOWN, UP = "#2166AC", "#B2182B"
 SEQUENTIAL = "Viridis"
 #: For a score that starts at 0.

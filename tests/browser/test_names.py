@@ -47,7 +47,7 @@ def test_the_forest_plot_says_whom_a_ratio_is_for(view_of, runs):
     view = view_of(runs["aespca"])
     ticks = PANELS["cox-model"](view(name=NAME, interaction="sex")).figure.layout.yaxis.ticktext
     own = [tick.partition("<br>")[2] for tick in ticks if tick.startswith(NAME)]
-    assert own == ["in sex = female", "in sex = male", "× sex: male vs female"]
+    assert own == ["in sex = female", "in sex = male", "× sex = male"]
     model = PANELS["cox-model"](view(name=NAME, interaction="age")).data
     screened = core.associate(runs["aespca"], survival=SURVIVAL, interaction="age").loc[NAME]
     assert model["among"][0].startswith("at the mean age")

@@ -56,7 +56,7 @@ def test_model_agrees_with_r():
 
 def test_model_with_an_interaction_agrees_with_r():
     fit = cox_model(model("survival", covariates="age", interaction="sex")[0], {"score": COHORT["weak"]})
-    assert fit.table[["term", "among"]].iloc[-1].tolist() == ["score", "× sex: m vs f"]
+    assert fit.table[["term", "among"]].iloc[-1].tolist() == ["score", "× sex = m"]
     assert_agrees(fit.table[["coef", "se", "p"]].iloc[-1], R["survival sex weak"])
 
 

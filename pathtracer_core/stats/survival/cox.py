@@ -97,9 +97,7 @@ def _modifiers(design: Design) -> tuple[dict[str, np.ndarray], dict[str, np.ndar
     levels, indicators = levels or tuple(f"{value:g}" for value in distinct), values == values.max()
     members = np.hsplit(np.c_[~indicators.any(axis=1), indicators], len(levels))
     groups = {f"in {name} = {level}": inside for level, inside in zip(levels, members, strict=True)}
-    return groups, {
-        f"× {name}: {level} vs {levels[0]}": inside for level, inside in zip(levels[1:], members[1:], strict=True)
-    }
+    return groups, {f"× {name} = {level}": inside for level, inside in zip(levels[1:], members[1:], strict=True)}
 
 
 def _named(columns: Mapping[tuple[str, str], np.ndarray]) -> list[Term]:
