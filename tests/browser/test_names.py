@@ -125,7 +125,9 @@ def test_on_every_page_figures_tell_long_groups_apart_and_name_their_subset(view
             if figure := getattr(content, "figure", None):
                 layout = figure.layout.to_plotly_json()
                 ticks = [text for key, axis in layout.items() if "axis" in key for text in axis.get("ticktext", ())]
-                legend = [trace.name for trace in figure.data if getattr(trace, "showlegend", None)]
+                legend = [
+                    trace.name for trace in figure.data if trace.name and getattr(trace, "showlegend", 0) is not False
+                ]
                 labels = [
                     text for text in (*ticks, *legend, *(n.text for n in figure.layout.annotations)) if "Neo" in text
                 ]
