@@ -93,11 +93,7 @@ def by_pathway(
 ) -> SurvivalView:
     verdict = judge(run, design, layer)
     view = by_values(design, _tested_score(verdict, pathway), split, within)
-    if not verdict.circular:
-        return view
-    if within is not None or verdict.own_p is None:
-        return _withheld(view, _NO_TEST)
-    return _withheld(view, Significance(f"{run.method.title}'s own test", np.nan, 1, float(verdict.own_p[pathway])))
+    return _withheld(view) if verdict.circular else view
 
 
 def split_directions(run: Run, view: SurvivalView, pathway: str) -> dict[str, str]:
@@ -120,7 +116,7 @@ def by_clusters(
 ) -> SurvivalView:
     """Groups that were made from the run's scores. `chosen_on` is as for `judge`."""
     view = by_groups(design, clusters, within, reference)
-    return _withheld(view, _NO_TEST) if judge(run, design, chosen_on=chosen_on).circular else view
+    return _withheld(view) if judge(run, design, chosen_on=chosen_on).circular else view
 
 
 def by_column(
@@ -195,9 +191,10 @@ def _with_stratified_test(view: SurvivalView) -> SurvivalView:
     )
 
 
-def _withheld(view: SurvivalView, test: Significance) -> SurvivalView:
+def _withheld(view: SurvivalView) -> SurvivalView:
     """Even on cross-validated scores, log-rank and Wald tests against the training outcome are too liberal."""
     untested = {
-        level: replace(part, table=part.table.assign(p=np.nan), test=test) for level, part in view.comparisons.items()
+        level: replace(part, table=part.table.assign(p=np.nan), test=_NO_TEST)
+        for level, part in view.comparisons.items()
     }
     return replace(view, parts={**view.parts, **untested}, stratified=None, trained=not view.design.confounded)

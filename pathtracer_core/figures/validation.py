@@ -12,6 +12,7 @@ import plotly.graph_objects as go
 from pathtracer_core.downstream import validation as words
 from pathtracer_core.downstream.survival import SurvivalView
 from pathtracer_core.figures.curves.curve import CurveStyle, curve_figure
+from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.points import coordinate_trace
 from pathtracer_core.figures.side_by_side import side_by_side
 from pathtracer_core.figures.survival import survival_figure
@@ -63,7 +64,7 @@ def pooled_forest(effects: pd.DataFrame, kind: str, heterogeneity: str) -> go.Fi
     look = {"y": rows, "mode": "text", "xaxis": "x2", "hoverinfo": "skip"}
     numbers = [{"x": [x] * len(rows), "text": texts, "name": head, **look} for head, (x, texts) in cells.items()]
     heads = {"tickvals": [x for x, _ in cells.values()], "ticktext": [f"<b>{head}</b>" for head in cells]}
-    labels = [*(wrapped(label, 20) for label in effects.index[:-1]), f"<b>{POOLED}</b>"]
+    labels = [*effects.index[:-1].map(told_apart(effects.index[:-1], 20, 2)), f"<b>{POOLED}</b>"]
     bare = {"fixedrange": True, "showgrid": False, "showline": False}
     corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "xanchor": "right", "yanchor": "top", "yshift": -6}
     return new_figure(

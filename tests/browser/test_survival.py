@@ -88,7 +88,8 @@ def test_clusters_and_supervised_scores(dashboard, runs):
     run = runs["superpca"]
     dashboard.open(f"/runs/superpca/survival?name={PROGNOSTIC}")
     own = format_p(run.pathways.at[PROGNOSTIC, "p"])
-    expect(dashboard.plot("kaplan-meier")).to_contain_text(f"p = {own}, SuperPCA's own test")
+    expect(dashboard.plot("kaplan-meier")).to_contain_text("for high; no valid p")
+    expect(dashboard.panel("kaplan-meier")).to_contain_text(f"against survival (os_months, os_event): p = {own}")
     assert [row["p"] for row in dashboard.rows("survival-groups")] == ["–", "–"]
     assert drawn(dashboard, "p", "cox-model")[0]["text"] == ["–"]
 

@@ -22,10 +22,10 @@ def own_design(run, cap=None, **changes):
 
 @pytest.mark.parametrize("split", SPLITS)
 @pytest.mark.parametrize("change", [{}, {"cap": 60}, {"subset": ("sex=male",)}])
-def test_supervised_curves_show_only_the_methods_own_p(runs, split, change):
+def test_supervised_curves_show_no_p_beside_their_hazard_ratio(runs, split, change):
     run = runs["superpca"]
     (part,) = by_pathway(run, own_design(run, **change), NAME, split=split).parts.values()
-    np.testing.assert_equal(part.test.p, np.nan if change else run.pathways.at[NAME, "p"])
+    assert np.isnan(part.test.p)
     assert part.table["p"].isna().all()
     scores = run.layers["scores_cv"].loc[NAME].to_numpy()[part.patients["row"]]
     np.testing.assert_array_equal(part.patients["group"].cat.codes, np.searchsorted(part.cuts, scores))
