@@ -25,6 +25,7 @@ from pathtracer_core.figures.curves.trends import gene_lines, trend_heatmap
 from pathtracer_core.figures.forest import forest_figure
 from pathtracer_core.figures.groups import dot_plot
 from pathtracer_core.figures.heatmap.standalone import standalone_heatmap
+from pathtracer_core.figures.map.treemap import with_labels
 from pathtracer_core.figures.survival import survival_figure
 from pathtracer_core.figures.theme import cluster_colours, group_colours
 from pathtracer_core.inputs.columns import column
@@ -35,6 +36,9 @@ from pathtracer_core.runs.themes import lineages
 from pathtracer_core.signatures import documented
 
 __all__ = ["curve", "forest", "genes_along", "groups", "heatmap", "kaplan_meier", "loops", "map"]
+
+#: In pixels, as on their pages. With less, captions overlap and tiles lose their names.
+_GALLERY_WIDTH, _MAP_HEIGHT = 1200, 600
 
 
 @documented
@@ -83,7 +87,8 @@ def loops(run: Run, pathways: str | Sequence[str] = (), *, group: str | None = N
     if len(names) > page:
         raise InputError(f"A gallery has room for {page} pathways. Name fewer.")
     traces = {name: run.trace(_pathway(run, name)) for name in names}
-    return _local(gallery.gallery_figure(traces, table.loc[list(traces)], _groups(run, group)))
+    figure = gallery.gallery_figure(traces, table.loc[list(traces)], _groups(run, group))
+    return _local(figure).update_layout(width=_GALLERY_WIDTH)
 
 
 @documented
@@ -142,7 +147,8 @@ def map(
     if drawing == views.HIERARCHY and lineages(run) is None:
         raise InputError("Only Reactome's pathways have a hierarchy. Draw the themes or the network.")
     mapped = _mapped(run, result)
-    return _local(views.map_figure(mapped.hits() if hits_only else mapped, drawing)[0])
+    figure = views.map_figure(mapped.hits() if hits_only else mapped, drawing)[0]
+    return _local(figure if drawing == views.NETWORK else with_labels(figure)).update_layout(height=_MAP_HEIGHT)
 
 
 @documented

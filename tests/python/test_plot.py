@@ -44,7 +44,9 @@ def test_the_curve_has_every_sample_at_its_components(runs):
     np.testing.assert_allclose(drawn.x, run.trace(PATHWAY).points[normal, 0], atol=1e-3)  # rounded for the browser
 
 
-def test_the_heatmap_names_its_rows_without_the_dashboards_script(runs):
+def test_rows_and_tiles_are_named_without_the_dashboards_scripts(runs):
+    tiles = plot.map(runs["gsva"], hits_only=False).data[0].labels
+    assert {label.replace("<br>", " ").replace("- ", "-") for label in tiles} == set(runs["gsva"].pathways.index)
     assert set(plot.heatmap(runs["gsva"]).layout.yaxis.ticktext) == set(runs["gsva"].pathways.index)
 
 

@@ -14,6 +14,7 @@ from pathtracer_core.figures.heatmap.raster import data_address
 from pathtracer_core.figures.theme import shortened
 
 _SHARP_PIXELS, _LINE_PIXELS, _AROUND_ROWS, _NAME_WIDTH = 1000, 14, 240, 44
+_NAMES_AND_LEGEND = 380
 
 
 def standalone_heatmap(heatmap: Heatmap) -> go.Figure:
@@ -30,7 +31,7 @@ def standalone_heatmap(heatmap: Heatmap) -> go.Figure:
     }
     figure.layout.meta = None
     lines = max(min(len(heatmap.pathways), MOST_NAMED), 15)
-    return figure.update_layout(yaxis=ticks, height=_AROUND_ROWS + _LINE_PIXELS * lines)
+    return figure.update_layout(yaxis=ticks, margin_r=_NAMES_AND_LEGEND, height=_AROUND_ROWS + _LINE_PIXELS * lines)
 
 
 def _row_names(heatmap: Heatmap) -> tuple[list[float], list[str]]:

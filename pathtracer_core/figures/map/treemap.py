@@ -3,6 +3,7 @@
 Only the browser knows a tile's size, so assets/map.js fits the labels from `meta`: each one's name, count and genes.
 """
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,16 @@ def treemap(result: MapResult, tiles: pd.DataFrame) -> go.Figure:
         yaxis=hidden,
         margin={"l": 0, "r": 0, "t": 0, "b": 24},
     )
+
+
+def with_labels(figure: go.Figure) -> go.Figure:
+    """For use outside the page: short lines, which Plotly shrinks to fit. Words stay whole, as they are escaped."""
+    wrapped = (textwrap.wrap(f"{name} {count}", 18, break_long_words=False) for name, count, _ in figure.layout.meta)
+    frames = set(figure.data[0].parents)
+    labels = [
+        (" " if one in frames else "<br>").join(lines) for one, lines in zip(figure.data[0].ids, wrapped, strict=True)
+    ]
+    return figure.update_traces(labels=labels, selector={"type": "treemap"})
 
 
 def _frames(tiles: pd.DataFrame) -> list[str]:
