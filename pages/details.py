@@ -14,6 +14,7 @@ from pages.components.view import View
 from pages.components.waiting import action_button
 from pages.registry import Page
 from pages.shell import REPORT
+from pages.validate import page as validate
 from pathtracer_core.downstream.wording import methods_paragraph, stated_settings
 from pathtracer_core.runs.annotation import removable_columns
 from pathtracer_core.runs.ranking import ranked
@@ -66,8 +67,11 @@ def _methods(view: View) -> Any:
     run, paragraph = view.run, methods_paragraph(view.run)
     files = {role.replace("_", " ").capitalize(): source["name"] for role, source in run.cohort.sources.items()}
     copy = dmc.CopyButton("Copy", value=paragraph, copiedChildren="Copied", variant="subtle", size="compact-xs")
-    text = html.P(paragraph, className="prose")
-    return card("Methods", "A paragraph for your paper.", text, facts(stated_settings(run) | files), action=copy)
+    text = [
+        html.P(paragraph, className="prose"),
+        slot(validate.Panel.METHODS, view) if validate.has_cohorts(view) else None,
+    ]
+    return card("Methods", "A paragraph for your paper.", *text, facts(stated_settings(run) | files), action=copy)
 
 
 def _report(view: View) -> Any:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import dash_mantine_components as dmc
 import numpy as np
 import pandas as pd
 from dash import html
@@ -41,7 +42,9 @@ def validation_of(view: View) -> Validation:
 
 @per_run(3)
 def _validation(run: Run, asked: ModelSpec, cohorts: tuple[ValidationCohort, ...], carried: str) -> Validation:
-    return Validation(screen(run, asked, "scores"), design_of(run, asked), cohorts, carried)
+    return Validation(
+        screen(run, asked, "scores"), design_of(run, asked), cohorts, carried, asked.settings.subset, asked.cap
+    )
 
 
 def _menu(view: View) -> Choice:
@@ -51,7 +54,7 @@ def _menu(view: View) -> Choice:
 @panel(Panel.CONTROLS)
 def controls(view: View) -> list[Any]:
     with suppress(InputError):  # The summary says why.
-        return [*coding_controls(view, OUTCOME), USED.render(view, w=300, placeholder="All cohorts")]
+        return [*coding_controls(view, OUTCOME), USED.render(view, w=210, placeholder="All cohorts")]
     return []
 
 
@@ -166,4 +169,6 @@ def scores(view: View) -> Table:
 
 @panel(Panel.METHODS)
 def methods(view: View) -> Any:
-    return html.P(validation_of(view).paragraph)
+    paragraph = validation_of(view).paragraph
+    copy = dmc.CopyButton("Copy", value=paragraph, copiedChildren="Copied", variant="subtle", size="compact-xs")
+    return html.P([paragraph, " ", copy], className="prose")

@@ -5,6 +5,7 @@ from typing import Any
 
 from dash import html
 
+from pages.components.choices import ONLY
 from pages.components.controls import Choice, MultiChoice
 from pages.components.models import COVARIATES, OUTCOME, missing_columns
 from pages.components.panels import card, columns, download_menu, figure_card, slot, table_card, toolbar
@@ -55,6 +56,7 @@ def layout(view: View) -> list[Any]:
         toolbar(
             OUTCOME.render(view, w=222, label="Discovery outcome"),
             COVARIATES.render(view, w=150, placeholder="Add", label="Discovery covariates"),
+            ONLY.render(view, w=140, placeholder="All samples", label="Discovery samples"),
             CARRY.render(view, w=190),
             slot(Panel.CONTROLS, view),
         ),

@@ -120,7 +120,7 @@ class Overlap:
         opposite = (table["significant_in"] == "both") & (signs[0] * signs[1] < 0) & comparable
         table.loc[opposite, "significant_in"] = OPPOSITE
         table["effect_first"], table["effect_second"] = effects
-        return table.iloc[np.lexsort((values.min(axis=0), values.max(axis=0), opposite))]
+        return table.iloc[np.lexsort((values.min(axis=0), values.max(axis=0), table["significant_in"] != "both"))]
 
     def likeness(self) -> pd.Series:
         """Per pathway, the r of the two scores in the same samples. Each run learns its own, so they may differ.

@@ -41,6 +41,9 @@ class Validation:
     design: Design
     cohorts: Sequence[ValidationCohort]
     carried: str = "p"
+    #: The filter and the follow-up cap of the discovery model, for the methods paragraph.
+    subset: Sequence[str] = ()
+    cap: float | None = None
 
     def __post_init__(self) -> None:
         if not self.cohorts:
@@ -101,6 +104,7 @@ class Validation:
         """For the methods section of a paper."""
         verdicts, name = self.pathways["verdict"], EFFECTS[self.design.kind][0].lower()
         chosen = "all pathways" if self.carried == "all" else f"the pathways with {CARRIED[self.carried]}"
+        limits = "".join(f", only {text}" for text in self.subset) + (f", censored at {self.cap:g}" if self.cap else "")
         pooling = (
             " Effects were pooled over these cohorts, without the discovery cohort, by a random-effects model (REML)."
         )
@@ -109,7 +113,7 @@ class Validation:
             "mean and SD that it had among comparable discovery samples, unmeasured genes were predicted from the "
             f"discovery samples, and scores were computed with no refitting. The {name} per SD of each score was "
             f"estimated by {_MODELS[self.design.kind]} regression.{pooling * (len(self.cohorts) > 1)}"
-            f" Discovery tested {_model(self.design)}, and {chosen} were carried forward "
+            f" Discovery tested {_model(self.design)}{limits}, and {chosen} were carried forward "
             f"({(verdicts != LEFT).sum():,}). Of these, {(verdicts == REPLICATED).sum():,} replicated, with the "
             f"discovery effect's sign and a Benjamini-Hochberg FDR below {LEVEL} over those carried forward."
         )

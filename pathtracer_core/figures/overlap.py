@@ -28,7 +28,7 @@ _CALLS = {
     "neither": ("Neither", GREY),
     "first": ("First only", PALETTE[4]),
     "second": ("Second only", PALETTE[1]),
-    "opposite": ("Opposite effects", INK),
+    "opposite": ("Opposite", INK),
     "both": ("Both", UP),
 }
 _LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}}

@@ -232,7 +232,8 @@ def _report_off_scale(
         raise matrix.error(
             f"is not on the run's scale. It holds {found.scale} from {found.lowest:,.3g} to {found.highest:,.6g}, and "
             f"the run was made from {cohort.reading.get('scale', 'other values')}, which lie from {stored.min():,.3g} "
-            f"to {stored.max():,.3g} as analysed. Process {examples(samples[off], 3)} as the run's samples were."
+            f"to {stored.max():,.3g} as analysed. Process {examples(samples[off], 3)} as the run's samples were, "
+            "or align a whole cohort from another platform (on the Validate page, or with --align)."
         )
     return reported(Finding("sample", "on another scale than the run's samples", tuple(samples[off])))
 

@@ -34,7 +34,7 @@ def test_from_the_example_to_a_validation_figure_and_a_cohort_of_ones_own(dashbo
     server.workspace.label(SIMULATED, name=name, simulated=True)
     server.workspace.queue.push(SIMULATED, Example(SIMULATED, settings))
     server.wait_until_idle()
-    dashboard.open("/").page.get_by_role("link", name=name).click()
+    dashboard.open("/").page.get_by_role("link", name=name, exact=True).click()
     dashboard.settle().tab("Validate")
     assert dashboard.facts("validation-summary")["Replicated"] == "12"
     assert dashboard.rows("replication")[0]["pathway"].startswith("Simulated prognostic")
