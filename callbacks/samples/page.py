@@ -6,7 +6,6 @@ from urllib.parse import parse_qs
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 from dash import html
 
 from callbacks.components.panels import Chart, Click, Table, panel
@@ -23,7 +22,14 @@ from pathtracer_core.downstream.filters import passing
 from pathtracer_core.downstream.profile import COHORT, Sample, groups, profile
 from pathtracer_core.downstream.screens import titles
 from pathtracer_core.errors import InputError, examples, suggestion
-from pathtracer_core.figures.curves.curve import CurveStyle, add_new_sample, curve_data, curve_figure, score_hover
+from pathtracer_core.figures.curves.curve import (
+    CurveStyle,
+    add_new_sample,
+    curve_data,
+    curve_figure,
+    farther_back,
+    score_hover,
+)
 from pathtracer_core.figures.profile import place_in_distribution, profile_figure, render_sheet
 from pathtracer_core.inputs.columns import grouping_columns, labels
 from pathtracer_core.workspace.current import workspace
@@ -148,17 +154,10 @@ def _on_curve(sample: Sample, pathway: str, colour: pd.Series, note: Any) -> Cha
     position = None if sample.projection else run.samples.get_loc(sample.name)
     figure = curve_figure(trace, colour, CurveStyle(sample=position), score_hover(run, pathway))
     if not sample.projection:
-        return Chart(_farther_back(figure), lambda: curve_data(trace, colour), note, Click(SAMPLE.key))
+        return Chart(farther_back(figure), lambda: curve_data(trace, colour), note, Click(SAMPLE.key))
     new, marked = run.trace(pathway, sample.expression), pd.Series("new sample", [sample.name], name=colour.name)
     add_new_sample(figure, trace, new, sample.name)
-    return Chart(_farther_back(figure), lambda: pd.concat([curve_data(trace, colour), curve_data(new, marked)]), note)
-
-
-def _farther_back(figure: go.Figure) -> go.Figure:
-    """This card is narrower than the pathway page's, and would cut off the axes' titles."""
-    eye = figure.layout.scene.camera.eye
-    eye.update({axis: 1.18 * eye[axis] for axis in "xyz"})
-    return figure
+    return Chart(farther_back(figure), lambda: pd.concat([curve_data(trace, colour), curve_data(new, marked)]), note)
 
 
 def _place_note(view: View, sample: Sample, row: pd.Series) -> Any:

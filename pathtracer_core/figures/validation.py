@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 
 from pathtracer_core.downstream import validation as words
 from pathtracer_core.downstream.survival import SurvivalView
-from pathtracer_core.figures.curves.curve import CurveStyle, curve_figure
+from pathtracer_core.figures.curves.curve import CurveStyle, curve_figure, farther_back
 from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.points import coordinate_trace
 from pathtracer_core.figures.side_by_side import side_by_side
@@ -116,7 +116,7 @@ def cohorts_on_curve(own: Trace, samples: pd.Index, others: Mapping[str, tuple[T
     for drawn in figure.data[: len(others)]:
         drawn.marker.update(size=drawn.marker.size + 0.7, opacity=0.9)
     figure.update_traces(marker={"color": GREY, "opacity": 0.3}, selector={"name": DISCOVERY})
-    return figure.update_layout(legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"})
+    return farther_back(figure).update_layout(legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"})
 
 
 def effect_text(row: Any, kind: str) -> str:

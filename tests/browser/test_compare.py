@@ -31,7 +31,9 @@ def test_two_layers_of_the_same_patients(dashboard, simulated, runs, publish, se
     dashboard.panel("compared-pathways").get_by_text(pathway, exact=True).click()
     dashboard.settle().choose("Judged by", "FDR").type("Under", "0.2")
     selected = [run.pathway_loadings(pathway).query("loading != 0").index for run in (first, second)]
-    r = layer.loc[selected[0].intersection(selected[1])].corrwith(simulated.expression, axis=1).dropna()
+    # Each patient counts once: by their tumour, or else their normal.
+    patients = second.phenotype.sort_values("tissue", ascending=False).drop_duplicates("patient").index
+    r = layer.loc[selected[0].intersection(selected[1]), patients].corrwith(simulated.expression, axis=1).dropna()
     gene = r.nlargest(2).index[1]
     dashboard.panel("genes-selected-in-both").get_by_text(gene, exact=True).click()
     dashboard.settle().page.reload()
@@ -40,11 +42,11 @@ def test_two_layers_of_the_same_patients(dashboard, simulated, runs, publish, se
     assert dashboard.facts("gene-in-both").items() >= {"Gene": gene, "r": f"{r[gene]:.2f}"}.items()
     for trace in dashboard.traces("gene-in-both")[:-1]:
         np.testing.assert_allclose(trace["y"], layer.loc[gene, trace["customdata"]], rtol=1e-6)
-    agreement = first.scores.corrwith(second.scores, axis=1)
+    agreement = first.scores[patients].corrwith(second.scores, axis=1)
     assert dashboard.facts("scores-in-both")["r"] == f"{agreement[pathway]:.2f}"
     table = pd.read_csv(io.BytesIO(dashboard.download("agreement-of-scores", "tsv")), sep="\t", index_col=0)
     np.testing.assert_allclose(table["r"], agreement, atol=1e-5)  # float32 scores
-    order = first.scores.loc[pathway, layer.columns].sort_values(ascending=False).index
+    order = first.scores.loc[pathway, patients].sort_values(ascending=False).index
     percentiles = 100 * (second.scores.loc[pathway, order].rank() - 0.5) / len(order)
     np.testing.assert_allclose(dashboard.traces("activity-in-both")[1]["marker"]["color"], percentiles)
 

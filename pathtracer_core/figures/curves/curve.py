@@ -65,6 +65,13 @@ def add_new_sample(figure: go.Figure, trace: Trace, new: Trace, name: str) -> go
     return figure.add_traces(routes(new, style, name)).update_layout(scene=scene)
 
 
+def farther_back(figure: go.Figure) -> go.Figure:
+    """For a card narrower than the pathway page's, which would cut off the axes' titles."""
+    eye = figure.layout.scene.camera.eye
+    eye.update({axis: 1.18 * eye[axis] for axis in "xyz"})
+    return figure
+
+
 def curve_data(trace: Trace, colour: pd.Series, curve: int = 0) -> pd.DataFrame:
     """Each sample's components, its projection and its place on the curve."""
     names, drawn = [f"PC{number}" for number in trace.component_numbers], trace.curves[curve]
