@@ -7,8 +7,11 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pathtracer_core.figures.labels import told_apart
+from pathtracer_core.figures.parts import BARE, row_axis, rule
 from pathtracer_core.figures.theme import GREY, INK, format_p, new_figure, plain
 
+#: By its heading: where a column of text stands, from 0 to 1, and its rows.
+Cells = dict[str, tuple[float, list[str]]]
 _ROW_HEIGHT = 36
 #: A wider interval runs off the axis instead of squeezing all the others.
 _WIDEST = np.log(200)
@@ -18,8 +21,6 @@ _NARROW_TICKS = (0.4, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 2.5)
 
 def forest_figure(table: pd.DataFrame) -> go.Figure:
     """`table` is a `CoxModel`'s."""
-    rows = list(range(len(table)))
-    labels = _row_labels(table)
     reach = np.abs(np.log(table[["ci_low", "ci_high"]].clip(1e-9, 1e9))).max(axis=None)
     half = float(np.clip(np.nan_to_num(reach) * 1.08, 0.3, _WIDEST) / np.log(10))
     ticks = _NARROW_TICKS if half < 0.42 else _TICKS if half < 1.6 else (0.01, 0.1, 1, 10, 100)
@@ -28,36 +29,31 @@ def forest_figure(table: pd.DataFrame) -> go.Figure:
         "HR (95% CI)": (0.52, [ratio_text(row, row.reference) for row in table.itertuples()]),
         "p": (0.9, [format_p(p) for p in table["p"]]),
     }
-    numbers = [
-        {
-            "x": [x] * len(rows),
-            "y": rows,
-            "text": texts,
-            "name": name,
-            "mode": "text",
-            "xaxis": "x2",
-            "hoverinfo": "skip",
-        }
-        for name, (x, texts) in cells.items()
-    ]
-    heads = {"tickvals": [x for x, _ in cells.values()], "ticktext": [f"<b>{name}</b>" for name in cells]}
-    bare = {"fixedrange": True, "showgrid": False, "showline": False}
+    axis = {
+        "domain": [0, 0.45],
+        "type": "log",
+        "range": [-half, half],
+        "tickvals": ticks,
+        "ticktext": [f"{tick:g}" for tick in ticks],
+        "title": {"text": "Hazard ratio"},
+    }
+    figure = with_numbers([_intervals(table)], axis, _row_labels(table), cells, least_rows=2)
+    return figure.update_layout(shapes=[rule("x", 1, {"color": GREY, "width": 1})])
+
+
+def with_numbers(
+    marks: list[dict[str, Any]], axis: dict[str, Any], labels: list[str], cells: Cells, least_rows: int
+) -> go.Figure:
+    """Labelled rows, with `marks` on `axis` and columns of text in the width that its domain leaves."""
+    look = {"y": list(range(len(labels))), "mode": "text", "xaxis": "x2", "hoverinfo": "skip"}
+    numbers = [{"x": [x] * len(labels), "text": texts, "name": head, **look} for head, (x, texts) in cells.items()]
+    heads = {"tickvals": [x for x, _ in cells.values()], "ticktext": [f"<b>{head}</b>" for head in cells]}
     return new_figure(
-        [_intervals(table), *numbers],
-        xaxis={
-            "domain": [0, 0.45],
-            "type": "log",
-            "range": [-half, half],
-            "tickvals": ticks,
-            "ticktext": [f"{tick:g}" for tick in ticks],
-            "title": {"text": "Hazard ratio"},
-        },
-        xaxis2={"domain": [0.46, 1], "range": [0, 1], "side": "top", "anchor": "y", **heads, **bare},
-        yaxis={"tickvals": rows, "ticktext": labels, "range": [len(rows) - 0.5, -0.5], **bare},
-        shapes=[
-            {"type": "line", "x0": 1, "x1": 1, "y0": 0, "y1": 1, "yref": "paper", "line": {"color": GREY, "width": 1}}
-        ],
-        height=80 + _ROW_HEIGHT * max(len(rows), 2),
+        [*marks, *numbers],
+        xaxis=axis,
+        xaxis2={"domain": [axis["domain"][1] + 0.01, 1], "range": [0, 1], "side": "top", "anchor": "y"} | heads | BARE,
+        yaxis=row_axis(labels) | BARE,
+        height=80 + _ROW_HEIGHT * max(len(labels), least_rows),
         showlegend=False,
     )
 

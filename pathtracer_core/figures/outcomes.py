@@ -11,6 +11,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pathtracer_core.figures.labels import told_apart
+from pathtracer_core.figures.parts import row_axis, rule
 from pathtracer_core.figures.summaries import direction_label
 from pathtracer_core.figures.theme import DOWN, GREY, MUTED, UP, format_p, new_figure, plain, wrapped
 from pathtracer_core.runs.ranking import LEVEL
@@ -23,28 +24,23 @@ _P_TITLE = "−log₁₀ p"
 def ranked_bars(tests: pd.DataFrame, effect: str, most: int, directions: pd.Series | None = None) -> go.Figure:
     """The smallest p first. Pale bars do not pass the adjustment. A click reports the pathway."""
     top = tests.sort_values("p", kind="stable").head(most)
-    rows = list(range(len(top)))
     bars = {
         "type": "bar",
         "orientation": "h",
         "x": _heights(top["p"]),
-        "y": rows,
+        "y": list(range(len(top))),
         "marker": {"color": _colours(top), "opacity": np.where(top["fdr"] < LEVEL, 1, 0.4).tolist()},
         **_labelled(top, effect),
     }
     if directions is not None:
         arrows = [direction_label(way) for way in directions[top.index]]
         bars |= {"text": arrows, "textposition": "outside", "textfont": {"size": 11}, "cliponaxis": False}
-    names = {
-        "tickvals": rows,
-        "ticktext": top["title"].map(told_apart(top["title"], 62)).tolist(),
-        "tickfont": {"size": 11},
-    }
+    names = row_axis(top["title"].map(told_apart(top["title"], 62)).tolist()) | {"tickfont": {"size": 11}}
     return new_figure(
         [bars],
         xaxis={"title": {"text": _P_TITLE}, "rangemode": "tozero"},
         yaxis={**names, "range": [max(len(top), 8) - 0.4, -0.6], "showgrid": False, "fixedrange": True},
-        shapes=[_threshold("x", "y")],
+        shapes=[rule("x", -np.log10(LEVEL))],
         bargap=0.25,
         margin={} if directions is None else {"r": 44},
     )
@@ -72,7 +68,7 @@ def volcano(tests: pd.DataFrame, effect: str, colours: Mapping[str, str] | None 
         traces,
         xaxis={"title": {"text": wrapped(effect, 70)}, "zeroline": True},
         yaxis={"title": {"text": _P_TITLE}, "rangemode": "tozero"},
-        shapes=[_threshold("y", "x")],
+        shapes=[rule("y", -np.log10(LEVEL))],
         showlegend=False,
     )
 
@@ -94,11 +90,6 @@ def _labelled(tests: pd.DataFrame, effect: str) -> dict[str, Any]:
         for name, coef, p, fdr in tests[["title", "coef", "p", "fdr"]].itertuples(index=False)
     ]
     return {"customdata": tests.index.to_numpy(), "hovertext": np.array(texts, object), "hoverinfo": "text"}
-
-
-def _threshold(axis: str, across: str) -> dict[str, Any]:
-    ends = {f"{axis}0": -np.log10(LEVEL), f"{axis}1": -np.log10(LEVEL), f"{across}0": 0, f"{across}1": 1}
-    return {"type": "line", **ends, f"{across}ref": "paper", "line": {"color": MUTED, "width": 1, "dash": "dot"}}
 
 
 def _thinned(tests: pd.DataFrame) -> pd.DataFrame:

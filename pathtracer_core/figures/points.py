@@ -66,13 +66,13 @@ def coordinate_trace(coordinates: np.ndarray) -> dict[str, Any]:
     return {"type": "scatter3d" if "z" in axes else "scatter", **axes}
 
 
-def _is_continuous(colour: pd.Series) -> bool:
+def is_continuous(colour: pd.Series) -> bool:
     return is_numeric(colour) and not is_grouping(colour)
 
 
 def _hover_texts(colour: pd.Series, extra: list[str] | None) -> list[str]:
     values = (
-        colour.map("{:.4g}".format).where(colour.notna(), NO_VALUE) if _is_continuous(colour) else group_labels(colour)
+        colour.map("{:.4g}".format).where(colour.notna(), NO_VALUE) if is_continuous(colour) else group_labels(colour)
     )
     title = plain(colour.name)
     texts = [f"<b>{plain(sample)}</b><br>{title}: {plain(value)}" for sample, value in values.items()]
@@ -81,7 +81,7 @@ def _hover_texts(colour: pd.Series, extra: list[str] | None) -> list[str]:
 
 def _groups(colour: pd.Series) -> list[tuple[str | None, np.ndarray, dict[str, Any]]]:
     """Each trace's legend entry, samples and marker style."""
-    if _is_continuous(colour):
+    if is_continuous(colour):
         known = colour.notna().to_numpy()
         bar = {"title": {"text": wrapped(colour.name, 14)}, "thickness": 10, "len": 0.45, "y": 0.24, "outlinewidth": 0}
         scale = {"colorscale": SEQUENTIAL, "cmin": colour.min(), "cmax": colour.max(), "colorbar": bar}

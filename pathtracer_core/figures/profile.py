@@ -14,6 +14,7 @@ from pathtracer_core.downstream.profile import COHORT, REFERENCES, Sample, group
 from pathtracer_core.downstream.screens import titles
 from pathtracer_core.figures.curves.curve import STRAIGHT
 from pathtracer_core.figures.labels import told_apart
+from pathtracer_core.figures.parts import LEGEND_ABOVE
 from pathtracer_core.figures.report import TEMPLATES
 from pathtracer_core.figures.theme import (
     FONT,
@@ -30,7 +31,6 @@ from pathtracer_core.figures.theme import (
 from pathtracer_core.inputs.columns import condition
 from pathtracer_core.runs.run import Run
 
-_LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}}
 #: A row is one unit high: the name lies above its middle, and the bands below.
 _NAME, _LINE = -0.22, 0.2
 _STILL = {"fixedrange": True, "showgrid": False}
@@ -55,7 +55,7 @@ def profile_figure(sample: Sample, table: pd.DataFrame, chosen: str | None = Non
         yaxis={"visible": False, "range": [len(table) - 0.5, -0.5], **_STILL},
         annotations=[note for row in range(len(table)) for note in _labels(table.iloc[row], row, names)],
         barmode="overlay",
-        legend={**_LEGEND_ABOVE, "font": {"size": 10.5}},
+        legend={**LEGEND_ABOVE, "font": {"size": 10.5}},
         margin={"r": 88, "t": 26},
         modebar={"remove": ["select", "lasso"]},
     )
@@ -167,7 +167,7 @@ def place_in_distribution(scores: pd.Series, grouping: pd.Series, name: str, sco
         [*bars, line],
         barmode="stack",
         bargap=0.06,
-        legend={**_LEGEND_ABOVE, "traceorder": "normal"},
+        legend={**LEGEND_ABOVE, "traceorder": "normal"},
         xaxis={"title": {"text": plain(scores.name)}, "range": _with_room([*edges, score])},
         yaxis={"title": {"text": "Samples"}, "range": [0, top]},
     )

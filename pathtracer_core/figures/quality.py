@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from pathtracer_core.figures.parts import area
 from pathtracer_core.figures.points import point_traces
 from pathtracer_core.figures.theme import new_figure
 from pathtracer_core.inputs.preprocessing.quality import SamplePca
@@ -44,13 +45,5 @@ def _samples(points: pd.DataFrame, colour: pd.Series, hover: list[str] | None = 
 def _band(ordered: pd.DataFrame, low: str, high: str, shade: str) -> dict[str, Any]:
     edges = np.column_stack([ordered["rank"] - 0.5, ordered["rank"] + 0.5]).ravel()
     lower, upper = (ordered[name].to_numpy().repeat(2) for name in (low, high))
-    return {
-        "type": "scatter",
-        "x": np.concatenate([edges, edges[::-1]], dtype=np.float32),
-        "y": np.concatenate([lower, upper[::-1]], dtype=np.float32),
-        "mode": "none",
-        "fill": "toself",
-        "fillcolor": shade,
-        "name": f"{low} to {high}",
-        "hoverinfo": "skip",
-    }
+    x, y = (np.concatenate([out, back[::-1]], dtype=np.float32) for out, back in ((edges, edges), (lower, upper)))
+    return area(x, y, f"{low} to {high}", shade)

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pathtracer_core.figures.labels import told_apart
+from pathtracer_core.figures.parts import row_axis
 from pathtracer_core.figures.theme import (
     DOWN,
     MUTED,
@@ -48,12 +49,7 @@ def scores_by_group(
             for row, name in enumerate(colours)
         ]
     ticks = [f"{label} ({members[name].sum():,})" for name, label in told_apart(members, 22).items()]
-    rows = {
-        "tickvals": list(range(len(ticks))),
-        "ticktext": ticks,
-        "range": [len(ticks) - 0.5, -0.5],
-        "showgrid": False,
-    }
+    rows = row_axis(ticks) | {"showgrid": False}
     if notes:  # As an axis, they are given the room that they need. It is drawn only if a trace lies on it.
         beside = {"ticktext": [notes.get(name, " ") for name in colours], "tickfont": {"size": 11}, "showline": False}
         axes["yaxis2"] = {

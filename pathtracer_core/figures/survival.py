@@ -12,6 +12,7 @@ import plotly.graph_objects as go
 from pathtracer_core.downstream.survival import SurvivalView
 from pathtracer_core.figures.forest import ratio_text
 from pathtracer_core.figures.labels import told_apart
+from pathtracer_core.figures.parts import BARE, area, row_axis
 from pathtracer_core.figures.theme import DOWN, GREY, MUTED, UP, new_figure, p_phrase, plain, shortened, wrapped
 from pathtracer_core.stats.survival.comparison import SurvivalComparison
 from pathtracer_core.stats.survival.kaplan_meier import Curve
@@ -145,15 +146,8 @@ def _curve_traces(curve: Curve, group: str, colour: str, band_opacity: float) ->
 def _band(time: np.ndarray, low: np.ndarray, high: np.ndarray, colour: str) -> dict[str, Any]:
     """The outline of the steps. The last value has no width, and is the only one that can be undefined."""
     along = np.repeat(time, 2)[1:-1]
-    return {
-        "x": np.append(along, along[::-1]),
-        "y": np.append(np.repeat(high[:-1], 2), np.repeat(low[:-1], 2)[::-1]),
-        "name": "95% band",
-        "mode": "none",
-        "fill": "toself",
-        "fillcolor": colour,
-        "hoverinfo": "skip",
-    }
+    edges = np.append(np.repeat(high[:-1], 2), np.repeat(low[:-1], 2)[::-1])
+    return area(np.append(along, along[::-1]), edges, "95% band", colour)
 
 
 def _numbers_at_risk(part: SurvivalComparison, times: np.ndarray, cell: _Cell) -> dict[str, Any]:
@@ -210,14 +204,6 @@ def _axes(cell: _Cell, labels: list[str], times: np.ndarray, end: float, column:
             "tickformat": ".0%",
             "title": {"text": "" if cell.across[0] else "Event-free"},
         },
-        cell.risk_y: {
-            **fixed,
-            "domain": cell.risk,
-            "range": [len(labels) - 0.5, -0.5],
-            "tickvals": list(range(len(labels))),
-            "ticktext": labels,
-            "showgrid": False,
-            "showline": False,
-        },
+        cell.risk_y: {**fixed, "domain": cell.risk, **row_axis(labels), **BARE},
     }
     return {f"{name[0]}axis{name[1:]}": axis for name, axis in axes.items()}

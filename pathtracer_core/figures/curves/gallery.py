@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from pathtracer_core.figures.curves.curve import visible_part
 from pathtracer_core.figures.curves.loops import SHAPE_COLOURS
 from pathtracer_core.figures.labels import told_apart
+from pathtracer_core.figures.points import coordinate_trace
 from pathtracer_core.figures.theme import INK, MUTED, format_p, group_colours, group_labels, new_figure, wrapped
 from pathtracer_core.methods.base import Trace
 
@@ -78,8 +79,7 @@ def _tile(trace: Trace, corner: np.ndarray, samples: np.ndarray) -> list[np.ndar
 
 
 def _flat(points: np.ndarray, mode: str = "markers", **look: Any) -> dict[str, Any]:
-    x, y = np.ascontiguousarray(points.T, np.float32)
-    return {"type": "scatter", "x": x, "y": y, "mode": mode, "hoverinfo": "skip", **look}
+    return {**coordinate_trace(points), "mode": mode, "hoverinfo": "skip", **look}
 
 
 def _tiles(table: pd.DataFrame, corners: np.ndarray) -> dict[str, Any]:

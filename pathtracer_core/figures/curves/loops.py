@@ -8,8 +8,9 @@ import plotly.graph_objects as go
 
 from pathtracer_core.downstream.loops.arms import ARMS
 from pathtracer_core.downstream.loops.scores import LEAD_PTS, LOW_CORRELATIONS, PDS, PTS
+from pathtracer_core.figures.parts import rule
 from pathtracer_core.figures.points import coordinate_trace, point_traces, selectable
-from pathtracer_core.figures.theme import INK, MUTED, NO_VALUE, PALETTE, new_figure, wrapped
+from pathtracer_core.figures.theme import INK, NO_VALUE, PALETTE, new_figure, wrapped
 from pathtracer_core.methods.pathtracer.shapes import LOOP_INDEX, TWO_SIDED_R
 
 SHAPE_COLOURS = {"loop": PALETTE[5], "fold": PALETTE[2], "two-sided": PALETTE[0], "open": "#8995a3"}
@@ -18,7 +19,6 @@ ARM_COLOURS = dict(zip(ARMS, PALETTE, strict=False))
 
 _R_TITLE = {"text": "r between PDS and the lead curve's PTS"}
 _BIN_EDGES = np.arange(-20, 21) / 20
-_DASHED = {"type": "line", "line": {"color": MUTED, "width": 1, "dash": "dot"}}
 
 
 def correlation_histogram(table: pd.DataFrame) -> go.Figure:
@@ -51,7 +51,7 @@ def correlation_histogram(table: pd.DataFrame) -> go.Figure:
         showlegend=False,
         xaxis={"title": _R_TITLE, "range": _r_range(r), "showgrid": False},
         yaxis={"title": {"text": "Pathways"}},
-        shapes=[{**_DASHED, "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": y} for x, y in marks],
+        shapes=[rule("x", x) | {"y1": y} for x, y in marks],
         annotations=[{**label, "x": x, "y": y, "text": f"<b>{(r < x).sum():,}</b> under {x}"} for x, y in marks],
     )
 
@@ -62,10 +62,7 @@ def loop_map(table: pd.DataFrame) -> go.Figure:
         [_shape_points(table[table["shape"] == shape], shape, len(table)) for shape in reversed(SHAPE_COLOURS)],
         xaxis={"title": _R_TITLE, "range": _r_range(table["r_pts_pds"])},
         yaxis={"title": {"text": "Loop index"}},
-        shapes=[
-            {**_DASHED, "xref": "paper", "x0": 0, "x1": 1, "y0": LOOP_INDEX, "y1": LOOP_INDEX},
-            {**_DASHED, "x0": TWO_SIDED_R, "x1": TWO_SIDED_R, "y0": 0, "y1": LOOP_INDEX},
-        ],
+        shapes=[rule("y", LOOP_INDEX), rule("x", TWO_SIDED_R) | {"yref": "y", "y1": LOOP_INDEX}],
         showlegend=True,
         legend={"traceorder": "reversed"},
     )

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 from pathtracer_core.downstream.loops.trends import FALLING, GRID, NO_TREND, RISING, Trends
 from pathtracer_core.figures.labels import told_apart
+from pathtracer_core.figures.parts import BARE, LEGEND_ABOVE
 from pathtracer_core.figures.points import selectable
 from pathtracer_core.figures.theme import (
     DIVERGING,
@@ -57,7 +58,7 @@ def trend_heatmap(trends: Trends, groups: pd.Series, axis_title: str) -> go.Figu
         },
         "hoverinfo": "skip",
     }
-    rows = {"fixedrange": True, "showgrid": False, "showline": False, "tickfont": {"size": 10}}
+    rows = {**BARE, "tickfont": {"size": 10}}
     column = {
         "xref": "paper",
         "yref": "paper",
@@ -112,7 +113,7 @@ def gene_lines(trends: Trends, genes: Sequence[str], axis_title: str, selected: 
         [*dots, *lines],
         xaxis={**_place_axis(axis_title), "range": [-0.02, 1.02]},
         yaxis={"title": {"text": "SDs from the gene's mean"}, "zeroline": True, "fixedrange": True},
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}, "tracegroupgap": 0},
+        legend={**LEGEND_ABOVE, "tracegroupgap": 0},
         showlegend=True,
         dragmode="select",
         selectdirection="h",

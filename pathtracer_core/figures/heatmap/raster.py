@@ -26,10 +26,6 @@ class Window:
     rows: range
     columns: range
 
-    @property
-    def cells(self) -> int:
-        return len(self.rows) * len(self.columns)
-
     def thinned(self, most_cells: int) -> "Window":
         """Every second, third, ... row or column, whichever there are more of, until few enough are left."""
         rows, columns = self.rows, self.columns

@@ -9,8 +9,9 @@ import pandas as pd
 
 from pathtracer_core.figures.heatmap.raster import shade_codes, shades
 from pathtracer_core.figures.labels import told_apart
+from pathtracer_core.figures.points import is_continuous
 from pathtracer_core.figures.theme import GREY, NO_VALUE, SEQUENTIAL, cluster_colours, group_colours, group_labels
-from pathtracer_core.inputs.columns import MOST_LEVELS, is_grouping, is_numeric
+from pathtracer_core.inputs.columns import MOST_LEVELS, is_numeric
 
 #: One for each track of numbers.
 _SCALES = (
@@ -42,7 +43,7 @@ def strips_of(clusters: pd.Series, tracks: pd.DataFrame, samples: pd.Index) -> l
     """
     strips, scales = [_groups(clusters, samples, cluster_colours(clusters))], cycle(_SCALES)
     for _, values in tracks.items():
-        if is_numeric(values) and not is_grouping(values):
+        if is_continuous(values):
             strips.append(_numbers(values, samples, shades(next(scales))))
         else:
             taken = {colour for one in strips for colour in one.palette}
