@@ -1,6 +1,5 @@
 """Two runs side by side."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from weakref import ReferenceType, ref
@@ -10,8 +9,8 @@ import pandas as pd
 from dash import html
 
 from callbacks.components.panels import Chart, Click, Table, panel
-from pages.compare import CORRELATION, FIRST, IN_BOTH, MEASURE, SECOND, THRESHOLD, Panel, what_each_adds
-from pages.components.choices import GENE, PATHWAY, default_group, score_label
+from pages.compare import FIRST, IN_BOTH, MEASURE, SECOND, THRESHOLD, Panel, what_each_adds
+from pages.components.choices import CORRELATION, GENE, PATHWAY, default_group, score_label
 from pages.components.controls import Choice
 from pages.components.grid import Column
 from pages.components.models import name_columns
@@ -208,12 +207,9 @@ def rings(view: View) -> Chart:
     return Chart(figures.activity_rings(table, pair.names), pair.named_scores(table), subject=pair.pathway())
 
 
-@panel(Panel.ADDED)
+@panel(Panel.ADDED, quiet=True)
 def added(view: View) -> Any:
-    with suppress(InputError):  # The summary says why.
-        if _Pair(view).overlap.share_references:
-            return what_each_adds(view)
-    return None
+    return what_each_adds(view) if _Pair(view).overlap.share_references else None
 
 
 @panel(Panel.SEPARATION)
@@ -250,7 +246,7 @@ def agreement(view: View) -> Chart:
 @panel(Panel.SCORES)
 def scores(view: View) -> Chart:
     pair = _Pair(view)
-    pathway, units = pair.pathway(), [score_label(run, run.testable_layer) for run in pair.runs]
+    pathway, units = pair.pathway(), [score_label(run) for run in pair.runs]
     values, r = pair.overlap.scores(pathway), pair.agreement().at[pathway, "r"]
     note = facts({"r": _number(r), "Samples": f"{len(values):,}", "Pathway": titles(pair.runs[0])[pathway]})
     figure = figures.paired_scatter(values, pair.colour(), pair.names, units)
@@ -285,7 +281,7 @@ def genes(view: View) -> Table:
         f"In {titles(pair.runs[0])[pair.pathway()]}.",
         *(f"{title} selects no genes, so all of them count." for title in whole),
     ]
-    return Table(table, shown, html.P(" ".join(remarks), className="hint"), _BY_GENE, height=330)
+    return Table(table, shown, " ".join(remarks), _BY_GENE, height=330)
 
 
 @panel(Panel.GENE)
@@ -298,7 +294,7 @@ def gene(view: View) -> Chart:
             f"Both runs hold the same values, so each dot is a gene, placed by its r with each score. Ringed: {chosen}."
         )
         figure = figures.gene_roles(table, pair.names, chosen)
-        return Chart(figure, table, html.P(text, className="hint"), _BY_GENE)
+        return Chart(figure, table, text, _BY_GENE)
     values, row = pair.overlap.gene_values(chosen), table.loc[chosen]
     note = facts({"Gene": chosen, "r": _number(row["r"]), "p": format_p(row["p"]), "Samples": f"{len(values):,}"})
     return Chart(figures.paired_scatter(values, pair.colour(), pair.names, [chosen] * 2), values, note)

@@ -11,7 +11,7 @@ from callbacks.components.panels import Table, panel
 from pages.components.choices import ONLY
 from pages.components.controls import Choice
 from pages.components.grid import Column
-from pages.components.panels import toolbar
+from pages.components.panels import bullets, toolbar
 from pages.components.view import View, go_to, redraw_panels
 from pages.components.waiting import action_button
 from pages.details import REFERENCE, REMOVED, Id, Panel
@@ -104,7 +104,7 @@ def report_upload(upload: dict[str, Any] | None) -> Any:
     if not upload or upload["state"] == "uploading":
         return None
     redraw_panels()
-    said = _listed(upload["said"]) if upload["state"] == "done" else _refused(upload["error"])
+    said = bullets(upload["said"]) if upload["state"] == "done" else _refused(upload["error"])
     return [said, _sheet_form(upload.get("key") or "", View(None))]
 
 
@@ -116,10 +116,10 @@ def change_columns(click: dict[str, str] | None) -> Any:
     try:
         folder = workspace().finished_folder(click["run"])
         if click["action"] == "add":
-            said = _listed(add_table(folder, workspace().uploads.get(key).path, _chosen(_sheets(key), view)))
+            said = bullets(add_table(folder, workspace().uploads.get(key).path, _chosen(_sheets(key), view)))
         else:
             remove_column(folder, name := _chosen(REMOVED, view))
-            said = _listed([f"Removed '{name}'."])
+            said = bullets([f"Removed '{name}'."])
     except InputError as error:
         said = _refused(str(error))
     redraw_panels()
@@ -143,10 +143,6 @@ def _sheet_form(key: str, view: View) -> Any:
     menu = _sheets(key)
     button = action_button("Add this sheet", Id.COLUMNS, "add", key)
     return toolbar(menu.render(view, w=220), button) if len(menu.choices(view)) > 1 else None
-
-
-def _listed(lines: list[str]) -> Any:
-    return html.Ul([html.Li(line) for line in lines], className="findings")
 
 
 def _refused(reason: str) -> Any:

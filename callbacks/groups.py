@@ -1,6 +1,5 @@
 """The pathways that differ between any groups."""
 
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -52,10 +51,6 @@ def shown_contrast(view: View) -> pd.DataFrame:
     return comparison(view).contrast(SHOWN.value(view))
 
 
-def _label(view: View) -> str:
-    return score_label(view.run, view.run.testable_layer)
-
-
 def _opens(view: View) -> Click:
     return Click(PATHWAY.key, view.onward("pathway", list=Panel.TABLE), colour_by(GROUP.value(view)))
 
@@ -75,13 +70,12 @@ def slopes(view: View) -> Any:
     return slope_menu(view)
 
 
-@panel(Panel.SUMMARY)
+@panel(Panel.SUMMARY, quiet=True)
 def summary(view: View) -> Any:
-    with suppress(InputError):  # The figures below give the reason.
-        result = comparison(view)
-        design = result.design
-        line = f"Patients: {design.summary}." + f" {result.caution}." * bool(result.caution)
-        return folded_summary(view, line, design.model.rows, design.findings)
+    result = comparison(view)
+    design = result.design
+    line = f"Patients: {design.summary}." + f" {result.caution}." * bool(result.caution)
+    return folded_summary(view, line, design.model.rows, design.findings)
 
 
 @panel(Panel.TABLE)
@@ -94,7 +88,7 @@ def contrast_table(view: View) -> Table:
             "stands_out", "Stands out", "mark", f"Both FDRs are below {LEVEL}, and so is that of any difference", 62
         ),
         Column("direction", "Genes go", "direction", "Which way most of the genes' shift goes", 76),
-        Column("effect", "Effect", help=f"The difference in {_label(view)}, adjusted for any covariates", width=66),
+        Column("effect", "Effect", help=f"The difference in {score_label(run)}, adjusted for any covariates", width=66),
         Column("t", "t", help="The effect in standard errors", width=66),
         Column("fdr", "FDR", "p", f"That the score differs ({test or 'no valid test'})", 72),
         Column("fdr_specific", "Specific FDR", "p", "That its genes move more than the other genes do (camera)", 72),
@@ -113,13 +107,12 @@ def _boxed(view: View) -> str:
     return BOXED.value(view) if BOXED.value(view) in view.run.pathways.index else shown_contrast(view).index[0]
 
 
-@panel(Panel.BOXED)
+@panel(Panel.BOXED, quiet=True)
 def boxed_pathway(view: View) -> Any:
-    with suppress(InputError):  # The figure gives the reason.
-        name = _boxed(view)
-        return dcc.Link(
-            html.B(titles(view.run)[name]), view.href("pathway", **{PATHWAY.key: name}, **colour_by(GROUP.value(view)))
-        )
+    name = _boxed(view)
+    return dcc.Link(
+        html.B(titles(view.run)[name]), view.href("pathway", **{PATHWAY.key: name}, **colour_by(GROUP.value(view)))
+    )
 
 
 @panel(Panel.BOXES)
@@ -152,9 +145,8 @@ def volcano_plot(view: View) -> Chart:
     tests = shown_contrast(view)
     if tests["p"].isna().all():
         raise InputError("There is no valid p to plot.")
-    figure = contrast_volcano(tests, titles(view.run), f"Difference in {_label(view)}")
-    note = html.P(contrast_title(view), className="hint")
-    return Chart(figure, tests, note, _opens(view), subject=contrast_title(view))
+    figure = contrast_volcano(tests, titles(view.run), f"Difference in {score_label(view.run)}")
+    return Chart(figure, tests, contrast_title(view), _opens(view), subject=contrast_title(view))
 
 
 @panel(Panel.CONTRASTS)

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 import pandas as pd
-from dash import html
 
 from callbacks.components.panels import Chart, Click, Table, panel
 from callbacks.components.saving import SAVED
@@ -39,9 +38,8 @@ def heatmap(view: View) -> Chart:
     # The browser zooms by itself when it has every cell.
     zoom = _zoom(view.unwatched() if goes_whole(arranged) else view, whole(arranged))
     notes = [describe_clusters(view), *_tree_notes(view), *_thinning(drawn_window(arranged, zoom))]
-    note = html.P(" ".join(notes), className="hint")
     click, values = Click(PATHWAY.key, view.href("pathway")), arranged.label + ", row z-scores" * arranged.standardised
-    return Chart(heatmap_figure(arranged, zoom), arranged.table, note, click, subject=values)
+    return Chart(heatmap_figure(arranged, zoom), arranged.table, " ".join(notes), click, subject=values)
 
 
 def _zoom(view: View, everything: Window) -> Window:
@@ -90,8 +88,7 @@ def tests(view: View) -> Table:
 @panel(Panel.MEMBERS)
 def members(view: View) -> Table:
     arranged = _arranged(view)
-    table = arranged.clusters.loc[arranged.samples].rename_axis("sample").to_frame()
-    return Table(table)
+    return Table(arranged.clusters.loc[arranged.samples].rename_axis("sample").to_frame())
 
 
 @panel(Panel.PATHWAY_CLUSTERS)
@@ -110,7 +107,7 @@ def cluster_directions(view: View) -> Table:
         raise InputError("Choose more clusters, to have one to compare.")
     shown = [Column("pathway", "Pathway", "name"), *(Column(name, name, "direction", width=110) for name in table)]
     baselines = ", ".join(sorted(set(clusters.dropna()) - set(table)))
-    note = html.P(f"Mostly references, and so not listed: {baselines}.", className="hint") if baselines else None
+    note = f"Mostly references, and so not listed: {baselines}." if baselines else None
     return Table(table, shown, note, Click(PATHWAY.key, view.href("pathway")), 300)
 
 

@@ -1,6 +1,5 @@
 """Any result over all pathways, as a few themes."""
 
-from contextlib import suppress
 from typing import Any
 
 from dash import html
@@ -106,10 +105,9 @@ def model_menus(view: View) -> list[Any]:
     return model_controls(view) if RESULT.value(view) == GROUPS else []
 
 
-@panel(Panel.EXTENT)
+@panel(Panel.EXTENT, quiet=True)
 def extent(view: View) -> Any:
-    with suppress(InputError):  # The figure gives the reason.
-        return _ALL.render(view) if _chosen(view)[0].table["hit"].any() else None
+    return _ALL.render(view) if _chosen(view)[0].table["hit"].any() else None
 
 
 @panel(Panel.MAP)

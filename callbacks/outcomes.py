@@ -1,6 +1,5 @@
 """All pathways against any outcome, with covariates and an interaction."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -99,13 +98,12 @@ def effect_menu(view: View) -> Any:
     return [slope_control(view), EFFECT.render(view, w=110) if INTERACTION.value(view) else None]
 
 
-@panel(Panel.SUMMARY)
+@panel(Panel.SUMMARY, quiet=True)
 def summary(view: View) -> Any:
-    with suppress(InputError):  # The figures below give the reason.
-        asked = asked_for(view)
-        design = design_of(view.run, asked)
-        caution, way_out = _caution(view, design), own_test_link(view, design)
-        return [model_summary(view, asked), html.P([caution, " ", way_out], className="caution") if caution else None]
+    asked = asked_for(view)
+    design = design_of(view.run, asked)
+    caution, way_out = _caution(view, design), own_test_link(view, design)
+    return [model_summary(view, asked), html.P([caution, " ", way_out], className="caution") if caution else None]
 
 
 def _caution(view: View, design: Design) -> str:
@@ -131,7 +129,7 @@ def bars(view: View) -> Chart:
     directions = None if view.run.method.signed else ranking.table["direction"]
     figure = ranked_bars(ranking.tests, ranking.effect, _MOST_BARS, directions)
     arrows = "" if directions is None else f" Arrows: how the genes go {_GENES_GO[ranking.design.kind]}."
-    note = html.P(f"Red: {ranking.positive}. Blue: the reverse.{arrows} p: {ranking.test}.", className="hint")
+    note = f"Red: {ranking.positive}. Blue: the reverse.{arrows} p: {ranking.test}."
     return Chart(
         figure, ranking.table.loc[ranking.tests.index[:_MOST_BARS]], note, _opens(view), subject=_subject(view)
     )
@@ -144,8 +142,7 @@ def volcano_plot(view: View) -> Chart:
     small, hits = (tests[["p", "fdr"]] < LEVEL).sum()
     counts = f"{small:,} of {len(tests):,} have p < {LEVEL}; {hits:,} after adjustment."
     counts += f" {failed:,} without a result: see the table." * bool(failed)
-    note = html.P(counts, className="hint")
-    return Chart(volcano(tests, ranking.effect), ranking.table, note, _opens(view), subject=_subject(view))
+    return Chart(volcano(tests, ranking.effect), ranking.table, counts, _opens(view), subject=_subject(view))
 
 
 @panel(Panel.TABLE)

@@ -3,11 +3,11 @@
 from typing import Any
 
 import pandas as pd
-from dash import html
 
 from callbacks.components.panels import Click, Table, panel, saved_table
 from callbacks.components.themes import collapsible
 from pages.components.choices import PATHWAY, orders_by_auc, score_label
+from pages.components.panels import bullets
 from pages.components.view import View
 from pages.pathways import (
     CATEGORY,
@@ -47,7 +47,7 @@ def pathway_table(view: View) -> Table:
         note += f"; {table['stands_out'].sum():,} stand out: the score differs, and the genes move more than others do."
     click = Click(PATHWAY.key, view.onward("pathway", list=Panel.TABLE))
     shown = [*COLUMNS, DESCRIPTION if lineages(run) is None else CATEGORY]
-    return collapsible(view, Table(table, shown, html.P(note, className="hint"), click, "max(300px, 100vh - 290px)"))
+    return collapsible(view, Table(table, shown, note, click, "max(300px, 100vh - 290px)"))
 
 
 @panel(Panel.SCORES)
@@ -58,9 +58,7 @@ def scores(view: View) -> Table:
 
 @panel(Panel.FINDINGS)
 def findings(view: View) -> Any:
-    return html.Ul(
-        [html.Li(str(finding)) for finding in view.run.findings] or html.Li("Nothing."), className="findings"
-    )
+    return bullets(view.run.findings or ["Nothing."])
 
 
 @panel(Panel.FINDINGS_LIST)

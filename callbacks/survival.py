@@ -77,10 +77,9 @@ def grouping_control(view: View) -> Any:
     return {SCORE: SPLIT.render(view, w=130), CLUSTERS: K.render(view, w=96)}.get(BY.value(view))
 
 
-@panel(Panel.REFERENCE)
+@panel(Panel.REFERENCE, quiet=True)
 def reference_menu(view: View) -> Any:
-    with suppress(InputError):  # The figure says why there are no clusters.
-        return None if BY.value(view) == SCORE else _AGAINST.render(view, w=100 if BY.value(view) == CLUSTERS else 140)
+    return None if BY.value(view) == SCORE else _AGAINST.render(view, w=100 if BY.value(view) == CLUSTERS else 140)
 
 
 def _comparison(view: View) -> SurvivalView:
@@ -116,7 +115,7 @@ def curves(view: View) -> Chart:
     if BY.value(view) != CLUSTERS:
         return chart
     link = dcc.Link("See or change them in the heatmap.", view.href("heatmap", **cluster_query(view)))
-    return replace(chart, note=html.P([chart.note.children, " ", link], className="hint"))
+    return replace(chart, note=html.P([chart.note, " ", link], className="hint"))
 
 
 @panel(Panel.GROUPS)

@@ -10,13 +10,13 @@ from urllib.parse import urlencode
 import pandas as pd
 from dash import html
 
+from pages.components.choices import CORRELATION
 from pages.components.controls import Choice, Number, Switch
 from pages.components.panels import columns, figure_card, slot, table_card, toolbar
 from pages.components.view import View
 from pages.registry import Page
 from pathtracer_core.downstream.overlap import shared_samples
 from pathtracer_core.errors import InputError
-from pathtracer_core.stats.comparison import CORRELATIONS
 from pathtracer_core.workspace.current import workspace
 from pathtracer_core.workspace.workspace import RunEntry
 
@@ -98,7 +98,6 @@ FIRST: Choice = Choice("first", "First run", _run_names, _first)
 SECOND: Choice = Choice("second", "Second run", _run_names, _second)
 MEASURE = Choice("measure", "Judged by", {"p": "p", "fdr": "FDR"})
 THRESHOLD = Number("under", "Under", 0, 1, 0.01, 0.05)
-CORRELATION = Choice("correlation", "Correlation", {name: name.capitalize() for name in CORRELATIONS})
 IN_BOTH = Switch("both", "Only those significant in both")
 
 

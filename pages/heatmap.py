@@ -7,7 +7,7 @@ from dash import html
 
 from pages.components import clusters
 from pages.components.controls import Choice, MultiChoice, Number, Text, set_button
-from pages.components.panels import card, columns, figure_card, slot, table_card, toolbar
+from pages.components.panels import aria, card, columns, figure_card, slot, table_card, toolbar
 from pages.components.saving import save_form
 from pages.components.view import View
 from pages.pathways import LEAST_AUC, MOST_FDR, SEARCH
@@ -37,12 +37,10 @@ def _trackable(run: Run) -> list[str]:
     return [name for name, values in run.phenotype.items() if can_be_track(values)]
 
 
-def _track_options(view: View) -> list[str]:
-    return _trackable(view.run)
-
-
-TRACKS = MultiChoice("tracks", "Tracks", _track_options, lambda view: defaults.heatmap_tracks(view.run))
-ORDER = Choice("order", "Order samples by", _track_options, blank="Clustering")
+TRACKS = MultiChoice(
+    "tracks", "Tracks", lambda view: _trackable(view.run), lambda view: defaults.heatmap_tracks(view.run)
+)
+ORDER = Choice("order", "Order samples by", lambda view: _trackable(view.run), blank="Clustering")
 ROW_K = Number("rows", "Pathway clusters", 1, 12, default=lambda view: defaults.pathway_clusters(view.run))
 #: The first column in view, the one past the last, and the same for rows, joined by dots.
 ZOOM = Text("zoom", "Zoom")
@@ -62,7 +60,7 @@ def _settings(view: View) -> Any:
         ROW_K.render(view, w=None),
         slot(Panel.MENUS, view),
     ]
-    return html.Section(toolbar(*controls), className="card heatmap-settings", **{"aria-label": "Settings"})  # type: ignore[arg-type]
+    return html.Section(toolbar(*controls), className="card heatmap-settings", **aria(label="Settings"))
 
 
 def _saving(view: View) -> Any:

@@ -1,19 +1,17 @@
 """What surrounds every page: the theme, the top bar, and a run's tabs."""
 
 import secrets
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dash_mantine_components as dmc
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from pages.components.panels import download_button
+from pages.components.panels import aria, download_button
 from pages.components.view import GO_TO, View, address
 from pages.registry import QUESTIONS, Page, all_pages, tab_groups
 from pathtracer_core.figures.theme import FONT
-
-if TYPE_CHECKING:
-    from pathtracer_core.workspace.workspace import RunEntry
+from pathtracer_core.workspace.workspace import RunEntry
 
 ADDRESS, CONTENT, TITLE = "address", "content", "title"
 #: The panel that is a run's HTML report.
@@ -37,11 +35,11 @@ def layout() -> Component:
     return dmc.MantineProvider([*stores, html.Div(first, id=CONTENT)], theme=_THEME, forceColorScheme="light")
 
 
-def frame(content: Any, current: Page | None, view: View, entry: "RunEntry | None" = None) -> list[Component]:
+def frame(content: Any, current: Page | None, view: View, entry: RunEntry | None = None) -> list[Component]:
     """A page's content under the bars."""
     brand = html.A([html.Span(className="logo"), "PathTracer"], href=address("/"), className="brand route")
     links = [_link(page, address(f"/{page.slug}"), current) for page in all_pages() if not page.of_run]
-    bars: list[Component] = [html.Header([brand, html.Nav(links, **{"aria-label": "Main"})], className="top-bar")]  # type: ignore[arg-type]
+    bars: list[Component] = [html.Header([brand, html.Nav(links, **aria(label="Main"))], className="top-bar")]
     if entry is not None:
         bars.append(_run_bar(entry, current, view))
     # A new ID makes the browser build the page afresh, so that no store or plot carries over from the last one.
@@ -49,13 +47,13 @@ def frame(content: Any, current: Page | None, view: View, entry: "RunEntry | Non
     return [*bars, html.Main(content, className="page", **marks)]
 
 
-def _run_bar(entry: "RunEntry", current: Page | None, view: View) -> Component:
+def _run_bar(entry: RunEntry, current: Page | None, view: View) -> Component:
     name = [
         html.H1(entry.name, title=entry.name),
         dmc.Badge("Simulated data", color="orange", variant="light", size="sm") if entry.simulated else None,
     ]
     tabs = [_tab_group(pages, current, view) for pages in tab_groups()]
-    nav = html.Nav(tabs, className="tabs", **{"aria-label": "This run"})  # type: ignore[arg-type]
+    nav = html.Nav(tabs, className="tabs", **aria(label="This run"))
     done = html.Div([nav, download_button(REPORT, "html", "Report")], className="run-links")
     return html.Div(
         [html.Div(name, className="run-name"), done if entry.state == "done" else None], className="run-bar"
@@ -74,10 +72,9 @@ def _tab_group(pages: list[Page], current: Page | None, view: View) -> Component
         html.Li([link, html.Span(QUESTIONS[question][page.slug], className="hint")])
         for page, link in zip(pages, links, strict=True)
     ]
-    closed: dict[str, Any] = {"aria-expanded": "false"}
-    return html.Div([html.Button(question, **closed), html.Ul(items)], className="question", **named)
+    return html.Div([html.Button(question, **aria(expanded="false")), html.Ul(items)], className="question", **named)
 
 
 def _link(page: Page, href: str, current: Page | None) -> Component:
-    marks: dict[str, Any] = {"aria-current": "page"} if page == current else {}
+    marks = aria(current="page") if page == current else {}
     return html.A(page.title, href=href, className="route", **marks)

@@ -1,7 +1,6 @@
 """The tables of what sets two groups of samples apart: two arms, or a selection and the rest."""
 
 import pandas as pd
-from dash import html
 
 from callbacks.components.panels import Table
 from pages.components.grid import Column
@@ -24,7 +23,7 @@ def phenotype_table(tests: pd.DataFrame, labels: tuple[str, str], subject: str =
     notes = tests["note"][tests["note"] != ""]
     untested = " ".join(f"{', '.join(names)}: {reason}." for reason, names in notes.groupby(notes).groups.items())
     shown = [Column("column", "Column", "name", width=90), *difference_columns(labels, "columns")]
-    return Table(tests, shown, html.P(untested, className="hint"), height=272, subject=subject)
+    return Table(tests, shown, untested, height=272, subject=subject)
 
 
 def gene_table(genes: pd.DataFrame, labels: tuple[str, str], subject: str = "") -> Table:
@@ -34,7 +33,7 @@ def gene_table(genes: pd.DataFrame, labels: tuple[str, str], subject: str = "") 
         Column("in_sds", "Difference in SDs", help="In SDs of the gene over all samples", width=90),
     ]
     cut = f"The first {_MOST_GENES} of {len(genes):,} genes; the download has all." * (len(genes) > _MOST_GENES)
-    return Table(genes, shown, html.P(cut, className="hint"), height=272, most_rows=_MOST_GENES, subject=subject)
+    return Table(genes, shown, cut, height=272, most_rows=_MOST_GENES, subject=subject)
 
 
 def _pair(labels: tuple[str, str], meaning: str) -> list[Column]:

@@ -1,11 +1,9 @@
 """What the Kaplan-Meier figures of the Survival and Pathway pages share."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import pandas as pd
-from dash import html
 
 from callbacks.components.panels import Chart, panel
 from pages.components.choices import PATHWAY
@@ -15,7 +13,6 @@ from pages.components.view import View
 from pathtracer_core.downstream.groups.directions import baseline
 from pathtracer_core.downstream.screens import ModelSpec, design_of, titles
 from pathtracer_core.downstream.survival import SurvivalView, by_pathway, split_directions
-from pathtracer_core.errors import InputError
 from pathtracer_core.figures.survival import curve_table, survival_figure
 from pathtracer_core.figures.theme import p_phrase
 from pathtracer_core.runs.caching import per_run
@@ -27,10 +24,9 @@ def coding(view: View) -> list[Any]:
     return coding_controls(view, ENDPOINT)
 
 
-@panel(Shared.SUMMARY)
+@panel(Shared.SUMMARY, quiet=True)
 def summary(view: View) -> Any:
-    with suppress(InputError):  # The figures below give the reason.
-        return model_summary(view, survival_spec(view))
+    return model_summary(view, survival_spec(view))
 
 
 def factor(view: View) -> pd.Series | None:
@@ -76,7 +72,7 @@ def curves_chart(
         ]
     if result.stratified is not None and pd.notna(result.stratified.p):
         remarks = [f"Stratified by {result.factor}, log-rank {p_phrase(result.stratified.p)}.", *remarks]
-    return Chart(figure, lambda: result.stacked(curve_table), html.P(" ".join(filter(None, remarks)), className="hint"))
+    return Chart(figure, lambda: result.stacked(curve_table), " ".join(filter(None, remarks)))
 
 
 def cuts_remark(result: SurvivalView, label: str) -> str:

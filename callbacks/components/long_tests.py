@@ -1,6 +1,5 @@
 """Permutation tests that are too long for a request: starting, following and cancelling them."""
 
-from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -47,18 +46,15 @@ def finished_screen(view: View, layer: str = "") -> pd.DataFrame:
     return table
 
 
-@panel(Panel.QUEUE)
+@panel(Panel.QUEUE, quiet=True)
 def queued_test(view: View) -> Any:
-    with suppress(InputError):  # The figures below give the reason.
-        if (task := _long_test(view)) is None:
-            return None
-        status = workspace().tests.status(task)
-        if status is None or status.state != "done":
-            content = _offer(status, task.settings.permutations, f"{view.run_id}?{view.query}")
-            return html.Div(
-                [*content, html.P(id=_REFUSAL, className="refusal", role="alert")], className="card queued-test"
-            )
-    return None
+    if (task := _long_test(view)) is None:
+        return None
+    status = workspace().tests.status(task)
+    if status is not None and status.state == "done":
+        return None
+    content = _offer(status, task.settings.permutations, f"{view.run_id}?{view.query}")
+    return html.Div([*content, html.P(id=_REFUSAL, className="refusal", role="alert")], className="card queued-test")
 
 
 def _offer(status: Status | None, shuffles: int, target: str) -> list[Any]:

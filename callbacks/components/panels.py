@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -41,7 +43,7 @@ class Chart:
     figure: go.Figure
     #: The numbers behind the figure, or a function that makes them when they are downloaded.
     data: pd.DataFrame | Callable[[], pd.DataFrame]
-    #: Components shown under the figure.
+    #: Text or components, shown under the figure.
     note: Any = None
     click: Click | None = None
     #: The key of the address that takes a box or lasso `Selection` of points, whose customdata are their positions.
@@ -72,15 +74,24 @@ class Pending:
     meanwhile: Any = None
 
 
-def panel(name: str) -> Callable[[Draw], Draw]:
-    """Declare what fills the panel of that name. An InputError it raises is shown in the panel's place."""
+def panel(name: str, *, quiet: bool = False) -> Callable[[Draw], Draw]:
+    """Declare what fills the panel of that name. An InputError it raises is shown in the panel's place.
+
+    A `quiet` panel is left empty instead, as others on its page give the reason.
+    """
 
     def declare(draw: Draw) -> Draw:
-        if PANELS.setdefault(name, draw) is not draw:
+        if name in PANELS:
             raise ValueError(f"Two panels are named '{name}'.")
+        PANELS[name] = partial(_quietly, draw) if quiet else draw
         return draw
 
     return declare
+
+
+def _quietly(draw: Callable[[View], Any], view: View) -> Any:
+    with suppress(InputError):
+        return draw(view)
 
 
 @callback(
@@ -120,6 +131,10 @@ def saved_table(name: str, content: Chart | Table, view: View) -> pd.DataFrame:
     return sorted_as_shown(content.data, sort_of(name, view)).rename(columns=scores)
 
 
+def note_of(content: Chart | Table) -> Any:
+    return html.P(content.note, className="hint") if isinstance(content.note, str) else content.note
+
+
 def _saved(name: str, chart: Chart, view: View) -> dict[str, str]:
     """What the browser needs to save a figure, and to tell which pathway is in view."""
     title = "<br>".join(filter(None, (wrapped(words, 50, 4) for words in (chart.subject, subset_words(view)))))
@@ -144,7 +159,7 @@ def _shown(name: str, content: Any, view: View) -> tuple[dict[str, Any], Any]:
             "config": SELECTING_CONFIG if content.select else CONFIG,
             "saved": _saved(name, content, view),
             **acts,
-        }, content.note
+        }, note_of(content)
     return {}, [
         grid(
             content.data.iloc[: content.most_rows],
@@ -154,7 +169,7 @@ def _shown(name: str, content: Any, view: View) -> tuple[dict[str, Any], Any]:
             sort_key=f"sort-{name}",
             sort=sort_of(name, view),
         ),
-        content.note,
+        note_of(content),
     ]
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from dash import html
 
-from callbacks.components.panels import Table
+from callbacks.components.panels import Table, note_of
 from pages.components.controls import set_button
 from pages.components.grid import Column
 from pages.components.themes import BY_THEME, OPENED
@@ -25,7 +25,7 @@ def collapsed(view: View, table: Table) -> Table:
     if opened not in rows.index:
         themes, (name, *others) = one_per_theme(rows), table.columns
         count = html.P(f"{len(themes):,} themes: click a count to list one.", className="hint")
-        note = html.Div([count, table.note], className="notes")
+        note = html.Div([count, note_of(table)], className="notes")
         return replace(table, data=themes, columns=[name, _COUNT, *others], note=note)
     members = rows[rows["theme"] == rows.at[opened, "theme"]]
     genes = common_genes(view.run, members.index)

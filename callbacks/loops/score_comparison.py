@@ -6,11 +6,11 @@ import pandas as pd
 from dash import html
 
 from callbacks.components.panels import Chart, Table, panel
-from pages.components.choices import ONLY
+from pages.components.choices import CORRELATION, ONLY
 from pages.components.grid import Column
-from pages.components.models import ENDPOINT, coding_controls, missing_survival, model_summary, question
+from pages.components.models import missing_survival, model_summary, survival_spec
 from pages.components.view import View
-from pages.loops.score_comparison import BUILT_IN, COLUMN, CORRELATION, SIGNATURE, TRAIT, TYPED, Panel
+from pages.loops.score_comparison import BUILT_IN, COLUMN, SIGNATURE, TRAIT, TYPED, Panel
 from pathtracer_core.downstream.loops.scores import (
     LEAD_PTS,
     PDS,
@@ -36,7 +36,7 @@ def genes_box(view: View) -> Any:
 @panel(Panel.BOXES)
 def boxes(view: View) -> Chart:
     table, name, caption = _correlations(view)
-    return Chart(correlation_boxes(table, name), table, html.P(caption, className="hint"))
+    return Chart(correlation_boxes(table, name), table, caption)
 
 
 @panel(Panel.SUMMARY)
@@ -84,16 +84,11 @@ def _signature(run: Run, trait: str, typed: str) -> tuple[pd.Series, str]:
     return score.rename(BUILT_IN if trait == BUILT_IN else "the signature"), remark
 
 
-@panel(Panel.CODING)
-def coding(view: View) -> list[Any]:
-    return coding_controls(view, ENDPOINT)
-
-
 @panel(Panel.SHARE_LINES)
 def lines(view: View) -> Any:
     if missing := missing_survival(view):
         return missing.children
-    asked = question(view, ENDPOINT)
+    asked = survival_spec(view)
     p_values = cox_p_values(view.run, asked)
     return Chart(
         share_lines(cox_shares(p_values)), p_values, html.Div(model_summary(view, asked), className="cox-note")
@@ -109,4 +104,4 @@ def shares(view: View) -> Table:
         *(Column(score, score, width=90) for score in (PDS, LEAD_PTS, PTS)),
         Column("ratio", "Ratio on one curve", help="The lead curve's PTS against its PDS, as in the paper", width=100),
     ]
-    return Table(cox_shares(cox_p_values(view.run, question(view, ENDPOINT))), shown)
+    return Table(cox_shares(cox_p_values(view.run, survival_spec(view))), shown)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from dash import html
 
 from callbacks.components.panels import Chart, Click, panel
 from callbacks.pathway.page import BY_GENE
@@ -32,7 +31,7 @@ def loadings(view: View) -> Chart:
     figure.update_xaxes(range=[-0.5 - spare, min(len(selected), _MOST_BARS) - 0.5 + spare])
     count = f"{len(selected):,} of {len(weights):,} genes are selected."
     count += f" The {_MOST_BARS} largest are drawn; the download has all." * (len(selected) > _MOST_BARS)
-    return Chart(figure, selected.to_frame(), html.P(count, className="hint"), BY_GENE, subject=PATHWAY.value(view))
+    return Chart(figure, selected.to_frame(), count, BY_GENE, subject=PATHWAY.value(view))
 
 
 @panel(Panel.GENE_MAP)
@@ -42,8 +41,9 @@ def genes_by_sample(view: View) -> Chart:
     scaled = pd.DataFrame(run.block(pathway), run.genes(pathway), run.samples).loc[order]
     every = max(-(-len(scaled) // _MOST_GENES), -(-scaled.size // _MOST_CELLS))
     text = f"One in {every} of the {len(scaled):,} genes is drawn; the download has all."
-    note = html.P(text, className="hint") if every > 1 else None
-    return Chart(gene_map(scaled.iloc[::every], *_scores_and_colour(view)), scaled, note, subject=pathway)
+    return Chart(
+        gene_map(scaled.iloc[::every], *_scores_and_colour(view)), scaled, text if every > 1 else None, subject=pathway
+    )
 
 
 def _scores_and_colour(view: View) -> tuple[pd.Series, pd.Series]:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from dash import html
-
 from callbacks.components.kaplan_meier import curves_chart, cuts_remark, factor, score_chart
 from callbacks.components.panels import Chart, Click, Table, panel
 from pages.components.choices import PATHWAY
@@ -57,7 +55,7 @@ def gene_models(view: View) -> Table:
         *reason_column(table),
     ]
     note = f"The FDR is over these {len(table):,} genes. {_selection_remark(view, design)}"
-    return Table(table, shown, html.P(note, className="hint"), Click(CUT_GENE.key), height=380)
+    return Table(table, shown, note, Click(CUT_GENE.key), height=380)
 
 
 @panel(Panel.BY_GENE)

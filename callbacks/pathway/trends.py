@@ -3,7 +3,6 @@
 from typing import Any
 
 import pandas as pd
-from dash import html
 
 from callbacks.components.panels import Chart, Click, panel
 from callbacks.components.selection import selection_note
@@ -34,7 +33,7 @@ def heatmap(view: View) -> Chart:
     trends, groups = trends_of(view), groups_by(view.run, colour_column(view))
     counts = trends.table["trend"].value_counts()
     kinds = [f"{counts[kind]:,} {words}" for kind, words in _KINDS.items() if kind in counts]
-    note = html.P(f"Of {len(trends.table):,} genes: {'; '.join(kinds)}.", className="hint")
+    note = f"Of {len(trends.table):,} genes: {'; '.join(kinds)}."
     figure, click = trend_heatmap(trends, groups, _axis_title(view)), Click(DRAWN_GENES.key, adds=True)
     return Chart(
         figure, lambda: trends.table.join(trends.smooth.add_prefix("at_")), note, click, subject=PATHWAY.value(view)

@@ -1,6 +1,5 @@
 """Attaching a cohort to a run, removing it, and refitting the run on its genes."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
@@ -13,9 +12,10 @@ from callbacks.components.background import job_callback
 from callbacks.components.panels import panel
 from pages.components.choices import group_options
 from pages.components.controls import Choice, MultiChoice, Text
-from pages.components.panels import facts, toolbar
+from pages.components.panels import bullets, facts, toolbar
+from pages.components.summary import folded
 from pages.components.view import View, go_to
-from pages.components.waiting import action_button
+from pages.components.waiting import action_button, data
 from pages.validate.cohorts import FILES, FORM_KEY, LIKE, READING, REQUEST, Id, Panel, upload_store
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
@@ -97,8 +97,7 @@ def _scored(cohort: ValidationCohort) -> dict[str, str]:
 
 
 def _notes(first: object, findings: tuple[Finding, ...], *more: Any) -> Any:
-    listed = html.Ul([html.Li(str(finding)) for finding in findings], className="findings")
-    return html.Details([html.Summary([f"{first}. ", html.U("More")]), listed, *more], className="hint model-summary")
+    return folded(f"{first}.", "More", bullets(findings), *more)
 
 
 @panel(Panel.UNDERSTOOD)
@@ -110,10 +109,9 @@ def understood(view: View) -> Any:
     return [facts(_scored(cohort) | read), _notes(cohort.findings[0], cohort.findings[1:])]
 
 
-@panel(Panel.OUTCOME)
+@panel(Panel.OUTCOME, quiet=True)
 def outcome_controls(view: View) -> Any:
-    with suppress(InputError):  # The panels beside it say why.
-        return (files := _files(view)) and _Form(view, files).controls()
+    return (files := _files(view)) and _Form(view, files).controls()
 
 
 @panel(Panel.FORM)
@@ -127,7 +125,7 @@ def attach_button(view: View) -> Any:
     coding, *others = cohort.design.findings
     name = _NAME.render(view.unwatched(), w=260, placeholder=_default_name(cohort))
     button = action_button("Attach", Id.ACTION, "attach")
-    return [_notes(coding, tuple(others)), html.Div([name, button], className="toolbar", **{"data-form": ""})]  # type: ignore[arg-type]
+    return [_notes(coding, tuple(others)), html.Div([name, button], className="toolbar", **data(form=""))]
 
 
 def _default_name(cohort: ValidationCohort) -> str:

@@ -12,6 +12,7 @@ from pathtracer_core.inputs.columns import grouping_columns, levels
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.ranking import by_auc, ranked
 from pathtracer_core.runs.run import Run
+from pathtracer_core.stats.comparison import CORRELATIONS
 
 _SCORE, _GENE, _COLUMN = "score", "gene", "column:"
 
@@ -65,6 +66,7 @@ LAYER = Choice(
 )
 COLOUR = Choice("colour", "Colour by", lambda view: _colours(view.run), lambda view: f"{_COLUMN}{default_group(view)}")
 GENE = Choice("gene", "Gene", lambda view: view.run.cohort.expression.index, _top_gene)
+CORRELATION = Choice("correlation", "Correlation", {name: name.capitalize() for name in CORRELATIONS})
 #: A filter for `inputs.columns.matching`.
 ONLY = MultiChoice("only", "Use only", lambda view: groups_of(view.run))
 

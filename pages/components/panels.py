@@ -1,6 +1,6 @@
 """The places on a page that a callback fills: figures, tables and free slots."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -44,7 +44,7 @@ def figure_card(
 ) -> Component:
     """A figure with one line on how to read it. A figure that sets its own height overrides `height`."""
     formats = {"png": "", "svg": "", "pdf": "Vector image (PDF)"} if three_d else {}
-    plot = html.Div(className="plot", style={"height": height}, role="img", **{"aria-label": title})  # type: ignore[arg-type]
+    plot = html.Div(className="plot", style={"height": height}, role="img", **aria(label=title))
     content = slot(panel, view, plot, classes="has-plot")
     return card(title, hint, content, controls=controls, action=download_menu(panel, formats | _FIGURE_FORMATS))
 
@@ -95,10 +95,18 @@ def notice(title: str, text: str = "", *actions: Component, kind: str = "empty")
     return html.Div(content, className=f"notice notice-{kind}", role="status")
 
 
-def link_button(label: str, href: str, **props: Any) -> Component:
-    return dcc.Link(label, href=href, className="link-button", **props)
+def link_button(label: str, href: str) -> Component:
+    return dcc.Link(label, href=href, className="link-button")
 
 
 def facts(values: dict[str, Any]) -> Component:
     """A row of labelled numbers."""
     return html.Dl([html.Div([html.Dt(name), html.Dd(value)]) for name, value in values.items()], className="facts")
+
+
+def bullets(lines: Iterable[object]) -> Component:
+    return html.Ul([html.Li(str(line)) for line in lines], className="findings")
+
+
+def aria(**values: str) -> dict[str, Any]:
+    return {f"aria-{name}": value for name, value in values.items()}

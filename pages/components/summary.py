@@ -7,6 +7,7 @@ import numpy as np
 from dash import html
 
 from pages.components.choices import ONLY
+from pages.components.panels import bullets
 from pages.components.view import View
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.columns import matching
@@ -19,5 +20,8 @@ def folded_summary(view: View, line: str, rows: np.ndarray, findings: Iterable[F
     if not reasons:
         return html.P(line, className="hint model-summary")
     more = f"{absent:,} of {len(view.run.samples):,} samples are left out" if absent else "Notes"
-    listed = html.Ul([html.Li(reason) for reason in reasons], className="findings")
-    return html.Details([html.Summary([f"{line} ", html.U(more)]), listed], className="hint model-summary")
+    return folded(line, more, bullets(reasons))
+
+
+def folded(line: str, link: str, *inside: Any) -> Any:
+    return html.Details([html.Summary([f"{line} ", html.U(link)]), *inside], className="hint model-summary")

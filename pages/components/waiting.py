@@ -9,7 +9,7 @@ import dash_mantine_components as dmc
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from pages.components.panels import link_button, toolbar
+from pages.components.panels import aria, link_button, toolbar
 from pages.components.view import address
 from pathtracer_core.workspace.jobs import Status, signature, status_line
 from pathtracer_core.workspace.workspace import RunEntry
@@ -49,8 +49,7 @@ def layout(entry: RunEntry, form: str | None) -> Component:
 
 def progress(status: Status) -> Component:
     """A bar and a line of text, which a `watcher` on the same page keeps up to date."""
-    label: dict[str, Any] = {"aria-label": "Progress"}
-    parts = [html.Progress(value=str(status.fraction), max=1, **label), html.Span(status_line(status))]
+    parts = [html.Progress(value=str(status.fraction), max=1, **aria(label="Progress")), html.Span(status_line(status))]
     return html.Div(parts, className="job-progress", **data(job=status.id))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from dash import html
 
 from pages.components.controls import Choice
-from pages.components.panels import card, link_button, notice
+from pages.components.panels import aria, card, link_button, notice
 from pages.components.view import View, address
 from pages.loops import arms, score_comparison, shapes
 from pages.registry import Page
@@ -20,8 +20,8 @@ _LAYOUTS = {"shapes": shapes.layout, "arms": arms.layout, "scores": score_compar
 
 def _parts(view: View) -> Any:
     def link(key: str, label: str) -> Any:
-        current = {"aria-current": "true"} if key == PART.value(view) else {}
-        return html.A(label, href=view.href("loops", part=key), className="route", **current)  # type: ignore[arg-type]
+        current = aria(current="true") if key == PART.value(view) else {}
+        return html.A(label, href=view.href("loops", part=key), className="route", **current)
 
     return html.Nav([link(key, label) for key, label in PART.choices(view).items()], className="loop-parts")
 

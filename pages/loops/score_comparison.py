@@ -3,20 +3,20 @@
 from enum import StrEnum
 from typing import Any
 
-from pages.components.choices import ONLY
+from pages.components.choices import CORRELATION, ONLY
 from pages.components.controls import Choice, Text
+from pages.components.kaplan_meier import Shared
 from pages.components.models import ENDPOINT
 from pages.components.panels import columns, figure_card, slot, table_card, toolbar
 from pages.components.view import View
 from pathtracer_core.inputs.columns import numeric_columns
-from pathtracer_core.stats.comparison import CORRELATIONS, PROLIFERATION
+from pathtracer_core.stats.comparison import PROLIFERATION
 
 BUILT_IN, TYPED, COLUMN = "proliferation", "genes", "column:"
 
 
 class Panel(StrEnum):
     GENES_BOX = "signature-genes"
-    CODING = "comparison-event-controls"
     BOXES = "trait-correlations"
     SUMMARY = "trait-correlation-summary"
     SHARE_LINES = "cox-shares"
@@ -35,7 +35,6 @@ def _default_trait(view: View) -> str:
 
 TRAIT = Choice("trait", "Correlate with", _traits, _default_trait)
 SIGNATURE = Text("genes", "Genes of the signature")
-CORRELATION = Choice("correlation", "Correlation", {kind: label.split()[0] for kind, label in CORRELATIONS.items()})
 
 
 def layout(view: View) -> list[Any]:
@@ -45,7 +44,7 @@ def layout(view: View) -> list[Any]:
         slot(Panel.GENES_BOX, view),
         CORRELATION.render(view, w=110),
         ENDPOINT.render(view, w=200),
-        slot(Panel.CODING, view),
+        slot(Shared.CODING, view),
     ]
     boxes = "Each box holds the middle half of the pathways. Higher means that the score follows the trait better."
     lines = "The higher a line, the more pathways that score finds linked to survival."
