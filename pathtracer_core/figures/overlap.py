@@ -8,7 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pathtracer_core.figures.labels import told_apart
-from pathtracer_core.figures.points import coordinate_trace, point_traces
+from pathtracer_core.figures.parts import LEGEND_ABOVE, rule
+from pathtracer_core.figures.points import coordinate_trace, named_points, point_traces
 from pathtracer_core.figures.theme import (
     DIVERGING,
     DOWN,
@@ -31,7 +32,6 @@ _CALLS = {
     "opposite": ("Opposite", INK),
     "both": ("Both", UP),
 }
-_LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}}
 _DASHED = {"color": MUTED, "width": 1, "dash": "dash"}
 
 #: A ring has about this many pixels round it. More samples share wedges.
@@ -53,13 +53,12 @@ def significance_scatter(
     traces = []
     for call, (label, colour) in _CALLS.items():
         members = (table["significant_in"] == call).to_numpy()
-        look = {"name": label, "mode": "markers", "marker": {"color": colour, "size": 6, "opacity": 0.8}}
-        pointing = {"customdata": table.index[members], "hovertext": texts[members], "hoverinfo": "text"}
-        traces.append({**coordinate_trace(points[members]), **look, **pointing})
+        dots = named_points(points[members], table.index[members], texts[members], color=colour, size=6, opacity=0.8)
+        traces.append(dots | {"name": label})
     return new_figure(
         [*traces, _ringed(points[table.index == chosen])],
-        shapes=[_upright(line), {**_upright(0), "xref": "paper", "x1": 1, "yref": "y", "y0": line, "y1": line}],
-        legend={**_LEGEND_ABOVE, "traceorder": "reversed", "entrywidth": 0.5, "entrywidthmode": "fraction"},
+        shapes=[rule(axis, line, _DASHED) for axis in "xy"],
+        legend={**LEGEND_ABOVE, "traceorder": "reversed", "entrywidth": 0.5, "entrywidthmode": "fraction"},
         **_axes(names, [f"−log10 {measure}"] * 2),
     )
 
@@ -70,14 +69,13 @@ def separation_scatter(table: pd.DataFrame, names: Sequence[str], chosen: str) -
     traces = []
     for direction, colour in (("up", UP), ("down", DOWN), ("mixed", PALETTE[1])):
         members = (table["direction"] == direction).to_numpy()
-        look = {"name": f"Genes {direction}", "mode": "markers", "marker": {"color": colour, "size": 6, "opacity": 0.7}}
         texts = [wrapped(name, 44, 3) for name in table.index[members]]
-        pointing = {"customdata": table.index[members], "hovertext": texts, "hoverinfo": "text"}
-        traces.append({**coordinate_trace(points[members]), **look, **pointing})
+        dots = named_points(points[members], table.index[members], texts, color=colour, size=6, opacity=0.7)
+        traces.append(dots | {"name": f"Genes {direction}"})
     figure = new_figure(
         [*traces, _ringed(points[table.index == chosen])],
         shapes=[{"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": _DASHED}],
-        legend=_LEGEND_ABOVE,
+        legend=LEGEND_ABOVE,
         **_axes(names, ["Separation"] * 2),
     )
     return figure.update_layout(xaxis_range=[-0.03, 1.03], yaxis_range=[-0.03, 1.03])
@@ -95,7 +93,7 @@ def agreement_histogram(r: pd.Series, chosen: str) -> go.Figure:
     }
     return new_figure(
         [bars],
-        shapes=[_upright(r[chosen])] if pd.notna(r[chosen]) else [],
+        shapes=[rule("x", r[chosen], _DASHED)] if pd.notna(r[chosen]) else [],
         xaxis={"title": {"text": "Correlation of the two runs' scores (r)"}, "range": [-1, 1]},
         yaxis={"title": {"text": "Pathways"}},
         bargap=0.08,
@@ -120,10 +118,9 @@ def paired_scatter(pairs: pd.DataFrame, colour: pd.Series, names: Sequence[str],
 def gene_roles(genes: pd.DataFrame, names: Sequence[str], chosen: str) -> go.Figure:
     """Each gene's correlation with the one run's score against the other's. `genes` is from `Overlap.genes`."""
     points = genes[["correlation_first", "correlation_second"]].to_numpy()
-    dots = {"mode": "markers", "marker": {"size": 7, "opacity": 0.75}, "customdata": genes.index}
-    hover = {"hovertext": [plain(gene) for gene in genes.index], "hoverinfo": "text"}
+    dots = named_points(points, genes.index, map(plain, genes.index), size=7, opacity=0.75)
     figure = new_figure(
-        [{**coordinate_trace(points), **dots, **hover}, _ringed(points[genes.index == chosen])],
+        [dots, _ringed(points[genes.index == chosen])],
         showlegend=False,
         **_axes(names, ["r with the score"] * 2),
     )
@@ -189,10 +186,6 @@ def _ring(values: pd.Series, base: float, texts: list[str]) -> dict[str, Any]:
 def _ringed(points: np.ndarray) -> dict[str, Any]:
     marker = {"symbol": "circle-open", "size": 14, "color": INK, "line": {"width": 2}}
     return {**coordinate_trace(points), "mode": "markers", "marker": marker, "showlegend": False, "hoverinfo": "skip"}
-
-
-def _upright(x: float) -> dict[str, Any]:
-    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": _DASHED}
 
 
 def _axes(names: Sequence[str], units: Sequence[str]) -> dict[str, Any]:

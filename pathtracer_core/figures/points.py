@@ -1,5 +1,6 @@
 """Samples as points, coloured by groups or by numbers, in two or three dimensions."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,12 @@ def point_traces(
                 }
             )
     return traces
+
+
+def named_points(points: np.ndarray, names: pd.Index, texts: Iterable[str], **marker: Any) -> dict[str, Any]:
+    """Pathways or genes as dots, each with its hover text. A click reports the name."""
+    pointing = {"customdata": names, "hovertext": list(texts), "hoverinfo": "text"}
+    return {**coordinate_trace(points), "mode": "markers", "marker": marker, **pointing}
 
 
 def selectable(trace: dict[str, Any], selected: np.ndarray | None) -> dict[str, Any]:

@@ -12,15 +12,16 @@ import plotly.graph_objects as go
 from pathtracer_core.downstream import validation as words
 from pathtracer_core.downstream.survival import SurvivalView
 from pathtracer_core.figures.curves.curve import CurveStyle, curve_figure, farther_back
+from pathtracer_core.figures.forest import Cells, with_numbers
 from pathtracer_core.figures.labels import told_apart
-from pathtracer_core.figures.points import coordinate_trace
+from pathtracer_core.figures.parts import area, rule
+from pathtracer_core.figures.points import coordinate_trace, named_points
 from pathtracer_core.figures.side_by_side import side_by_side
 from pathtracer_core.figures.survival import survival_figure
 from pathtracer_core.figures.theme import GREY, INK, MUTED, PALETTE, format_p, new_figure, plain, wrapped
 from pathtracer_core.methods.base import Trace
 from pathtracer_core.runs.cohorts.attached import DISCOVERY, POOLED
 
-_ROW_HEIGHT = 36
 _VERDICTS = {
     words.LEFT: ("#d5dae1", "circle"),
     words.UNCONFIRMED: (MUTED, "circle-open"),
@@ -29,7 +30,6 @@ _VERDICTS = {
 }
 #: Ratios above 1 to mark, by the widest span of log ratios that they suit.
 _TICKS = {0.5: (1.1, 1.2, 1.3, 1.5), 0.9: (1.25, 1.5, 2), 1.7: (1.5, 2, 3, 5), 4: (2, 4, 8, 16), math.inf: (10, 100)}
-_RULE = {"type": "line", "line": {"color": GREY, "width": 1}, "layer": "below"}
 
 
 def pooled_forest(effects: pd.DataFrame, kind: str, heterogeneity: str) -> go.Figure:
@@ -51,31 +51,14 @@ def pooled_forest(effects: pd.DataFrame, kind: str, heterogeneity: str) -> go.Fi
             ("Cohorts", slice(1, -1), INK, (5 + 11 * effects["weight"].iloc[1:-1].fillna(0) ** 0.5).tolist()),
         )
     ]
-    diamond = {
-        "x": [low[-1], coef[-1], high[-1], coef[-1], low[-1]],
-        "y": rows[-1] + np.array([0, 0.25, 0, -0.25, 0]),
-        "name": POOLED,
-        "mode": "none",
-        "fill": "toself",
-        "fillcolor": PALETTE[0],
-        "hoverinfo": "skip",
-    }
-    cells = _cells(effects, kind)
-    look = {"y": rows, "mode": "text", "xaxis": "x2", "hoverinfo": "skip"}
-    numbers = [{"x": [x] * len(rows), "text": texts, "name": head, **look} for head, (x, texts) in cells.items()]
-    heads = {"tickvals": [x for x, _ in cells.values()], "ticktext": [f"<b>{head}</b>" for head in cells]}
+    corners = [low[-1], coef[-1], high[-1], coef[-1], low[-1]]
+    diamond = area(corners, rows[-1] + np.array([0, 0.25, 0, -0.25, 0]), POOLED, PALETTE[0])
     labels = [*effects.index[:-1].map(told_apart(effects.index[:-1], 20, 2)), f"<b>{POOLED}</b>"]
-    bare = {"fixedrange": True, "showgrid": False, "showline": False}
     corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "xanchor": "right", "yanchor": "top", "yshift": -6}
-    return new_figure(
-        [*squares, diamond, *numbers],
-        xaxis={"domain": [0, 0.42], **_effect_axis(np.append(low, high), kind, f"{name} per SD")},
-        xaxis2={"domain": [0.43, 1], "range": [0, 1], "side": "top", "anchor": "y", **heads, **bare},
-        yaxis={"tickvals": rows, "ticktext": labels, "range": [len(rows) - 0.5, -0.5], **bare},
-        shapes=[_zero("x"), {**_RULE, "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}],
+    axis = {"domain": [0, 0.42], **_effect_axis(np.append(low, high), kind, f"{name} per SD")}
+    return with_numbers([*squares, diamond], axis, labels, _cells(effects, kind), least_rows=6).update_layout(
+        shapes=[_rule("x"), _rule("y", 0.5)],
         annotations=[{"text": plain(heterogeneity), "showarrow": False, "font": {"color": MUTED}, **corner}],
-        height=80 + _ROW_HEIGHT * max(len(rows), 6),
-        showlegend=False,
     )
 
 
@@ -86,16 +69,14 @@ def replication_scatter(table: pd.DataFrame, titles: pd.Series, kind: str, chose
     for verdict, (colour, symbol) in _VERDICTS.items():
         members = (table["verdict"] == verdict).to_numpy()
         texts = [wrapped(title, 44, 3) for title in titles[table.index[members]]]
-        marker = {"color": colour, "symbol": symbol, "size": 7}
-        look = {"name": verdict.capitalize(), "mode": "markers", "marker": marker}
-        pointing = {"customdata": table.index[members], "hovertext": texts, "hoverinfo": "text"}
-        traces.append({**coordinate_trace(points[members]), **look, **pointing})
+        dots = named_points(points[members], table.index[members], texts, color=colour, symbol=symbol, size=7)
+        traces.append(dots | {"name": verdict.capitalize()})
     ring = {"mode": "markers", "marker": {"symbol": "circle-open", "size": 15, "color": INK}, "hoverinfo": "skip"}
     return new_figure(
         [*traces, {**coordinate_trace(points[table.index == chosen]), **ring, "showlegend": False}],
         xaxis=_effect_axis(points[:, 0], kind, f"{name} per SD, discovery"),
         yaxis=_effect_axis(points[:, 1], kind, f"{name} per SD, validation"),
-        shapes=[_zero("x"), _zero("y")],
+        shapes=[_rule("x"), _rule("y")],
         legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "reversed"},
     )
 
@@ -131,7 +112,7 @@ def effect_text(row: Any, kind: str) -> str:
     return "{} ({} to {})".format(*texts)
 
 
-def _cells(effects: pd.DataFrame, kind: str) -> dict[str, tuple[float, list[str]]]:
+def _cells(effects: pd.DataFrame, kind: str) -> Cells:
     rows, counted = list(effects.itertuples()), {"survival": "Events / n", "binary": "Cases / n"}.get(kind, "n")
     return {
         counted: (0.16, [f"{row.events:,.0f} / " * (counted != "n") + f"{row.n:,.0f}" for row in rows]),
@@ -140,9 +121,8 @@ def _cells(effects: pd.DataFrame, kind: str) -> dict[str, tuple[float, list[str]
     }
 
 
-def _zero(axis: str) -> dict[str, Any]:
-    other = "y" if axis == "x" else "x"
-    return {**_RULE, f"{axis}0": 0, f"{axis}1": 0, f"{other}0": 0, f"{other}1": 1, f"{other}ref": "paper"}
+def _rule(axis: str, at: float = 0) -> dict[str, Any]:
+    return rule(axis, at, {"color": GREY, "width": 1}) | {"layer": "below"}
 
 
 def _effect_axis(values: np.ndarray, kind: str, title: str) -> dict[str, Any]:
