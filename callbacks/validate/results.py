@@ -164,6 +164,8 @@ def replication(view: View) -> Table:
 @panel(Panel.SCORES)
 def scores(view: View) -> Table:
     parts = {cohort.name: cohort.scores.T for cohort in cohorts_of(view)}
+    if not parts:
+        raise InputError("This run has no validation cohort. Attach one on the Validate page.")
     return Table(pd.concat(parts, names=["cohort"]))
 
 

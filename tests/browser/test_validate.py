@@ -10,6 +10,7 @@ import pathtracer_core as core
 from callbacks.components.panels import PANELS
 from callbacks.validate.cohorts import _attach, _refit
 from pages.components.view import View
+from pages.validate.page import Panel
 from pathtracer_core.data.simulated import simulate_validation
 from pathtracer_core.runs.cohorts.attached import attached_cohorts
 from pathtracer_core.worker.tasks import carry_out
@@ -49,6 +50,13 @@ def test_from_the_example_to_a_validation_figure_and_a_cohort_of_ones_own(dashbo
     dashboard.page.get_by_role("button", name="Attach", exact=True).click()
     expect(dashboard.plot("pooled-effect")).to_contain_text("<b>Mine</b>", timeout=60_000)
     dashboard.settle()
+
+
+@pytest.mark.parametrize("name", [Panel.SCORES, Panel.FOREST, Panel.SCATTER, Panel.CURVES, Panel.PLACED, Panel.TABLE])
+def test_a_download_from_a_run_without_cohorts_is_refused(served_here, runs, name):
+    core.save_run(runs["pathtracer"], served_here.folder("found"))
+    with pytest.raises(core.InputError, match="cohort"):
+        PANELS[name](View("found"))
 
 
 def test_a_panel_is_validated_after_a_refit(served_here, simulated, runs):
