@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from plotly.colors import sample_colorscale, unlabel_rgb
 from scipy import stats
 from scipy.cluster import hierarchy
 
 import pathtracer_core as core
-from pathtracer_core.figures.theme import format_p
+from pathtracer_core.figures.theme import RISING, format_p
 
 
 def table(dashboard, panel):
@@ -69,7 +70,7 @@ def test_clusters_are_drawn_tested_zoomed_and_saved(dashboard, runs, publish):
     expected = hierarchy.fcluster(hierarchy.linkage(drawn.T, "ward"), 3, "maxclust")
     assert (pd.crosstab(clusters.to_numpy(), expected) > 0).sum().tolist() == [1, 1, 1]
     assert clusters.is_monotonic_increasing
-    p = stats.chi2_contingency(pd.crosstab(clusters, run.phenotype["sex"])).pvalue
+    p = stats.chi2_contingency(pd.crosstab(clusters, run.phenotype["sex"][~run.references])).pvalue  # a patient once
     tests = {row["track"]: row for row in dashboard.rows("track-tests")}
     assert tests["sex"]["p"] == format_p(p)
     assert ["sex", "p", "=", format_p(p)] in [tick.split() for tick in ticks(dashboard, "y2")]
@@ -100,7 +101,7 @@ def test_clusters_are_drawn_tested_zoomed_and_saved(dashboard, runs, publish):
 
 
 def check_saved_picture(dashboard, drawn):
-    """Each cell in view is one flat colour in the PNG, bluer for a low score and redder for a high one.
+    """Each cell in view is one flat colour in the PNG, that of its score on the colour bar.
     In the SVG, each is an outline."""
     picture = np.asarray(Image.open(io.BytesIO(dashboard.download("heatmap", "png"))).convert("RGB"), int)
     box, scale = dashboard.plot("heatmap").bounding_box(), 3
@@ -110,10 +111,10 @@ def check_saved_picture(dashboard, drawn):
         return picture[round(scale * (y - box["y"])), round(scale * (x - box["x"]))]
 
     shown = drawn.to_numpy()[4:12, 40:60]
-    for cell, sign in (shown.argmin(), -1), (shown.argmax(), 1):
+    for cell in shown.argmin(), shown.argmax():
         row, column = np.add(np.unravel_index(cell, shown.shape), (4, 40)).tolist()
-        red, _, blue = middle = colour(column + 0.5, row + 0.5)
-        assert np.sign(red - blue) == sign
+        middle, (expected,) = colour(column + 0.5, row + 0.5), sample_colorscale(RISING, float(shown.flat[cell]))
+        np.testing.assert_allclose(middle, unlabel_rgb(expected), atol=2)  # one of 255 shades
         assert (colour(column + 0.2, row + 0.2) == middle).all()
 
     drawing = ElementTree.fromstring(dashboard.download("heatmap", "svg"))
