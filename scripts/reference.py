@@ -4,6 +4,7 @@ Run it as `make reference`. A test fails while either file is out of step.
 """
 
 import ast
+import dataclasses
 import inspect
 import json
 import re
@@ -37,7 +38,8 @@ from pathtracer_core.parallel import Progress
 _REFERENCE_HEAD = """# Python reference
 
 Made from the docstrings by `make reference`. With `import pathtracer_core as pt`, `help(pt.NAME)` also lists each of
-a function's [options](#options). For a start, see [command line and Python](command-line.md#python).
+a function's [options](#options). The transformers' parameters are [options too](methods/sparse.md#in-scikit-learn).
+For a start, see [command line and Python](command-line.md#python).
 """
 
 
@@ -100,6 +102,9 @@ def _entry(name: str, thing: Any) -> str:
         key: " ".join(lines.split()) for key, lines in re.findall(r"^(\w+)\n((?: .*\n?)*)", listed, re.MULTILINE)
     }
     own = [f" `{key}`: {told}" for key, told in meanings.items() if told != meaning(key)]
+    if dataclasses.is_dataclass(thing) and thing is not Settings and not hasattr(thing, "fit_transform"):
+        members = dict.fromkeys([*thing.__annotations__, *vars(thing)])
+        own.append(f" Has {', '.join(f'`{key}`' for key in members if not key.startswith('_'))}.")
     return f"- **`{_call(name, thing)}`**  \n  {' '.join(text.split())}{''.join(own)}\n"
 
 
