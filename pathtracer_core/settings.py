@@ -162,7 +162,12 @@ class Settings:
     exclude: tuple[str, ...] = _setting(
         (), "samples", "Leave out", "A sample to leave out.", kind=tuple, metavar="SAMPLE")
     batch: str | None = _setting(
-        None, "samples", "Batch column", "A column to check for confounding with the reference group.",
+        None, "samples", "Batch column",
+        "Tests compare samples only within these batches. By default any column named like 'batch' or 'plate'; "
+        "'none' ignores them.", metavar="COLUMN|none")
+    correct_batch: str | None = _setting(
+        None, "samples", "Correct for",
+        "Removes each gene's differences between this column's batches before scoring. Tests still allow for them.",
         metavar="COLUMN")
     patient: str | None = _setting(
         None, "samples", "Patient column",

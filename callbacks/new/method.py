@@ -26,7 +26,7 @@ from pathtracer_core.methods.base import Study
 from pathtracer_core.runs.planning import limits_of_design
 from pathtracer_core.settings import METHOD_NAMES, OPTIONS
 
-_CHOSEN_WITH_THE_SAMPLES = ("subset", "exclude", "batch")
+_CHOSEN_WITH_THE_SAMPLES = ("subset", "exclude", "batch", "correct_batch")
 #: Any other control is folded away or further down, so a refusal brings a copy of it.
 _IN_SIGHT = ("method", "reference", "outcome", "survival", "event_value")
 

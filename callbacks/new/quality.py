@@ -10,10 +10,12 @@ from callbacks.new.panels import form_panel
 from pages.components.grid import Column
 from pages.components.panels import toolbar
 from pages.components.view import View
-from pages.new.form import COLOUR, chosen_draft, field, phenotype
-from pages.new.page import Panel
+from pages.new.form import COLOUR, CONTROLS, chosen_draft, field, phenotype
+from pages.new.page import Panel, correction_cards
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.quality import sample_map, value_distributions
+from pathtracer_core.inputs.batches import batch_labels, batch_names
+from pathtracer_core.inputs.columns import column
 from pathtracer_core.inputs.preprocessing.quality import SamplePca, batch_confounding
 
 _LEAVE_OUT = Click("exclude", adds=True)
@@ -57,17 +59,19 @@ def values(view: View) -> Chart:
 @form_panel(Panel.BATCH_COLUMN)
 def batch_column(view: View) -> Any:
     phenotype(view)
-    return field(view, "batch", flex=1)
+    return toolbar(field(view, "batch", flex=1), field(view, "correct_batch", flex=1))
 
 
 @form_panel(Panel.BATCH)
 def batch(view: View) -> Any:
-    inputs = chosen_draft(view, "batch", "reference")
-    column, reference = inputs.settings.batch, inputs.settings.reference
-    if not (column and reference):
-        lacking = "a reference group" if column else "the phenotype column that holds the batch, plate or site"
+    inputs = chosen_draft(view, "batch", "correct_batch", "reference")
+    table, reference = inputs.selection().phenotype, inputs.settings.reference
+    names = batch_names(table, inputs.settings)
+    if not (names and reference):
+        lacking = "a reference group" if names else "the phenotype column that holds the batch, plate or site"
         return html.P(f"Choose {lacking}.", className="hint")
-    found = batch_confounding(inputs.selection().phenotype, column, reference)
+    checks = (batch_confounding(table, name, reference) for name in names)
+    found = max(checks, key=lambda check: (check.verdict == "wholly", check.strength))
     shown = [
         Column("batch", "Batch", "name", width=70),
         Column("references", "References", "count", width=100),
@@ -75,3 +79,25 @@ def batch(view: View) -> Any:
     ]
     verdict = html.P(found.sentence, className="hint" if found.verdict == "not" else "refusal")
     return Table(found.counts.rename_axis("batch"), shown, note=verdict, height=190)
+
+
+@form_panel(Panel.CORRECTION)
+def correction(view: View) -> Any:
+    return correction_cards(view) if CONTROLS["correct_batch"].value(view) else None
+
+
+@form_panel(Panel.BEFORE)
+def before(view: View) -> Chart:
+    return _by_batch(view, _quality(view)[1])
+
+
+@form_panel(Panel.AFTER)
+def after(view: View) -> Chart:
+    return _by_batch(view, chosen_draft(view, "correct_batch", "reference").corrected_pca())
+
+
+def _by_batch(view: View, found: SamplePca) -> Chart:
+    values = column(phenotype(view), CONTROLS["correct_batch"].value(view), setting="correct_batch")
+    batches = batch_labels(values).loc[found.coordinates.index]
+    note = f"Batch explains {found.explained_by(batches):.0%} of the spread drawn here."
+    return Chart(sample_map(found, batches), found.coordinates.join(batches), html.P(note, className="hint"))

@@ -36,6 +36,9 @@ class Panel(StrEnum):
     VALUES = "value-distributions"
     BATCH_COLUMN = "new-batch-column"
     BATCH = "batch-check"
+    CORRECTION = "new-correction"
+    BEFORE = "before-correction"
+    AFTER = "after-correction"
     COMMAND = "new-command"
     READINESS = "new-readiness"
 
@@ -198,7 +201,14 @@ def _quality(view: View) -> Component:
         "Optional: narrow the cohort, or leave out samples that look wrong.",
         slot(Panel.SAMPLES, view),
     )
-    return html.Div([chosen, cards], className="stack needs-matrix")
+    return html.Div([chosen, cards, slot(Panel.CORRECTION, view)], className="stack needs-matrix")
+
+
+def correction_cards(view: View) -> Component:
+    return columns(
+        figure_card(Panel.BEFORE, view, "Before correction", "Batches that lie apart differ in many genes."),
+        figure_card(Panel.AFTER, view, "After correction", "Batches should now mix, within each kind of sample."),
+    )
 
 
 def _start_bar(view: View) -> Component:

@@ -2,6 +2,8 @@
 
 from pathtracer_core import __version__
 from pathtracer_core.data import GENE_SET_RELEASES
+from pathtracer_core.inputs.batches import ALLOWS_FOR, batch_names
+from pathtracer_core.inputs.patients import IDENTICAL_TO
 from pathtracer_core.inputs.preprocessing.scale import FOR_COUNTS, LOGGED_COUNTS
 from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR
 from pathtracer_core.runs.ranking import LEVEL
@@ -27,7 +29,8 @@ def methods_paragraph(run: Run) -> str:
     sentences = [_data(run), _values(run)]
     if len(run.cohort.imputed):
         sentences.append(f"{len(run.cohort.imputed):,} missing values were imputed by stochastic regression.")
-    sentences += [_pathways(run), run.method.describe(run.settings), _loops(run), _references(run), _outcome(run)]
+    sentences += [_correction(run), _pathways(run), run.method.describe(run.settings), _loops(run)]
+    sentences += [_references(run), _outcome(run), _allowances(run)]
     sentences.append(f"The analysis used PathTracer {__version__} with seed {run.settings.seed}.")
     sentences.append(f"[1] {run.method.citation}")
     return " ".join(filter(None, sentences))
@@ -63,6 +66,28 @@ def _values(run: Run) -> str:
 def _data(run: Run) -> str:
     subset = f" ({'; '.join(run.settings.subset)})" if run.settings.subset else ""
     return f"We analysed {len(run.cohort.expression):,} genes in {len(run.samples):,} samples{subset}."
+
+
+def _correction(run: Run) -> str:
+    if (done := run.cohort.correction) is None:
+        return ""
+    model = "batch and reference group" if done.reference else "batch and any normal tissue"
+    return (
+        f"Each gene's differences between the {done.shifts.shape[1]:,} batches ({done.column}) were removed, as "
+        f"estimated by a linear model of {model} with empirical Bayes shrinkage of both effects."
+    )
+
+
+def _allowances(run: Run) -> str:
+    """From the findings, since an earlier release allowed for neither."""
+    sentences, reasons = [], " ".join(finding.reason for finding in run.findings)
+    if ALLOWS_FOR in reasons:
+        sentences.append(
+            f"Tests were stratified by, or adjusted for, {' and '.join(batch_names(run.phenotype, run.settings))}."
+        )
+    if IDENTICAL_TO in reasons:
+        sentences.append("Samples with identical values were counted once.")
+    return " ".join(sentences)
 
 
 def _loops(run: Run) -> str:

@@ -12,6 +12,9 @@ from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.patients import repeats_within_groups
 from pathtracer_core.settings import Settings
 
+#: Part of every finding that says a test was made within batches.
+ALLOWS_FOR = "allows for the"
+
 _NAME = re.compile(
     r"batch|\bplate(s|id|no)?\b|flow ?cell|\b(seq|sequencing|ms) run\b"
     r"|\b(scan|run|seq|sequencing|processing|extraction|hybridi[sz]ation) date\b"
@@ -35,19 +38,27 @@ def _names_batches(title: str) -> bool:
 
 
 def batch_names(phenotype: pd.DataFrame, settings: Settings) -> list[str]:
-    """The column that the settings name, or else those named like a batch, the coarsest first."""
+    """Any column that is corrected for; and the batch column, or else those named like one, the coarsest first."""
+    named = {
+        "correct_batch": settings.correct_batch,
+        "batch": None if (settings.batch or "").casefold() == "none" else settings.batch,
+    }
+    names = [str(columns.column(phenotype, name, setting=key).name) for key, name in named.items() if name]
     if settings.batch is None:
         found = batch_columns(phenotype[[name for name in phenotype if _names_batches(name)]])
-        return sorted(found, key=lambda name: phenotype[name].nunique())
-    if settings.batch.casefold() == "none":
-        return []
-    return [str(columns.column(phenotype, settings.batch, setting="batch").name)]
+        names += sorted(found, key=lambda name: phenotype[name].nunique())
+    return list(dict.fromkeys(names))
+
+
+def batch_labels(values: pd.Series) -> pd.Series:
+    """As text. Samples without a batch share one."""
+    return columns.labels(values).where(values.notna(), _UNKNOWN)
 
 
 def batches_of(
     phenotype: pd.DataFrame, settings: Settings, tested: Collection[object] = (), adjusted: Collection[object] = ()
 ) -> pd.Series | None:
-    """Each sample's batch, under the names of its columns. Samples without one share a batch.
+    """Each sample's batch, under the names of its columns.
 
     None if there is none to allow for: a batch column is itself `tested`, or all are `adjusted` for already.
     """
@@ -56,7 +67,7 @@ def batches_of(
         return None
     batches = None
     for name in (name for name in names if name not in adjusted):
-        labels = columns.labels(phenotype[name]).fillna(_UNKNOWN)
+        labels = batch_labels(phenotype[name])
         if batches is None:
             batches = labels
         elif batches.nunique() < (both := batches + " / " + labels).nunique() <= len(both) / 2:
@@ -100,6 +111,6 @@ def no_p_remark(reason: str) -> str:
     return f"No p is given, as {reason}. If that column marks no technical batch, set the batch column to none"
 
 
-def allowance_remark(batches: pd.Series, rows: np.ndarray, what: str = "The test") -> str:
+def allowance_remark(batches: pd.Series, rows: np.ndarray, what: str) -> str:
     present = columns.levels(batches.iloc[rows])
-    return f"{what} allows for the {len(present):,} batches in '{batches.name}' ({examples(present, 3)})"
+    return f"{what} {ALLOWS_FOR} {len(present):,} batches in '{batches.name}' ({examples(present, 3)})"

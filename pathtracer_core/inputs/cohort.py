@@ -21,6 +21,17 @@ class GeneSet:
     size: int | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """What was taken from the values for each batch, and for which settings and samples."""
+
+    column: str
+    reference: str | None
+    n_samples: int
+    #: Genes by batches, float32. It may have genes that the cohort has since lost.
+    shifts: pd.DataFrame
+
+
 @dataclass(frozen=True)
 class Cohort:
     """Matched, transformed and complete: what every method starts from."""
@@ -52,3 +63,6 @@ class Cohort:
         """The rows of `expression` in the order of the matrix's file."""
         rows = self.expression.index.get_indexer(self.listed or self.expression.index)
         return rows[rows >= 0]
+
+    #: The batch correction that `expression` has had.
+    correction: Correction | None = None

@@ -15,6 +15,7 @@ from pathtracer_core.inputs.loading import GeneSetSource, Source
 from pathtracer_core.inputs.matching import Match, MatrixInfo, inspect_matrix, match
 from pathtracer_core.inputs.orientation import Columns
 from pathtracer_core.inputs.phenotype import parse_phenotype
+from pathtracer_core.inputs.preprocessing.correction import corrected_values
 from pathtracer_core.inputs.preprocessing.quality import SamplePca, sample_pca, sample_quantiles
 from pathtracer_core.settings import Settings
 
@@ -80,6 +81,12 @@ def sample_quality(matched: Match) -> tuple[pd.DataFrame, SamplePca]:
     """The chosen samples' quantiles and principal components, after the transform."""
     values, samples = matched.values(_QUALITY_GENES), matched.phenotype.index
     return sample_quantiles(values, samples), sample_pca(values, samples)
+
+
+def corrected_pca(matched: Match, settings: Settings) -> SamplePca:
+    """The same components after the batch correction that the settings ask for."""
+    values = corrected_values(matched.values(_QUALITY_GENES), matched.phenotype, settings)
+    return sample_pca(values, matched.phenotype.index)
 
 
 def _describe(info: MatrixInfo, whole: bool) -> Preview:

@@ -15,6 +15,7 @@ from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.columns import condition, reference_groups
 from pathtracer_core.inputs.copies import originals
 from pathtracer_core.inputs.patients import matched_pairs, patient_ids, repeats_within_groups
+from pathtracer_core.inputs.preprocessing.correction import corrected
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Study
 from pathtracer_core.methods.runner import score_pathways
@@ -45,7 +46,7 @@ def analyse(
 
 def change_reference(run: Run, reference: str, *, workers: int | None = None, progress: Progress | None = None) -> Run:
     """The run under another reference group. Curves that do not depend on labels are kept, not refitted."""
-    models = run.models if run.method.can_rescore(run.settings) else None
+    models = run.models if run.method.can_rescore(run.settings) and not run.cohort.correction else None
     return _analyse(run.cohort, replace(run.settings, reference=reference), models, workers=workers, progress=progress)
 
 
@@ -75,6 +76,7 @@ def make_study(phenotype: pd.DataFrame, settings: Settings) -> Study:
 
 def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | None, **execution: Any) -> Run:
     method, study = get_method(settings.method), make_study(cohort.phenotype, settings)
+    cohort = corrected(cohort, study.settings)
     values = cohort.expression.to_numpy()
     distinct, places = _distinct_samples(values, study)
     values, fitted = (values, study) if distinct.all() else _only(distinct, cohort, settings)

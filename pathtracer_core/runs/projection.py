@@ -13,6 +13,7 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.loading import match_phenotype
 from pathtracer_core.inputs.new_samples import NewSamples, load_new_samples
+from pathtracer_core.inputs.preprocessing.correction import corrected_like, uncorrected
 from pathtracer_core.methods.steps import Context, apply_steps
 from pathtracer_core.parallel import run_batches
 from pathtracer_core.runs.cohorts import alignment
@@ -106,12 +107,14 @@ def project(
 
 def _as_measured(run: Run, expression: Any, phenotype: Any, settings: Settings) -> tuple[NewSamples, pd.DataFrame]:
     # A run that matched IDs literally can still take a file with other IDs, if that is asked for.
-    cohort = replace(run.cohort, reading={**run.cohort.reading, "gene_ids": settings.gene_ids})
+    cohort = replace(uncorrected(run.cohort), reading={**run.cohort.reading, "gene_ids": settings.gene_ids})
     new = load_new_samples(expression, cohort, settings)
-    if phenotype is None:
-        return new, pd.DataFrame(index=new.expression.columns)
-    traits, findings = match_phenotype(phenotype, new.expression.columns, settings)
-    return replace(new, findings=(*new.findings, *findings)), traits
+    samples = new.expression.columns
+    traits, findings = (
+        (pd.DataFrame(index=samples), ()) if phenotype is None else match_phenotype(phenotype, samples, settings)
+    )
+    values, unknown = corrected_like(run.cohort, new.expression, traits)
+    return replace(new, expression=values, findings=(*new.findings, *findings, *unknown)), traits
 
 
 def place(run: Run, new: NewSamples, phenotype: pd.DataFrame, *, workers: int | None = None) -> Projection:

@@ -3,7 +3,7 @@
 import json
 import platform
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -16,7 +16,7 @@ import pandas as pd
 from pathtracer_core import __version__
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs.cohort import Cohort, GeneSet
+from pathtracer_core.inputs.cohort import Cohort, Correction, GeneSet
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Scaling
 from pathtracer_core.methods.steps import restore_steps
@@ -102,9 +102,11 @@ def _manifest(run: Run) -> dict[str, Any]:
 
 
 def _arrays(run: Run, models: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    done = run.cohort.correction
     return {
         "expression": np.ascontiguousarray(run.cohort.expression.to_numpy()),
         "imputed": run.cohort.imputed,
+        **({"batch_shifts": done.shifts.loc[run.cohort.expression.index].to_numpy()} if done else {}),
         "scaling": np.stack([run.scaling.centre, run.scaling.spread]),
         **{f"step.{step.kind}.{name}": values for step in run.steps for name, values in step.arrays.items()},
         **{f"layer.{name}": layer.to_numpy() for name, layer in run.layers.items()},
@@ -126,6 +128,7 @@ def _contents(run: Run) -> dict[str, Any]:
         "steps": {step.kind: list(step.arrays) for step in run.steps},
         "listed": run.cohort.listed,
         "origins": dict(run.cohort.origins),
+        "batches": run.cohort.correction.shifts.columns.tolist() if run.cohort.correction else [],
         "floor": run.scaling.floor,
         "findings": run.findings,
         "findings_from_reading": len(run.cohort.findings),
@@ -191,6 +194,11 @@ def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
         frozenset(column["name"] for column in phenotype if column.get("added", column["derived"])),
     )
     settings = Settings.from_mapping(manifest["settings"])
+    if settings.correct_batch:
+        shifts = pd.DataFrame(arrays["batch_shifts"], cohort.expression.index, contents["batches"])
+        cohort = replace(
+            cohort, correction=Correction(settings.correct_batch, settings.reference, len(samples), shifts)
+        )
     layers = {name: arrays[f"layer.{name}"] for name in contents["layers"]}
     models = PackedModels(pathways, {name: arrays[f"model.{name}"] for name in contents["model"]})
     steps = {kind: {name: arrays[f"step.{kind}.{name}"] for name in names} for kind, names in contents["steps"].items()}

@@ -13,14 +13,16 @@ from threadpoolctl import threadpool_limits
 from pathtracer_core.data import GENE_SET_TITLES
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.batches import batch_names
 from pathtracer_core.inputs.columns import matching
 from pathtracer_core.inputs.formats.matrix import PARSING_SETTINGS
 from pathtracer_core.inputs.gene_sets import SetCollection, parse_gene_sets
 from pathtracer_core.inputs.matching import Match, match
 from pathtracer_core.inputs.phenotype import RawPhenotype, parse_phenotype
+from pathtracer_core.inputs.preprocessing.correction import correction_design
 from pathtracer_core.inputs.preprocessing.quality import SamplePca, batch_findings, propose_reference
 from pathtracer_core.inputs.preprocessing.selection import samples_first
-from pathtracer_core.inputs.preview import Preview, preview, preview_head, sample_quality
+from pathtracer_core.inputs.preview import Preview, corrected_pca, preview, preview_head, sample_quality
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Study
 from pathtracer_core.runs.analysis import make_study
@@ -42,6 +44,7 @@ _SETS, _TRAITS = Deferred("Reading the gene sets", 4), Deferred("Reading the phe
 _HEADS, _MATRICES = Deferred("Opening the matrix", 8), Deferred("Reading the whole matrix", 4)
 _PROPOSALS, _SELECTIONS = Deferred("Looking for groups", 8), Deferred("Choosing the samples", 4)
 _QUALITIES, _STUDIES = Deferred("Comparing the samples", 8), Deferred("Checking the settings", 8)
+_CORRECTED = Deferred("Correcting for batch", 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,6 +153,15 @@ class Draft:
 
         return _QUALITIES.get(self._key(*SELECTING), compute)
 
+    def corrected_pca(self) -> SamplePca:
+        chosen = self.selection()
+
+        def compute() -> SamplePca:
+            with threadpool_limits(1):
+                return corrected_pca(chosen, self.settings)
+
+        return _CORRECTED.get(self._key(*SELECTING, "correct_batch", "reference"), compute)
+
     def pathways(self) -> tuple[list[str], list[Finding]]:
         """Those with enough genes to be scored, and a finding for the others."""
         fewest = self.settings.min_genes or get_method(self.settings.method).min_genes
@@ -163,6 +175,8 @@ class Draft:
         phenotype = self.selection().phenotype
 
         def compute() -> Study:
+            if self.settings.correct_batch:
+                correction_design(phenotype, self.settings)
             study = make_study(phenotype, self.settings)
             get_method(self.settings.method).prepare(study)
             return study
@@ -217,10 +231,6 @@ def _propose(phenotype: pd.DataFrame, subset: tuple[str, ...]) -> Proposals:
     chosen = phenotype[matching(phenotype, subset, setting="subset")]
     endpoints = tuple(propose_endpoints(phenotype))
     usable = (pair for pair in endpoints if _if_readable(lambda: build_design(chosen, Settings(survival=pair))))  # noqa: B023
-    batches = (name for name in batch_columns(phenotype) if re.search(r"batch|(?<![a-z])plate", name.casefold()))
-    return Proposals(phenotype, propose_reference(chosen), next(usable, None), next(batches, None), endpoints)
-
-
-def batch_columns(phenotype: pd.DataFrame) -> list[str]:
-    """Plates and dates may be far more numerous than the groups of any other column."""
-    return [str(name) for name, values in phenotype.items() if 2 <= values.nunique() <= values.count() / 2]
+    batches = batch_names(phenotype, Settings())
+    batch = batches[0] if len(batches) == 1 else None  # Naming one of several would turn off the others.
+    return Proposals(phenotype, propose_reference(chosen), next(usable, None), batch, endpoints)

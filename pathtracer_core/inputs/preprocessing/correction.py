@@ -114,7 +114,9 @@ def corrected(cohort: Cohort, settings: Settings) -> Cohort:
     table = pd.DataFrame(shifts, genes, columns.levels(batches))
     group = settings.reference or "normal tissue"
     keeping = f", keeping the difference from {group}" * bool(0 < kept.sum() < len(kept))
-    finding = Finding("file", f"{_CORRECTED} the {table.shape[1]:,} batches in '{batches.name}'{keeping}", left_out=False)
+    finding = Finding(
+        "file", f"{_CORRECTED} the {table.shape[1]:,} batches in '{batches.name}'{keeping}", left_out=False
+    )
     return replace(
         cohort,
         expression=_shifted(cohort.expression, -table, batches),

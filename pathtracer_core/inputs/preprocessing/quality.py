@@ -69,6 +69,12 @@ class SamplePca:
     #: Each component's share of the variance.
     variance: np.ndarray
 
+    def explained_by(self, groups: pd.Series) -> float:
+        """The share of the first two components' variance that lies between these groups, beyond chance's."""
+        points = self.coordinates.iloc[:, :2]
+        within = (points - points.groupby(groups).transform("mean")).pow(2).sum().sum()
+        return float(max(1 - within / max(len(points) - groups.nunique(), 1) / points.var().sum(), 0))
+
 
 def sample_pca(values: np.ndarray, samples: pd.Index, components: int = 3) -> SamplePca:
     """Principal components of the most variable genes. A gap counts as its gene's mean."""

@@ -14,6 +14,8 @@ from pathtracer_core.stats.models.design import Design
 #: With fewer samples for each of its coefficients, a logistic or Cox model's p is too small.
 _SAMPLES_PER_LEVEL = 15
 _LEVELS_ALWAYS_KEPT = 4
+#: A linear model holds its level with any number, but its time grows with their square.
+_MOST_LINEAR_LEVELS = 60
 
 
 def batch_term(batches: pd.Series, others: np.ndarray, blocks: np.ndarray | None = None) -> Term:
@@ -37,9 +39,8 @@ def with_batches(design: Design, batches: pd.Series | None) -> Design:
     outcome = design.time if design.kind == "survival" else design.response
     if reason := confounding(batches, design.rows, outcome, f"'{design.columns[-1]}'"):
         return _remarked(replace(design, batches=batches, confounded=reason), no_p_remark(reason))
-    merged = batches.map(_merged(batches.iloc[design.rows], design))
-    term = batch_term(merged.iloc[design.rows], design.covariates)
-    design = _remarked(replace(design, batches=merged), allowance_remark(batches, design.rows, "The model"))
+    term = outcome_term(batches, design, design.covariates)
+    design = _remarked(replace(design, batches=batches), allowance_remark(batches, design.rows, "The model"))
     if not term.values.size:
         return design
     return replace(
@@ -48,6 +49,12 @@ def with_batches(design: Design, batches: pd.Series | None) -> Design:
         covariate_names=(*design.covariate_names, *term.coefficient_names),
         terms=(*design.terms, (term.name, term.levels)),
     )
+
+
+def outcome_term(batches: pd.Series, design: Design, others: np.ndarray) -> Term:
+    """The term of all samples' `batches` in a model of the design's outcome, beside `others`."""
+    own = batches.iloc[design.rows]
+    return batch_term(own.map(_merged(own, design)), others)
 
 
 def batch_terms(design: Design) -> list[Term]:
@@ -79,7 +86,8 @@ def _merged(batches: pd.Series, design: Design) -> dict[str, str]:
     sums = pd.DataFrame({"outcome": design.response, "exposure": exposure, "n": 1.0}).groupby(batches.to_numpy()).sum()
     sums = sums.assign(rate=sums["outcome"] / sums["exposure"].clip(lower=1e-9)).sort_values("rate", kind="stable")
     members, rates, sizes = [[name] for name in sums.index], sums["rate"].to_numpy(), sums["n"].to_numpy()
-    while len(members) > np.clip(len(batches) // _SAMPLES_PER_LEVEL, _LEVELS_ALWAYS_KEPT, MOST_LEVELS):
+    most = np.clip(len(batches) // _SAMPLES_PER_LEVEL, _LEVELS_ALWAYS_KEPT, MOST_LEVELS)
+    while len(members) > (_MOST_LINEAR_LEVELS if design.kind == "continuous" else most):
         at = int(np.argmin(np.diff(rates) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1])))  # Ward's criterion
         pair = slice(at, at + 2)
         rates[at], sizes[at] = np.average(rates[pair], weights=sizes[pair]), sizes[pair].sum()

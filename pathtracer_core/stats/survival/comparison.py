@@ -15,7 +15,7 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.batches import batch_codes, confounding
 from pathtracer_core.stats.distributions import Significance
-from pathtracer_core.stats.models.batches import batch_term
+from pathtracer_core.stats.models.batches import outcome_term
 from pathtracer_core.stats.models.covariates import Term
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.endpoints import known_values
@@ -113,6 +113,6 @@ def _hazard_ratios(design: Design, groups: pd.Categorical, reference: str) -> pd
     if not others:
         return pd.DataFrame([(1.0, np.nan, np.nan, np.nan, "")], [reference], _RATIO_COLUMNS)
     term = Term("group", np.column_stack([groups == level for level in others]).astype(float), (reference, *others))
-    batches = [] if design.batches is None else [batch_term(design.batches.iloc[design.rows], term.values)]
+    batches = [] if design.batches is None else [outcome_term(design.batches, design, term.values)]
     table = fit_terms(design, [term, *(each for each in batches if each.values.size)]).table
     return table[: len(term.levels)].set_index("level")[_RATIO_COLUMNS]
