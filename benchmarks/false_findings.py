@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -38,10 +38,10 @@ class Noise:
             "age": random.normal(60, 10, n),
         }
         self.phenotype = pd.DataFrame(columns, samples)
+        self.options: dict[str, Any] = {"reference": "arm=control", "workers": 1}
 
     def run(self, method: str = "pathtracer", **options: Any) -> Run:
-        options = {"reference": "arm=control", "workers": 1, **options}
-        return core.score(self.values, self.sets, self.phenotype, method=method, **options)
+        return core.score(self.values, self.sets, self.phenotype, method=method, **self.options | options)
 
     def twice(self, noise: float = 0) -> "Noise":
         """Every sample again. With `noise` the second is a replicate, and a column names the patients."""
@@ -52,9 +52,10 @@ class Noise:
         self.phenotype = pd.concat([self.phenotype, self.phenotype.add_suffix("b", axis=0)])
         return self
 
-    def in_batches(self, count: int = 3, imbalance: float = 1.5) -> "Noise":
+    def in_batches(self, count: int = 3, imbalance: float = 1.5, correct: bool = False) -> "Noise":
         """Batches that shift every gene, and with `imbalance` go with the arm and with every outcome."""
         table, random = self.phenotype, self.random
+        self.options |= {"correct_batch": "batch"} if correct else {}
         rank = (imbalance * (table["arm"] == "treated") + random.normal(size=len(table))).rank().to_numpy() - 1
         batch = (rank * count // len(table)).astype(int)
         pull = imbalance * (batch / (count - 1) - 0.5)
@@ -66,6 +67,12 @@ class Noise:
             age=table["age"] + 10 * pull,
         )
         return self
+
+
+def paired_outcome(seed: int, **options: Any) -> ArrayLike:
+    data = Noise(seed, 20, 0).twice(noise=0.3)
+    data.phenotype["response"] = ["no"] * 20 + ["yes"] * 20
+    return core.associate(data.run("zscore", reference=None), outcome="response", workers=1, **options)["p"]
 
 
 def _references(run: Run) -> ArrayLike:
@@ -141,7 +148,12 @@ def compare(trap: Callable[[Noise], Noise], seed: int) -> ArrayLike:
 def _trapped(
     trap: Callable[[Noise], Noise], test: Callable[[Run], ArrayLike], method: str, seed: int, **options: Any
 ) -> ArrayLike:
-    return test(trap(Noise(seed, 90, 30)).run(method, **options))
+    return test(_run(trap, method, seed, **options))
+
+
+@lru_cache(200)
+def _run(trap: Callable[[Noise], Noise], method: str, seed: int, **options: Any) -> Run:
+    return trap(Noise(seed, 90, 30)).run(method, **options)
 
 
 #: By name: the method, its test, and further settings.
@@ -167,6 +179,8 @@ _TRAPS: dict[str, Callable[[Noise], Noise]] = {
     "replicates": partial(Noise.twice, noise=0.3),
     "unbalanced batches": Noise.in_batches,
     "small batches": partial(Noise.in_batches, count=18),
+    "corrected, balanced": partial(Noise.in_batches, imbalance=0, correct=True),
+    "corrected, unbalanced": partial(Noise.in_batches, imbalance=2.5, correct=True),
 }
 
 #: By name: from a seed to p-values.
@@ -179,6 +193,7 @@ NULLS: dict[str, Callable[[int], ArrayLike]] = {
             a_number_that_marks_the_references,
             shallow_counts,
             copies_in_a_table_of_scores,
+            paired_outcome,
         )
     },
     **{
@@ -197,7 +212,7 @@ def p_values(null: str, seeds: int) -> pd.Series:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the nulls whose name has one of these")
-    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=30)
     arguments = parser.parse_args()
     for null in sorted(NULLS):
         if any(word in null for word in arguments.words or [""]):

@@ -14,6 +14,7 @@ from pages.components.controls import Choice, MultiChoice, Number, Switch, Text
 from pages.components.view import View
 from pathtracer_core.data import GENE_SET_TITLES
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.batches import batch_columns
 from pathtracer_core.inputs.columns import grouping_columns, is_grouping, levels
 from pathtracer_core.methods import get_method
 from pathtracer_core.runs.planning import Proposal, propose_method
@@ -23,7 +24,7 @@ from pathtracer_core.stats.follow_up.times import time_columns
 from pathtracer_core.stats.models.covariates import coded_columns, names_groups, obstacles
 from pathtracer_core.stats.models.endpoints import known_values
 from pathtracer_core.workspace.current import workspace
-from pathtracer_core.workspace.drafts import READING, ROLES, SELECTING, Draft, Proposals, batch_columns
+from pathtracer_core.workspace.drafts import READING, ROLES, SELECTING, Draft, Proposals
 from pathtracer_core.workspace.stored_inputs import sheets_of
 
 Control = Choice | MultiChoice | Number | Switch | Text
@@ -219,6 +220,7 @@ _GROUPS = _listing(group_options)
 _VARIED = _listing(lambda table: [name for name, values in table.items() if values.nunique() > 1])
 _TERMS = _listing(lambda table: table.columns.drop(list(obstacles(table))).tolist())
 _NO_TERMS = _listing(obstacles)
+_BATCHES = _listing(lambda table: {**{name: name for name in batch_columns(table)}, "none": "None"})
 _PATIENTS = _listing(lambda table: {**{name: name for name in table}, "none": "None: count every sample"})
 
 METHOD = Choice("method", "Method", METHOD_NAMES, lambda view: proposal(view).method)
@@ -238,7 +240,8 @@ CONTROLS: Mapping[str, Control] = {name: _plain_control(name) for name in OPTION
     "reference": _lasting(_choice("reference", _GROUPS, "None", lambda view: proposals(view).reference)),
     "subset": _lasting(_several("subset", _GROUPS)),
     "exclude": _lasting(_several("exclude", lambda view: phenotype(view).index)),
-    "batch": _lasting(_choice("batch", _listing(batch_columns), "None", lambda view: draft(view).proposals().batch)),
+    "batch": _lasting(_choice("batch", _BATCHES, "Automatic", lambda view: draft(view).proposals().batch)),
+    "correct_batch": _lasting(_choice("correct_batch", _listing(batch_columns), "Nothing")),
     "patient": _lasting(_choice("patient", _PATIENTS, "Automatic")),
     "survival": TIME,
     "event_value": _several("event_value", _event_values),

@@ -11,6 +11,7 @@ from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import ADJUSTMENTS, COMMON_OPTIONS, OPTIONS, Settings
 from pathtracer_core.stats.follow_up.reading import survival_columns
 from pathtracer_core.stats.linear.competitive import CORRELATION
+from pathtracer_core.stats.models.outcomes import WITHIN_PATIENTS
 
 _TRANSFORMS = {
     "none": "Values were used as given.",
@@ -79,12 +80,14 @@ def _correction(run: Run) -> str:
 
 
 def _allowances(run: Run) -> str:
-    """From the findings, since an earlier release allowed for neither."""
+    """From the findings, since an earlier release did none of this."""
     sentences, reasons = [], " ".join(finding.reason for finding in run.findings)
     if ALLOWS_FOR in reasons:
         sentences.append(
             f"Tests were stratified by, or adjusted for, {' and '.join(batch_names(run.phenotype, run.settings))}."
         )
+    if WITHIN_PATIENTS in reasons:
+        sentences.append("P-values for the outcome compare samples within each patient.")
     if IDENTICAL_TO in reasons:
         sentences.append("Samples with identical values were counted once.")
     return " ".join(sentences)

@@ -112,6 +112,12 @@ def patient_ids(phenotype: pd.DataFrame, settings: Settings) -> pd.Series:
     return patients
 
 
+def further_copies(phenotype: pd.DataFrame) -> np.ndarray:
+    """A mask of the samples that are identical to an earlier one."""
+    names = phenotype.reindex(columns=[IDENTICAL_TO])[IDENTICAL_TO]
+    return (names.notna() & names.duplicated()).to_numpy()
+
+
 def _named_patients(phenotype: pd.DataFrame, settings: Settings) -> pd.Series:
     patients = pd.Series(phenotype.index.astype(str), phenotype.index, name="patient")
     if counts_every_row(settings):
@@ -163,7 +169,7 @@ def repeats_within_groups(phenotype: pd.DataFrame, settings: Settings) -> np.nda
         return repeats
     references, others = columns.reference_groups(phenotype, settings.reference)
     repeats = (references | others) & ~one_per_patient(phenotype, settings, references | others, within=others)
-    copies = IDENTICAL_TO in phenotype and phenotype[IDENTICAL_TO].dropna().duplicated().any()
+    copies = further_copies(phenotype).any()
     return repeats & (copies or any(repeats[group].mean() > _FEW_REPEATS for group in (references, others)))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.inputs.columns import labels, levels
+from pathtracer_core.inputs.patients import further_copies
 from pathtracer_core.runs.direction import directions, members_of, shares_up
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.models.design import Design
@@ -24,13 +25,13 @@ def baseline(run: Run) -> str:
 
 def group_directions(run: Run, groups: pd.Series, pathways: Sequence[str]) -> pd.DataFrame:
     """Pathways by groups, for a column over the run's samples. A group with nothing to compare has no column."""
-    weights, named = {}, labels(groups)
+    weights, named, copies = {}, labels(groups), further_copies(run.phenotype)
     for level in levels(groups):
         inside = (named == level).to_numpy()
         outside = groups.notna().to_numpy() & ~inside if run.references is None else run.references
         # A group of mostly references is the baseline; its few other samples would misdescribe it.
         if outside.any() and outside[inside].mean() < 0.5:
-            weights[level] = np.where(outside, 0, np.where(inside, 1, np.nan))
+            weights[level] = np.select([copies, outside, inside], [np.nan, 0, 1], np.nan)
     return _along(run, pathways, pd.DataFrame(weights, run.samples))
 
 

@@ -11,7 +11,7 @@ from pathtracer_core.errors import examples
 from pathtracer_core.parallel import Progress, run_batches
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.adjust import adjust
-from pathtracer_core.stats.distributions import critical_value
+from pathtracer_core.stats.distributions import critical_value, upper_tail
 from pathtracer_core.stats.models import solver
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.null_model import NullModel, prepare, restrict
@@ -31,7 +31,9 @@ _EXTREME_SDS, _EXTREME_SHARE = 3.5, 0.05
 
 def name_of_test(design: Design, settings: Settings) -> str:
     """What `p` comes from, for a caption."""
-    return f"permutation test ({settings.permutations:,} shuffles)" if settings.permutations else TESTS[design.kind]
+    if settings.permutations:
+        return f"permutation test ({settings.permutations:,} shuffles{' within patients' * (design.pairs is not None)})"
+    return TESTS[design.kind] if design.pairs is None else "paired t-test"
 
 
 def associate(
@@ -91,10 +93,26 @@ def _tested(
             continue
         null, report = prepare(part), partial(_report_part, progress, done, len(groups))
         _fit_into(table, pathways, values, null, workers, report)
-        if settings.permutations and len(fitted := pathways[~np.isnan(table["coef"][pathways])]):
+        fitted = pathways[~np.isnan(table["coef"][pathways])]
+        if part.pairs is not None and len(fitted):
+            table["p"][fitted] = _paired_p(values[np.ix_(fitted, part.rows)], part, part.pairs[part.rows])
+        if settings.permutations and len(fitted):
             shuffled = partial(permutation_p, workers=workers, scheduler=scheduler, progress=report)
             table["p"][fitted] = shuffled(values[np.ix_(fitted, part.rows)], null, settings.permutations, settings.seed)
     return table
+
+
+def _paired_p(scores: np.ndarray, design: Design, patients: np.ndarray) -> np.ndarray:
+    """The t-test of the outcome in `score ~ patient + covariates + outcome`. Logistic regression cannot pair."""
+    members = np.unique(patients, return_inverse=True)[1]
+    both = pd.DataFrame(np.column_stack([design.covariates, design.response, scores.T]))
+    centred, count = (both - both.groupby(members).transform("mean")).to_numpy(), design.covariates.shape[1]
+    fit, _, rank, _ = np.linalg.lstsq(centred[:, :count], centred[:, count:], rcond=1e-9)
+    outcome, rest = np.split(centred[:, count:] - centred[:, :count] @ fit, [1], axis=1)
+    if (df := len(members) - members.max() - 2 - rank) < 1 or np.allclose(outcome, 0):
+        return np.full(len(scores), np.nan)
+    explained = (outcome.T @ rest)[0] ** 2 / np.sum(outcome**2)
+    return upper_tail(df * explained / np.maximum(np.sum(rest**2, axis=0) - explained, 1e-300), 1, df)
 
 
 def _finished(table: dict[str, np.ndarray], pathways: pd.Index, design: Design, settings: Settings) -> pd.DataFrame:

@@ -36,3 +36,5 @@ class Design:
     batches: pd.Series | None = None
     #: Why no test is valid, if the outcome differs only between batches.
     confounded: str = ""
+    #: A number for each of all samples' patient, if most patients are both case and control and p compares within them.
+    pairs: np.ndarray | None = None

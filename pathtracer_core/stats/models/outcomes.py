@@ -27,6 +27,9 @@ FEWEST_FOR_SLOPE = 3
 _FEWEST_FOR_WALD = 10
 #: A term for the patient has a coefficient for each, and a fit's time grows with their square.
 _MOST_PATIENT_TERMS = 60
+#: Pairing leaves out the other samples, so it is the default only where it keeps this share of them.
+MOSTLY_PAIRED = 0.8
+WITHIN_PATIENTS = "compared within each patient"
 
 
 @dataclass(frozen=True)
@@ -92,9 +95,11 @@ def build_design(
         for name, values in table[selection.kept].items()
     ]
     selection.findings += covariates.describe_codes(table, terms)
-    if patients is not None and patients.name not in table:
+    paired = patients is not None and outcome.kind == "binary"
+    if patients is not None and not paired and patients.name not in table:
         terms.append(covariates.factor(patients[selection.kept]))
     design = _assemble(outcome, terms, factor, selection)
+    design = replace(design, pairs=pd.factorize(patients, sort=True)[0]) if paired else design
     design = with_batches(design, batches_of(phenotype, settings, outcome.columns, named))
     return _with_few_events(design, table[factor]) if factor and design.kind == "survival" else design
 
@@ -139,9 +144,10 @@ def _other_outcome(phenotype: pd.DataFrame, settings: Settings, selection: Selec
 def _count_patients_once(
     phenotype: pd.DataFrame, settings: Settings, outcome: _Outcome, selection: Selection
 ) -> pd.Series | None:
-    """Keeps one sample of a patient, or one for each value of the outcome. Returns the patients if they need a term.
+    """Keeps one sample of a patient, or one for each value of the outcome. Returns the patients if the test is
+    to compare samples within them.
 
-    A patient who is both a case and a control only makes the test cautious. But several values of a number, taken
+    A few patients who are both case and control only make the test cautious. But several values of a number, taken
     as independent, would give small p-values to whatever else differs between patients.
     """
     patients = patient_ids(phenotype, settings)
@@ -151,10 +157,13 @@ def _count_patients_once(
     chosen = one_per_patient(phenotype, settings, selection.kept, within=within)
     counts = patients[chosen].value_counts()
     repeated = outcome.kind == "continuous" and (counts > 1).mean() > 0.5 and 1 < len(counts) <= _MOST_PATIENT_TERMS
+    repeated |= (
+        outcome.kind == "binary" and len(counts) > 2 and counts[counts > 1].sum() >= MOSTLY_PAIRED * counts.sum()
+    )
     if outcome.kind == "continuous" and not repeated and len(counts) > 1:
         chosen = one_per_patient(phenotype, settings, selection.kept)
     selection.drop(~chosen, "as another sample stands for the same patient")
-    how = "compared within each patient" if repeated else "not paired"
+    how = WITHIN_PATIENTS if repeated else "not paired"
     shared = patients.where(chosen).duplicated(keep=False).to_numpy()
     selection.note(shared, f"from patients with several values of '{outcome.columns[0]}', {how}")
     return patients.rename(settings.patient or "patient") if repeated else None

@@ -36,6 +36,8 @@ class _Statistic:
     variances: np.ndarray
     #: The covariates, orthonormal and weighted. A score's squared projection on them is taken off its variance.
     directions: np.ndarray
+    #: Each sample's patient, if shuffles stay within patients.
+    pairs: np.ndarray | None
 
     def __call__(self, shuffles: np.ndarray) -> np.ndarray:
         """Scores by shuffles."""
@@ -51,12 +53,16 @@ def _statistic(scores: np.ndarray, null: NullModel) -> _Statistic:
     explained, root = _basis(terms), np.sqrt(variances)[:, None]
     adjusted = scores.take(null.order, axis=1).astype(float)
     adjusted -= (adjusted @ explained) @ explained.T
-    return _Statistic(adjusted, adjusted**2, residuals, variances, (root * _basis(root * terms)).T)
+    pairs = None if null.design.pairs is None else null.design.pairs[null.design.rows[null.order]]
+    return _Statistic(adjusted, adjusted**2, residuals, variances, (root * _basis(root * terms)).T, pairs)
 
 
 def _count_extreme(statistic: _Statistic, observed: np.ndarray, seed: int, batch: range) -> np.ndarray:
     unshuffled = np.tile(np.arange(len(statistic.residuals)), (len(batch), 1))
     shuffles = np.random.default_rng([seed, batch.start]).permuted(unshuffled, axis=1)
+    if (pairs := statistic.pairs) is not None:
+        by_patient = np.take_along_axis(shuffles, np.argsort(pairs[shuffles], axis=1, kind="stable"), axis=1)
+        shuffles[:, np.argsort(pairs, kind="stable")] = by_patient
     return np.count_nonzero(statistic(shuffles) >= observed * _TIE, axis=1).astype(np.uint8)
 
 
