@@ -14,12 +14,12 @@ LAYOUTS = {"balanced": ([1 / 3] * 3, [1 / 3] * 3), "unbalanced": ([0.8, 0.2, 0],
 
 
 def planted(values: pd.DataFrame, references: np.ndarray, layout: str, seed: int = 0) -> tuple[pd.DataFrame, list[str]]:
-    """Each gene is moved in each batch by about its own SD, and stretched by about 15%. Also gives the batches."""
+    """Each gene is moved in each batch by about twice its SD, and stretched by about 15%. Also gives the batches."""
     random, (own, others) = np.random.default_rng(seed), LAYOUTS[layout]
     batch = np.where(references, *(random.choice(3, len(references), p=chances) for chances in (own, others)))
     shift, stretch = random.normal(size=(2, len(values), 3))[..., batch]
     mean, sd = (each.to_numpy()[:, None] for each in (values.mean(axis=1), values.std(axis=1)))
-    return mean + (values - mean) * np.exp(0.15 * stretch) + sd * shift, [f"B{number + 1}" for number in batch]
+    return mean + (values - mean) * np.exp(0.15 * stretch) + 2 * sd * shift, [f"B{number + 1}" for number in batch]
 
 
 def main() -> None:

@@ -225,7 +225,8 @@ def _with_origins_of(run: Run, traits: pd.DataFrame) -> pd.DataFrame:
 
 def _with_samples_of(run: Run, traits: pd.DataFrame, settings: Settings) -> Settings:
     """The run's patients, batches and references, unless others are given, so that the same samples are compared."""
-    for name, check in ("patient", patient_ids), ("batch", batch_names), ("reference", one_per_patient):
+    checks = {"patient": patient_ids, "batch": batch_names, "correct_batch": batch_names, "reference": one_per_patient}
+    for name, check in checks.items():
         inherited = replace(settings, **{name: getattr(settings, name) or getattr(run.settings, name)})
         with suppress(InputError):  # A later phenotype table may lack the column.
             check(traits, inherited)

@@ -17,8 +17,16 @@ from pathtracer_core.settings import OPTIONS, Settings
 
 _GROUP_TITLES = {"reading": "reading the files", "samples": "samples", "method": "method", "outcome": "outcome"}
 _OF_GENE_SETS = ("gene_set_sheet", "set_layout")
-_NOT_FOR_NEW_SAMPLES = (*_OF_GENE_SETS, "reference")
-_NOT_FOR_SCORES = ("transform", "gene_ids", "max_missing", "gene_column", "probe_table", *_OF_GENE_SETS)
+_NOT_FOR_NEW_SAMPLES = (*_OF_GENE_SETS, "reference", "correct_batch")
+_NOT_FOR_SCORES = (
+    "transform",
+    "gene_ids",
+    "max_missing",
+    "gene_column",
+    "probe_table",
+    *_OF_GENE_SETS,
+    "correct_batch",
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -14,6 +14,7 @@ from pathtracer_core.inputs.batches import batch_codes, reference_batches
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.columns import condition, reference_groups
 from pathtracer_core.inputs.copies import originals
+from pathtracer_core.inputs.loading import select_samples
 from pathtracer_core.inputs.patients import matched_pairs, patient_ids, repeats_within_groups
 from pathtracer_core.inputs.preprocessing.correction import corrected
 from pathtracer_core.methods import get_method
@@ -47,7 +48,9 @@ def analyse(
 def change_reference(run: Run, reference: str, *, workers: int | None = None, progress: Progress | None = None) -> Run:
     """The run under another reference group. Curves that do not depend on labels are kept, not refitted."""
     models = run.models if run.method.can_rescore(run.settings) and not run.cohort.correction else None
-    return _analyse(run.cohort, replace(run.settings, reference=reference), models, workers=workers, progress=progress)
+    settings = replace(run.settings, reference=reference)
+    cohort = select_samples(run.cohort, settings)  # the same ones, but batches are checked against the new group
+    return _analyse(cohort, settings, models, workers=workers, progress=progress)
 
 
 def make_study(phenotype: pd.DataFrame, settings: Settings) -> Study:

@@ -39,7 +39,7 @@ def test_corrected_scores_return_to_the_clean_ones(simulated, runs, method, layo
         .median()
         for column in (None, "lab")
     )
-    assert before < 0.9 <= after
+    assert after >= max(0.9, before + 0.03)
 
 
 def test_large_effects_get_the_least_squares_shifts_and_noise_gets_none():
@@ -84,7 +84,7 @@ def test_refusals(inputs, options, message):
 
 
 def test_the_command_stores_the_correction(run, inputs, tmp_path):
-    values, sets, phenotype = inputs
+    values, _, phenotype = inputs
     values.to_csv(tmp_path / "x.csv"), phenotype.to_csv(tmp_path / "p.csv")
     (tmp_path / "sets.gmt").write_text(
         "".join("\t".join([name, "", *found.genes]) + "\n" for name, found in run.cohort.gene_sets.items())

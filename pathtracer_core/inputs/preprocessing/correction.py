@@ -157,7 +157,7 @@ def corrected_like(cohort: Cohort, new: pd.DataFrame, phenotype: pd.DataFrame) -
     if (done := cohort.correction) is None:
         return new, []
     own, some = _batches(cohort, done), cohort.expression.iloc[:: 1 + len(new) // _MOST_GENES_FOR_PRIOR]
-    named = batch_labels(phenotype.get(own.name, pd.Series(index=new.columns))).where(lambda _: own.name in phenotype)
+    named = batch_labels(phenotype.reindex(columns=[own.name])[own.name])
     before, after = (
         each.sub(some.mean(axis=1), axis=0).div(some.std(axis=1) + 1e-6, axis=0).pow(2).sum()
         for each in (new.loc[some.index], _shifted(new.loc[some.index], -done.shifts, named))
