@@ -40,7 +40,7 @@ class Noise:
         self.phenotype = pd.DataFrame(columns, samples)
         self.options: dict[str, Any] = {"reference": "arm=control", "workers": 1}
 
-    def run(self, method: str = "pathtracer", **options: Any) -> Run:
+    def run(self, method: Any = "pathtracer", **options: Any) -> Run:
         return core.score(self.values, self.sets, self.phenotype, method=method, **self.options | options)
 
     def twice(self, noise: float = 0) -> "Noise":

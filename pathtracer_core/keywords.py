@@ -16,6 +16,7 @@ class RunOptions(TypedDict, total=False):
     subset: str | Sequence[str]
     exclude: str | Sequence[str]
     batch: str | None
+    correct_batch: str | None
     patient: str | None
     min_genes: int | None
     min_coverage: float

@@ -18,9 +18,7 @@ from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.linear.design import GroupSpec
 from pathtracer_core.stats.models.covariates import coded_columns
 from pathtracer_core.stats.models.endpoints import known_values, marks_event
-
-#: Pairing leaves out the other samples, so it is the default only where it keeps this share of them.
-_MOSTLY_PAIRED = 0.8
+from pathtracer_core.stats.models.outcomes import MOSTLY_PAIRED
 
 
 def _levels(view: View) -> list[str]:
@@ -68,9 +66,7 @@ GROUP = Choice("group", "Groups", groupings, default_group)
 AGAINST = Choice("against", "Against", _levels, _default_baseline, blank="The rest")
 ADJUSTED = MultiChoice(COVARIATES.key, COVARIATES.label, _other_columns, unavailable=unusable)
 _SLOPES = MultiChoice(SLOPES.key, SLOPES.label, lambda view: coded_columns(view.run.phenotype[ADJUSTED.value(view)]))
-PAIRED = Switch(
-    "paired", "Paired by patient", lambda view: _share_paired(view.run, GROUP.value(view)) >= _MOSTLY_PAIRED
-)
+PAIRED = Switch("paired", "Paired by patient", lambda view: _share_paired(view.run, GROUP.value(view)) >= MOSTLY_PAIRED)
 SHOWN = Choice("show", "Show", _compared, _largest)
 
 

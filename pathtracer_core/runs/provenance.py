@@ -119,16 +119,20 @@ def _is_as_stored(run: Run, design: Design) -> bool:
 def _follows_references(run: Run, against: Design | pd.Series) -> bool:
     """Whether the outcome or column goes with the reference group, beyond what a model's covariates explain."""
     if not isinstance(against, Design):
-        return _likeness(pd.Series(run.references), against) > _CLOSELY_RELATED
+        return _likeness(pd.Series(run.references), against) > _beyond_chance(against.count())
     if against.kind == "survival":
         return False
-    n, terms = len(against.rows), np.column_stack([np.ones(len(against.rows)), against.covariates])
+    terms = np.column_stack([np.ones(len(against.rows)), against.covariates])
     both = np.column_stack([np.asarray(run.references)[against.rows], against.response]).astype(float)
     references, outcome = (both - terms @ np.linalg.lstsq(terms, both)[0]).T
     if np.allclose(references, 0):
         return False
-    # A correlation that chance could give is part of the null, and does the level no harm.
-    return abs(np.corrcoef(references, outcome)[0, 1]) > np.clip(3 / np.sqrt(n), _RELATED, _CLOSELY_RELATED)
+    return abs(np.corrcoef(references, outcome)[0, 1]) > _beyond_chance(len(against.rows))
+
+
+def _beyond_chance(n: int) -> float:
+    """The least correlation that counts. One that chance could give is part of the null, and does the level no harm."""
+    return float(np.clip(3 / np.sqrt(max(n, 1)), _RELATED, _CLOSELY_RELATED))
 
 
 def _is_same_model(trained: Design, against: Design | pd.Series) -> bool:

@@ -20,6 +20,8 @@ CASES = {
     "one pathway": ["pathtracer", "aespca", "zscore"],
     "two components": ["pathtracer", "aespca"],
     "ordered categories": ["pathtracer"],
+    "batch equals group": ["pathtracer", "gsva"],
+    "corrected batches": ["superpca"],
     "groups with taken names": ["pathtracer", "superpca"],
     "numbers with taken names": ["pathtracer", "aespca"],
 }
@@ -42,6 +44,10 @@ def awkward(case, traits):
             return traits.assign(empty=np.nan, blank=None, same="x", once=traits["sex"][:1]), 1, FULL
         case "two components":
             return traits, 4, FULL | {"components": 2, "fit": "published"}
+        case "batch equals group":
+            return traits.assign(batch=normal.astype(int)), 4, FULL
+        case "corrected batches":
+            return traits.assign(plate=np.arange(len(traits)) % 12), 4, FULL | {"correct_batch": "plate"}
         case "ordered categories":
             words = traits.select_dtypes(object)
             orders = {name: [*sorted(words[name].dropna().unique(), reverse=True), "unused"] for name in words}

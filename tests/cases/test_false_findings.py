@@ -174,3 +174,11 @@ def test_clusters_of_pathways_chosen_on_a_column_are_not_tested_against_it():
     assert by_clusters(run, design, clusters, chosen_on=chosen_on(run, None, how.most_fdr)).trained
     assert track_tests(run, how, 2, ["event"])["p"].isna().all()
     assert track_tests(run, replace(how, most_fdr=1), 2, ["event"])["p"].notna().all()
+
+
+def test_a_track_that_goes_with_the_references_is_not_tested_on_scores_measured_from_them():
+    data = few_sets(Noise(0, 100, 20))
+    data.phenotype["smoker"] = ["no"] * 50 + ["yes"] * 50  # r = 0.5
+    run = data.run("pathifier")
+    assert track_tests(run, Clustering(), 2, ["smoker", "age"])["p"].isna().tolist() == [True, False]
+    assert track_tests(run, Clustering(only=("arm=treated",)), 2, ["smoker"])["p"].notna().all()
