@@ -47,10 +47,18 @@ class Verdict:
     batches: pd.Series | None = None
 
 
-def judge(run: Run, against: Design | pd.Series, layer: str = "scores", chosen_on: Collection[str] = ()) -> Verdict:
+def judge(
+    run: Run,
+    against: Design | pd.Series,
+    layer: str = "scores",
+    chosen_on: Collection[str] = (),
+    *,
+    matched: bool = False,
+) -> Verdict:
     """`against` is an outcome model, or a named column with a value for each of the run's samples that is tested.
 
     For groups made from some of the pathways, `chosen_on` has the tests that picked those: "references", "outcome".
+    A `matched` test compares samples of like score, so a column may go with the references unless it nearly is them.
     """
     scores = run.layers[run.testable_layer if layer == "scores" else layer]
     if isinstance(against, Design):
@@ -66,16 +74,16 @@ def judge(run: Run, against: Design | pd.Series, layer: str = "scores", chosen_o
         return Verdict(scores, "outcome", "the pathways were chosen by their link with it", batches=batches)
     if "references" in chosen_on and _follows_references(run, against):
         return Verdict(scores, "references", "the pathways were chosen by their link with it", batches=batches)
-    return replace(_by_method(run, against, layer, scores), batches=batches)
+    return replace(_by_method(run, against, layer, scores, matched), batches=batches)
 
 
-def _by_method(run: Run, against: Design | pd.Series, layer: str, scores: pd.DataFrame) -> Verdict:
+def _by_method(run: Run, against: Design | pd.Series, layer: str, scores: pd.DataFrame, matched: bool) -> Verdict:
     if run.method.supervised and _follows_outcome(run, against):
         trained = _training_design(run)
         own = (f"{run.method.title}'s own test, which allows for its choice of genes", run.pathways["p"])
         same = trained and _is_as_stored(run, trained) and _is_same_model(trained, against)
         return Verdict(scores, "outcome", "the scores' genes were chosen on it", *(own if same else ()))
-    if run.method.needs_reference and _follows_references(run, against):
+    if run.method.needs_reference and _follows_references(run, against, matched):
         own = ("the run's own test against its references", run.pathways["p_reference"])
         identical = _likeness(pd.Series(run.references), against) >= _IDENTICAL
         same = layer == "scores" and identical and _is_reference_model(run, against)
@@ -116,10 +124,11 @@ def _is_as_stored(run: Run, design: Design) -> bool:
     return events_agree and run.pathways["n"].max() == len(design.rows)
 
 
-def _follows_references(run: Run, against: Design | pd.Series) -> bool:
+def _follows_references(run: Run, against: Design | pd.Series, matched: bool = False) -> bool:
     """Whether the outcome or column goes with the reference group, beyond what a model's covariates explain."""
     if not isinstance(against, Design):
-        return _likeness(pd.Series(run.references), against) > _beyond_chance(against.count())
+        least = _CLOSELY_RELATED if matched else _beyond_chance(against.count())
+        return _likeness(pd.Series(run.references), against) > least
     if against.kind == "survival":
         return False
     terms = np.column_stack([np.ones(len(against.rows)), against.covariates])

@@ -108,7 +108,7 @@ def trait_of(run: Run, name: str, only: tuple[str, ...]) -> Trait:
     values = pd.Categorical(columns.labels(column), levels).codes if levels else column.to_numpy(float)
     known = column.notna().to_numpy() & columns.matching(run.phenotype, only)
     counted = one_per_patient(run.phenotype, run.settings, known, within=values)
-    verdict = judge(run, column.where(known))
+    verdict = judge(run, column.where(known), matched=True)
     return Trait(values, levels, counted, _objection(verdict), verdict.batches)
 
 
