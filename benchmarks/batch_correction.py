@@ -1,6 +1,7 @@
 """How closely scores return to the clean ones, after batch effects are planted in a real cohort and corrected."""
 
 import argparse
+import logging
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ def planted(values: pd.DataFrame, references: np.ndarray, layout: str, seed: int
 
 
 def main() -> None:
+    logging.disable()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", default=METHOD_NAMES)
     expression, table = cohort_files("tcga_luad")

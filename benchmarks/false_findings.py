@@ -1,6 +1,7 @@
 """The share of p-values under 0.05 in simulated data that hold nothing to find, each with one trap."""
 
 import argparse
+import logging
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
@@ -210,6 +211,7 @@ def p_values(null: str, seeds: int) -> pd.Series:
 
 
 def main() -> None:
+    logging.disable()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the nulls whose name has one of these")
     parser.add_argument("--seeds", type=int, default=30)

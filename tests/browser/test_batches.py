@@ -17,14 +17,14 @@ def test_a_correction_is_shown_before_and_after_and_a_confounded_one_is_refused(
     values.to_csv(paths["expression"])
     table = simulated.phenotype.assign(batch=batches, hospital=normal.map({True: "Oslo", False: "Bergen"}))
     table.to_csv(paths["phenotype"])
-    dashboard.open(f"/new?{stored(server, gene_sets=files['gene-sets'], **paths)}")
+    form = f"/new?{stored(server, gene_sets=files['gene-sets'], **paths)}"
+    dashboard.open(f"{form}&correct_batch=hospital")
+    expect(dashboard.panel("after-correction")).to_contain_text("cannot be told from the batches in 'hospital'")
+    expect(start_button(dashboard)).to_be_disabled()
+
+    dashboard.open(form)
     expect(dashboard.panel("batch-check")).to_contain_text("'batch' is partly confounded")
     expect(dashboard.panel("after-correction")).to_have_count(0)
-
-    dashboard.choose("Correct for", "hospital")
-    expect(dashboard.panel("after-correction")).to_contain_text("cannot be told from the batches in 'hospital'")
-    expect(dashboard.panel("new-readiness")).to_contain_text("confounded")
-    dashboard.page.screenshot(path="/tmp/wt/scratch/batch/refused.png")
 
     dashboard.choose("Correct for", "batch")
     expect(dashboard.panel("after-correction")).to_contain_text("Batch explains")
@@ -35,8 +35,6 @@ def test_a_correction_is_shown_before_and_after_and_a_confounded_one_is_refused(
     assert before > 80 > 30 > after
     assert [trace["name"][:2] for trace in dashboard.traces("after-correction")] == ["B1", "B2", "B3"]
     assert "--correct-batch batch" in dashboard.panel("new-command").text_content()
-    dashboard.panel("after-correction").scroll_into_view_if_needed()
-    dashboard.page.screenshot(path="/tmp/wt/scratch/batch/form.png", full_page=True)
 
     start_button(dashboard).click()
     assert finished(dashboard, server).cohort.correction.shifts.columns.tolist() == ["B1", "B2", "B3"]
