@@ -70,7 +70,8 @@ def test_clusters_are_drawn_tested_zoomed_and_saved(dashboard, runs, publish):
     expected = hierarchy.fcluster(hierarchy.linkage(drawn.T, "ward"), 3, "maxclust")
     assert (pd.crosstab(clusters.to_numpy(), expected) > 0).sum().tolist() == [1, 1, 1]
     assert clusters.is_monotonic_increasing
-    p = stats.chi2_contingency(pd.crosstab(clusters, run.phenotype["sex"][~run.references])).pvalue  # a patient once
+    patients = run.phenotype.sort_values("tissue").drop_duplicates("patient", keep="last")  # by the tumour, if any
+    p = stats.chi2_contingency(pd.crosstab(clusters, patients["sex"])).pvalue
     tests = {row["track"]: row for row in dashboard.rows("track-tests")}
     assert tests["sex"]["p"] == format_p(p)
     assert ["sex", "p", "=", format_p(p)] in [tick.split() for tick in ticks(dashboard, "y2")]

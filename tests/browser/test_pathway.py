@@ -38,7 +38,7 @@ def test_the_table_ranks_filters_sorts_and_opens_pathways(dashboard, runs):
     dashboard.page.reload()
     assert [row["pathway"] for row in dashboard.settle().rows("pathways")] == list(loops.index)
     downloaded = pd.read_csv(io.BytesIO(dashboard.download("pathways", "tsv")), sep="\t", index_col=0)
-    np.testing.assert_allclose(downloaded["auc"], best["auc"][best["shape"] == "loop"])
+    np.testing.assert_allclose(downloaded["auc"], loops["auc"])
     sheet = openpyxl.load_workbook(io.BytesIO(dashboard.download("pathways", "xlsx"))).active
     assert [cell.value for cell in sheet["A"]] == ["pathway", *downloaded.index]
 
