@@ -1,13 +1,13 @@
 """Placing an uploaded matrix on a run, and saying what was understood."""
 
 from typing import Any
-from urllib.parse import parse_qs
 
-from dash import Input, Output, State, callback, ctx, html, set_props
+from dash import Input, Output, State, callback, html
 
 from callbacks.components.panels import Table, panel
-from pages.components.panels import download_menu, facts, part, toolbar
-from pages.components.view import View, address, go_to
+from pages.components.dropzone import open_with
+from pages.components.panels import bullets, download_menu, facts, part, toolbar
+from pages.components.view import View
 from pages.samples.new_samples import READING, SOURCE, Id, Panel, reading_control
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs.caching import per_run
@@ -88,7 +88,7 @@ def _understood(view: View, projection: Projection) -> Any:
     count = len(projection.findings)
     details = [
         html.Summary(f"{count or 'No'} note{'' if count == 1 else 's'} on this file; missing genes; reading options"),
-        html.Ul([html.Li(str(line)) for line in (*projection.findings, _MISSING_GENES)], className="findings"),
+        bullets([*projection.findings, _MISSING_GENES]),
         toolbar(
             download_menu(Panel.FINDINGS, label="Everything left out or changed"),
             download_menu(Panel.DISTANCES, label="Distances from the run's samples"),
@@ -130,7 +130,7 @@ def findings(view: View) -> Table:
 
 @callback(Output(Id.REFUSAL, "children"), Input(Id.MATRIX, "data"), State(Id.RUN, "data"), prevent_initial_call=True)
 def take_matrix(upload: dict[str, Any] | None, run_id: str) -> str | None:
-    return _take(upload, View(run_id), SOURCE.key)
+    return open_with(upload, View(run_id), "samples", SOURCE.key)
 
 
 @callback(
@@ -140,13 +140,4 @@ def take_matrix(upload: dict[str, Any] | None, run_id: str) -> str | None:
     prevent_initial_call=True,
 )
 def take_probes(upload: dict[str, Any] | None, request: dict[str, str]) -> str | None:
-    return _take(upload, View(request["run"], request["query"]), "probe_table")
-
-
-def _take(upload: dict[str, Any] | None, view: View, key: str) -> str | None:
-    """Open the view with a finished upload under `key`. Returns why an upload failed."""
-    if upload and upload["state"] == "done":
-        # The store outlives the redrawing of the page, and would report the same upload for ever.
-        set_props(ctx.triggered_id, {"data": None})
-        go_to(address(f"/runs/{view.run_id}/samples", parse_qs(view.query) | {key: [upload["key"]]}))
-    return upload.get("error") if upload else None
+    return open_with(upload, View(request["run"], request["query"]), "samples", "probe_table")

@@ -16,8 +16,9 @@ from pages.components.grid import Column
 from pages.components.models import name_columns
 from pages.components.panels import facts, toolbar
 from pages.components.view import View, address
+from pages.pathways import SEARCH
 from pages.samples.new_samples import SOURCE
-from pages.samples.page import AGAINST, SEARCH, Panel, caption
+from pages.samples.page import AGAINST, Panel, caption
 from pathtracer_core.downstream.filters import passing
 from pathtracer_core.downstream.profile import COHORT, Sample, groups, profile
 from pathtracer_core.downstream.screens import titles
@@ -81,12 +82,9 @@ def _leading(view: View, count: int) -> pd.DataFrame:
     return table
 
 
-@panel(Panel.CHOOSER)
+@panel(Panel.CHOOSER, quiet=True)
 def chooser(view: View) -> Any:
-    try:
-        menu = _NEW if projection_of(view) else _OWN
-    except InputError:
-        return None
+    menu = _NEW if projection_of(view) else _OWN
     return [menu.render(view, w=200), menu.stepper(-1, "‹ Previous"), menu.stepper(1, "Next ›")]
 
 
@@ -105,7 +103,7 @@ def all_pathways(view: View) -> Table:
     shown = [
         *name_columns(run),
         Column("z", "SDs", help=f"From the mean of the {AGAINST.value(view)}", width=68),
-        Column("score", score_label(run, run.testable_layer), "score", width=76),
+        Column("score", score_label(run), "score", width=76),
         Column("low", "Low", help="The lowest score by any one curve", width=58),
         Column("high", "High", help="The highest score by any one curve", width=58),
         Column("percentile", "Percentile", "count", "The share of the cohort that scores lower", 82),
@@ -141,7 +139,7 @@ def place(view: View) -> Chart:
     note = _place_note(view, sample, table.loc[pathway])
     if run.method.trace:
         return replace(_on_curve(sample, pathway, colour, note), subject=pathway)
-    scores = run.layers[run.testable_layer].loc[pathway].rename(score_label(run, run.testable_layer))
+    scores = run.layers[run.testable_layer].loc[pathway].rename(score_label(run))
     figure = place_in_distribution(scores, colour, sample.name, sample.scores[pathway])
     new = sample.projection and pd.DataFrame({scores.name: sample.scores[pathway]}, [sample.name])
     return Chart(
@@ -162,7 +160,7 @@ def _on_curve(sample: Sample, pathway: str, colour: pd.Series, note: Any) -> Cha
 
 def _place_note(view: View, sample: Sample, row: pd.Series) -> Any:
     run, pathway = sample.run, str(row.name)
-    shown = {score_label(run, run.testable_layer): f"{row['score']:.3f}"}
+    shown = {score_label(run): f"{row['score']:.3f}"}
     if run.method.range_layers:
         shown["Range over curves"] = f"{row['low']:.3f} to {row['high']:.3f}"
     shown[f"From the {AGAINST.value(view)}"] = f"{row['z']:+.1f} SD" if pd.notna(row["z"]) else "–"
@@ -236,12 +234,9 @@ def about(view: View) -> list[Any]:
     return [described, html.P(heading, className="hint relatives"), toolbar(*buttons)]
 
 
-@panel(Panel.PRINT)
+@panel(Panel.PRINT, quiet=True)
 def sheet_link(view: View) -> Any:
-    try:
-        _sample(view), AGAINST.value(view)  # the link is made afresh when either changes
-    except InputError:
-        return None
+    _sample(view), AGAINST.value(view)  # the link is made afresh when either changes
     href = address(f"/runs/{view.run_id}/download/{Panel.SHEET}.html", parse_qs(view.query) | {"inline": ["true"]})
     return html.A("Printable profile", href=href, target="_blank", className="link-button")
 

@@ -6,12 +6,13 @@ from typing import Any
 from urllib.parse import parse_qs
 
 import pandas as pd
-from dash import Input, Output, State, callback, html, no_update, set_props
+from dash import Input, Output, State, callback, html, no_update
 
 from callbacks.components.background import job_callback
 from callbacks.components.panels import panel
 from pages.components.choices import group_options
 from pages.components.controls import Choice, MultiChoice, Text
+from pages.components.dropzone import open_with
 from pages.components.panels import bullets, facts, toolbar
 from pages.components.summary import folded
 from pages.components.view import View, go_to
@@ -201,11 +202,7 @@ def _receive(role: str) -> None:
         prevent_initial_call=True,
     )
     def receive(upload: dict[str, Any] | None, request: dict[str, str]) -> str | None:
-        if upload and upload["state"] == "done":
-            # The store outlives the redrawing of the page, and would report the same upload for ever.
-            set_props(upload_store(role), {"data": None})
-            go_to(View(request["run"], request["query"]).onward("validate", **{FILES[role].key: upload["key"]}))
-        return upload.get("error") if upload else None
+        return open_with(upload, View(request["run"], request["query"]), "validate", FILES[role].key)
 
 
 for _role in FILES:

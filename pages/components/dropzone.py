@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from dash import dcc, html
+from dash import ctx, dcc, html, set_props
 from dash.development.base_component import Component
 
+from pages.components.view import View, go_to
 from pages.components.waiting import data
 
 
@@ -16,3 +17,12 @@ def drop_zone(role: str, store: str, *content: Any, classes: str = "drop-zone", 
     """
     zone = html.Div(list(content), className=classes, **data(upload=role, store=store, receiver=receiver))
     return html.Div([zone, dcc.Store(id=store)])
+
+
+def open_with(upload: dict[str, Any] | None, view: View, page: str, key: str) -> str | None:
+    """From a drop zone's callback: open the page with a finished upload under `key`. Returns why an upload failed."""
+    if upload and upload["state"] == "done":
+        # The store outlives the redrawing of the page, and would report the same upload for ever.
+        set_props(ctx.triggered_id, {"data": None})
+        go_to(view.onward(page, **{key: upload["key"]}))
+    return upload.get("error") if upload else None

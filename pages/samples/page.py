@@ -5,9 +5,10 @@ from typing import Any
 
 from dash import html
 
-from pages.components.controls import Choice, Text
+from pages.components.controls import Choice
 from pages.components.panels import card, columns, figure_card, slot, table_card, toolbar
 from pages.components.view import View
+from pages.pathways import SEARCH
 from pages.registry import Page
 from pages.samples import new_samples
 from pathtracer_core.downstream.profile import COHORT, REFERENCES, groups
@@ -30,7 +31,6 @@ class Panel(StrEnum):
 _RANKINGS = {REFERENCES: "SDs from the references", COHORT: "SDs from the cohort"}
 
 AGAINST = Choice("against", "Rank by", lambda view: {group: _RANKINGS[group] for group in groups(view.run)})
-SEARCH = Text("search", "Name contains")
 
 
 def caption(view: View) -> str:
