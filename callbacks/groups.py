@@ -10,16 +10,8 @@ from callbacks.components.panels import Chart, Click, Table, panel
 from callbacks.components.themes import collapsible
 from pages.components.choices import PATHWAY, colour_by, score_label
 from pages.components.grid import Column
-from pages.components.groups import (
-    GROUP,
-    SHOWN,
-    contrast_controls,
-    contrast_title,
-    group_spec,
-    model_controls,
-    slope_menu,
-)
-from pages.components.models import name_columns
+from pages.components.groups import GROUP, SHOWN, SLOPED, contrast_controls, contrast_title, group_spec, model_controls
+from pages.components.models import name_columns, slope_control
 from pages.components.summary import folded_summary
 from pages.components.view import View
 from pages.groups import BOXED, Panel
@@ -67,7 +59,7 @@ def model_menus(view: View) -> list[Any]:
 
 @panel(Panel.SLOPES)
 def slopes(view: View) -> Any:
-    return slope_menu(view)
+    return slope_control(view, SLOPED)
 
 
 @panel(Panel.SUMMARY, quiet=True)

@@ -100,4 +100,4 @@ def _by_batch(view: View, found: SamplePca) -> Chart:
     values = column(phenotype(view), str(CONTROLS["correct_batch"].value(view)), setting="correct_batch")
     batches = batch_labels(values).loc[found.coordinates.index]
     note = f"Batch explains {found.explained_by(batches):.0%} of the spread drawn here."
-    return Chart(sample_map(found, batches), found.coordinates.join(batches), html.P(note, className="hint"))
+    return Chart(sample_map(found, batches), found.coordinates.join(batches), note)

@@ -51,11 +51,9 @@ def _menu(view: View) -> Choice:
     return Choice(PATHWAY.key, "Pathway", titles(view.run)[validation_of(view).pathways.index].to_dict())
 
 
-@panel(Panel.CONTROLS)
+@panel(Panel.CONTROLS, quiet=True)
 def controls(view: View) -> list[Any]:
-    with suppress(InputError):  # The summary says why.
-        return [*coding_controls(view, OUTCOME), USED.render(view, w=210, placeholder="All cohorts")]
-    return []
+    return [*coding_controls(view, OUTCOME), USED.render(view, w=210, placeholder="All cohorts")]
 
 
 def counts(validation: Validation) -> dict[str, str]:
@@ -101,7 +99,7 @@ def forest(view: View) -> Chart:
         words.LEFT: "Not carried forward, so its p is not corrected for the choice of pathway.",
         words.UNTESTED: "No cohort has an estimate: its genes were not measured, or the model failed.",
     }.get(row["verdict"], f"{row['verdict'].capitalize()}: FDR = {row['fdr']:.2g} over the pathways carried forward.")
-    return Chart(figure, effects, html.P(verdict, className="hint"), subject=pathway)
+    return Chart(figure, effects, verdict, subject=pathway)
 
 
 @panel(Panel.SCATTER)
@@ -126,7 +124,7 @@ def curves(view: View) -> Chart:
     note = f"{score_label(run)} of {titles(run)[pathway]}." + f" No split in {', '.join(lacking)}." * bool(lacking)
     steps = {name: each.stacked(curve_table) for name, each in views.items()}
     data = pd.concat(steps, names=["cohort"]).reset_index(level="cohort")
-    return Chart(figures.survival_by_cohort(views), data, html.P(note, className="hint"), subject=pathway)
+    return Chart(figures.survival_by_cohort(views), data, note, subject=pathway)
 
 
 @panel(Panel.PLACED)

@@ -65,13 +65,13 @@ def _largest(view: View) -> str | None:
 GROUP = Choice("group", "Groups", groupings, default_group)
 AGAINST = Choice("against", "Against", _levels, _default_baseline, blank="The rest")
 ADJUSTED = MultiChoice(COVARIATES.key, COVARIATES.label, _other_columns, unavailable=unusable)
-_SLOPES = MultiChoice(SLOPES.key, SLOPES.label, lambda view: coded_columns(view.run.phenotype[ADJUSTED.value(view)]))
+SLOPED = MultiChoice(SLOPES.key, SLOPES.label, lambda view: coded_columns(view.run.phenotype[ADJUSTED.value(view)]))
 PAIRED = Switch("paired", "Paired by patient", lambda view: _share_paired(view.run, GROUP.value(view)) >= MOSTLY_PAIRED)
 SHOWN = Choice("show", "Show", _compared, _largest)
 
 
 def group_spec(view: View) -> GroupSpec:
-    covariates, slopes, subset = (tuple(control.value(view)) for control in (ADJUSTED, _SLOPES, ONLY))
+    covariates, slopes, subset = (tuple(control.value(view)) for control in (ADJUSTED, SLOPED, ONLY))
     settings = replace(view.run.settings, exclude=(), covariates=covariates, slopes=slopes, subset=subset)
     return GroupSpec(settings, GROUP.value(view), AGAINST.value(view) or None, _can_pair(view) and PAIRED.value(view))
 
@@ -85,10 +85,6 @@ def contrast_controls(view: View, width: int = 125) -> list[Any]:
 def model_controls(view: View) -> list[Any]:
     """For a slot of its own, so that a menu stays open while several are chosen from it."""
     return [ADJUSTED.render(view, w=150, placeholder="Add"), PAIRED.render(view) if _can_pair(view) else None]
-
-
-def slope_menu(view: View) -> Any:
-    return _SLOPES.render(view, w=110, placeholder="None") if _SLOPES.choices(view) else None
 
 
 def contrast_title(view: View) -> str:

@@ -118,8 +118,8 @@ def _coded_terms(view: View) -> list[str]:
 SLOPES = MultiChoice("slopes", "As a slope", _coded_terms, lambda view: _own(view, *view.run.settings.slopes))
 
 
-def slope_control(view: View) -> Any:
-    return SLOPES.render(view, w=110, placeholder="None") if SLOPES.choices(view) else None
+def slope_control(view: View, menu: MultiChoice = SLOPES) -> Any:
+    return menu.render(view, w=110, placeholder="None") if menu.choices(view) else None
 
 
 def _tested_layers(view: View) -> dict[str, str]:
