@@ -101,6 +101,7 @@ def listed_sets(rows: list[Row], file: InputFile) -> list[Listed]:
         genes = [cell for row in rows for cell in row if not GENE_HEADING.fullmatch(heading(cell))]
         return [(file.name.split(".")[0], "", genes, None)]
     if not layout and is_membership(rows):
+        file.check(limits.CELLS, max(map(len, rows)) * len(rows))
         names = rows[0][1 - max(map(len, rows)) :]
         members = (
             [row[0] for row in rows[1:] if row[at : at + 1] in (["1"], ["TRUE"])] for at in range(1, len(names) + 1)
