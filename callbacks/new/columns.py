@@ -11,6 +11,8 @@ from pages.new.form import draft, field, file_key
 from pages.new.page import TAKING, Panel, fields, fold
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.inputs.orientation import IN_ROWS
+from pathtracer_core.workspace.current import workspace
+from pathtracer_core.workspace.stored_inputs import outline_of
 
 _MOST_NAMED = 24
 
@@ -19,6 +21,8 @@ _MOST_NAMED = 24
 def taken_columns(view: View) -> Any:
     if not file_key(view, "expression"):
         return None
+    if outline_of(workspace().uploads, file_key(view, "expression")):
+        return _cells(view)
     try:
         read = draft(view).overview()
     except InputError as error:
@@ -31,6 +35,14 @@ def taken_columns(view: View) -> Any:
     title = f"Columns taken as {kind}: {len(taken):,} of {len(taken) + len(aside):,}"
     listed = html.P(examples(taken, _MOST_NAMED), className="hint")
     return fold(title, listed, _controls(view, TAKING), key=Panel.TAKEN)
+
+
+def _cells(view: View) -> Any:
+    """An AnnData says which are its samples. What is left to choose is its matrix, and whether to pool its cells."""
+    pooling = field(view, "aggregate"), field(view, "min_cells")
+    controls = field(view, "layer"), field(view, "aggregate_by", placeholder="Add"), *pooling
+    hint = "Unless they are pooled, each cell is a sample. To compare donors or conditions, pool by donor."
+    return [fields(*controls, widths="2fr 3fr 2fr 2fr"), html.P(hint, className="hint")]
 
 
 def _controls(view: View, names: Sequence[str]) -> Any:

@@ -16,6 +16,7 @@ from pathtracer_core.data import GENE_SET_TITLES
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.batches import batch_columns
 from pathtracer_core.inputs.columns import grouping_columns, is_grouping, levels
+from pathtracer_core.inputs.formats.matrix import ANNDATA_SETTINGS
 from pathtracer_core.methods import get_method
 from pathtracer_core.runs.planning import Proposal, propose_method
 from pathtracer_core.settings import ADJUSTMENTS, COMMON_OPTIONS, METHOD_NAMES, OPTIONS, Settings
@@ -25,7 +26,7 @@ from pathtracer_core.stats.models.covariates import coded_columns, names_groups,
 from pathtracer_core.stats.models.endpoints import known_values
 from pathtracer_core.workspace.current import workspace
 from pathtracer_core.workspace.drafts import READING, ROLES, SELECTING, Draft, Proposals
-from pathtracer_core.workspace.stored_inputs import sheets_of
+from pathtracer_core.workspace.stored_inputs import outline_of, sheets_of
 
 Control = Choice | MultiChoice | Number | Switch | Text
 Listed = TypeVar("Listed", Choice, MultiChoice)
@@ -35,6 +36,8 @@ _DEFAULT_KEYS = {"gene_sets": next(iter(GENE_SET_TITLES))}
 _COLUMN_CHOICES = {"quantity": "quantities", "take_columns": "set_aside", "ignore_columns": "taken"}
 #: By setting: the input whose sheet it names.
 _SHEETS = {"sheet": "expression", "phenotype_sheet": "phenotype", "gene_set_sheet": "gene_sets"}
+#: The settings that name a part of an AnnData.
+_PARTS = ("layer", "aggregate_by")
 _VALUE_LABELS = {
     "auto": "Automatic",
     "log2": "log2",
@@ -90,7 +93,7 @@ def method_settings(view: View) -> list[str]:
 def _value(view: View, name: str) -> Any:
     if name == "survival":
         return _survival(view)
-    if name in _COLUMN_CHOICES or name in _SHEETS:  # The reading that they steer checks them.
+    if name in (*_COLUMN_CHOICES, *_SHEETS, *_PARTS):  # The reading that they steer checks them.
         return view.all(name) if OPTIONS[name].kind is tuple else view.get(name)
     control = CONTROLS[name]
     # Listing a control's options may take the reading of a file, which an empty control can do without.
@@ -168,7 +171,7 @@ def proposal(view: View) -> Proposal:
 
 
 def _gene_columns(view: View) -> Iterable[str]:
-    names = ("decimal", "encoding", "sheet", "orientation", "repeated_samples", *_COLUMN_CHOICES)
+    names = ("decimal", "encoding", "sheet", "orientation", "repeated_samples", *_COLUMN_CHOICES, *ANNDATA_SETTINGS)
     with suppress(InputError):
         return draft(view, names, ["expression"]).head().gene_columns
     return ()
@@ -200,6 +203,10 @@ def _several(name: str, options: Any) -> MultiChoice:
 
 def _sheets(role: str, view: View) -> list[str]:
     return sheets_of(workspace().uploads, file_key(view, role), role)
+
+
+def _parts(name: str, view: View) -> list[str]:
+    return outline_of(workspace().uploads, file_key(view, "expression")).get(name, [])
 
 
 def _lasting(control: Listed) -> Listed:
@@ -237,6 +244,8 @@ CONTROLS: Mapping[str, Control] = {name: _plain_control(name) for name in OPTION
     "ignore_columns": _several("ignore_columns", partial(_column_choices, "ignore_columns")),
     "sample_column": _choice("sample_column", _sample_columns, "Automatic"),
     **{name: _choice(name, partial(_sheets, role), "Automatic") for name, role in _SHEETS.items()},
+    "layer": _choice("layer", partial(_parts, "layer"), "X"),
+    "aggregate_by": _several("aggregate_by", partial(_parts, "aggregate_by")),
     "reference": _lasting(_choice("reference", _GROUPS, "None", lambda view: proposals(view).reference)),
     "subset": _lasting(_several("subset", _GROUPS)),
     "exclude": _lasting(_several("exclude", lambda view: phenotype(view).index)),

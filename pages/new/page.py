@@ -14,6 +14,7 @@ from pages.components.view import View
 from pages.components.waiting import data
 from pages.new.form import RUN_NAME, field
 from pages.registry import Page
+from pathtracer_core.inputs.formats.matrix import ANNDATA_SETTINGS
 from pathtracer_core.settings import Settings
 from pathtracer_core.workspace.drafts import READING, ROLES
 
@@ -76,13 +77,14 @@ _OF_FILE = {
         "sheet",
         "probe_table",
         *TAKING,
+        *ANNDATA_SETTINGS,
     ),
     "phenotype": ("sample_column", "phenotype_sheet", "event_value"),
     "gene_sets": ("gene_set_sheet", "set_layout"),
     "probe_table": (),
 }
 _HINTS = {
-    "expression": "Text, Excel, GCT, GEO, or a zip with a file for each sample.",
+    "expression": "Text, Excel, GCT, GEO, h5ad, or a zip of samples' files.",
     "phenotype": "A row for each sample, with its group, survival and so on.",
     "gene_sets": "A built-in collection, a GMT file, a table or a list of genes.",
 }
@@ -161,7 +163,8 @@ def fields(*controls: Any, widths: str = "1fr 1fr") -> Component:
 
 
 def _understood(view: View) -> Component:
-    rarer = [name for name in READING if name not in (*MAIN_READINGS, *COLUMN_READINGS, *TAKING, *UPLOADS)]
+    placed = (*MAIN_READINGS, *COLUMN_READINGS, *TAKING, *ANNDATA_SETTINGS, *UPLOADS)
+    rarer = [name for name in READING if name not in placed]
     probes = [
         slot(Panel.PROBES, view),
         drop_zone("probe_table", upload_store("probe_table"), "Drop a probe table here, or click to choose one"),

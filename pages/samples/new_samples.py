@@ -50,7 +50,7 @@ READING: dict[str, Choice | Text] = {
     "gene_ids": _choice("gene_ids", default=lambda view: view.run.settings.gene_ids),
     "gene_column": Text("gene_column", OPTIONS["gene_column"].label),
     "sheet": Choice("sheet", OPTIONS["sheet"].label, _sheets, blank="Automatic"),
-    **{name: Text(name, OPTIONS[name].label) for name in ("quantity", "ignore_columns")},
+    **{name: Text(name, OPTIONS[name].label) for name in ("quantity", "ignore_columns", "layer", "aggregate_by")},
     "probe_table": Choice(
         "probe_table", OPTIONS["probe_table"].label, lambda view: _files("probe_table"), blank="None"
     ),

@@ -8,6 +8,7 @@ from filelock import FileLock
 from pathtracer_core import __version__
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.inputs.formats.annotated import outline
 from pathtracer_core.inputs.formats.files import input_file
 from pathtracer_core.inputs.formats.matrix import PARSING_SETTINGS, Matrix, load_matrix, save_matrix
 from pathtracer_core.inputs.formats.parsing import parse_matrix
@@ -21,7 +22,7 @@ from pathtracer_core.workspace.deferred import Deferred
 from pathtracer_core.workspace.jobs import Score, fingerprint
 from pathtracer_core.workspace.uploads import Uploads
 
-_SHEETS = Deferred("Listing the sheets", 16)
+_SHEETS, _OUTLINES = Deferred("Listing the sheets", 16), Deferred("Opening the matrix", 16)
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,15 @@ def sheets_of(uploads: Uploads, key: str, role: str) -> list[str]:
         return _SHEETS.get((file, role), lambda: part_names(input_file(file.path, role, Settings())))
     except InputError:
         return []
+
+
+def outline_of(uploads: Uploads, key: str) -> dict[str, list[str]]:
+    """As `sheets_of`, for an AnnData's layers and groupings."""
+    try:
+        file = uploads.get(key)
+        return _OUTLINES.get(file, lambda: outline(input_file(file.path, "expression", Settings())))
+    except InputError:
+        return {}
 
 
 def _is_intact(folder: Path) -> bool:

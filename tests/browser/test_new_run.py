@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 import pathtracer_core as core
 from pathtracer_core.cli import main
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.formats.matrix import ANNDATA_SETTINGS
 from pathtracer_core.settings import METHOD_NAMES, OPTIONS, Settings
 from pathtracer_core.workspace.deferred import Deferred, NotReady, when_ready
 from pathtracer_core.workspace.drafts import Draft
@@ -226,7 +227,7 @@ def test_each_method_asks_for_what_it_needs(dashboard, server, simulated, files,
     assert "needs a reference group" in refusals["pathtracer"]
     assert refusals["aespca"].startswith("Ready")
     assert "needs an outcome" in refusals["superpca"]
-    shown_otherwise = {"method", "probe_table"}
+    shown_otherwise = {"method", "probe_table", *ANNDATA_SETTINGS}
     for name in OPTIONS.keys() - shown_otherwise:
         assert any(label.startswith(OPTIONS[name].label) for label in labels), name
 

@@ -97,6 +97,14 @@ def on_disk(file: InputFile) -> Iterator[Annotated]:
         yield Annotated(file.name, read_elem(store["obs"]), layers)
 
 
+def outline(file: InputFile) -> dict[str, list[str]]:
+    """What the settings `layer` and `aggregate_by` can name; nothing for a file of another kind."""
+    if file.kind != "h5ad":
+        return {}
+    with on_disk(file) as data:
+        return {"layer": list(data.layers), "aggregate_by": data.groupings}
+
+
 def _raw_name(layers: Mapping[str, object]) -> str:
     return ".raw" if "raw" in layers else "raw"
 
