@@ -34,7 +34,7 @@ _FAR = 1.001
 _PATHWAYS_PER_BATCH = 32
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Projection:
     """New samples scored with a run's stored scaling, loadings and curves. Frames are pathways by samples."""
 
@@ -61,6 +61,9 @@ class Projection:
     trained_on: tuple[str, ...]
     #: Each pathway's test against the new samples' outcome, if one was named.
     pathways: pd.DataFrame | None = None
+
+    def __repr__(self) -> str:
+        return "<Projection: {:,} pathways, {:,} samples>".format(*self.scores.shape)
 
     @property
     def scores(self) -> pd.DataFrame:
