@@ -9,9 +9,9 @@ import pandas as pd
 from pathtracer_core.inputs.formats.matrix import row_slices
 from pathtracer_core.inputs.patients import patient_ids
 from pathtracer_core.runs.caching import per_run
-from pathtracer_core.runs.direction import directions
+from pathtracer_core.runs.direction import all_members, directions, shares_up
 from pathtracer_core.runs.projection import Projection
-from pathtracer_core.runs.run import Run, member_rows
+from pathtracer_core.runs.run import Run
 
 #: The groups that a sample is set against. The cohort is every sample of the run that is not a reference.
 REFERENCES, COHORT = "references", "cohort"
@@ -120,14 +120,6 @@ def _percentiles(run: Run, own: np.ndarray) -> np.ndarray:
 
 
 def _directions(sample: Sample, gene_means: np.ndarray) -> np.ndarray:
-    rows, starts = _members(sample.run)
-    shifts = (sample.expression.to_numpy()[rows, 0] - gene_means[rows]) / sample.run.scaling.spread[rows]
-    up, total = (np.add.reduceat(values, starts) for values in (np.maximum(shifts, 0), np.abs(shifts)))
-    return directions(np.divide(up, total, out=np.full(len(up), 0.5), where=total > 0))
-
-
-@per_run(1)
-def _members(run: Run) -> tuple[np.ndarray, np.ndarray]:
-    """All pathways' rows in the matrix end to end, and where each pathway starts."""
-    members = list(member_rows(run.cohort, run.scaling, run.pathways.index).values())
-    return np.concatenate(members), np.cumsum([0, *map(len, members[:-1])])
+    spread = sample.run.scaling.spread
+    shifts = (sample.expression.to_numpy()[:, 0] - gene_means) / np.where(spread > 0, spread, np.inf)
+    return directions(shares_up(all_members(sample.run), shifts[:, None])[:, 0])

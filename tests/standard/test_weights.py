@@ -4,6 +4,7 @@ import pytest
 
 import pathtracer_core as core
 from pathtracer_core.data import ENDOMETRIAL
+from pathtracer_core.downstream.profile import Sample, profile
 
 KNOWN = [("er_ihc", "positive", "negative", "Estrogen"), ("tp53_status", "wild-type", "mutated", "p53")]
 
@@ -32,6 +33,16 @@ def test_a_new_sample_needs_the_genes_that_weigh_most(simulated, weights):
     new = simulated.expression.iloc[:, :2] + 0.1
     assert core.project(run, new.drop(by_weight[-2:])).scores.isna().all(axis=None)
     assert core.project(run, new.drop(by_weight[:8])).scores.notna().all(axis=None)
+
+
+@pytest.mark.parametrize(("shift", "direction"), [(2, "up"), (-2, "down")])
+def test_a_samples_direction_counts_negative_genes_in_reverse(simulated, weights, shift, direction):
+    expression, own = simulated.expression.copy(), simulated.expression.loc[weights.index]
+    signs, name = pd.Series([1] * 4 + [-1] * 8, weights.index), expression.columns[0]
+    expression.loc[own.index, name] = (own.mean(axis=1) + shift * signs * own.std(axis=1)).astype(own[name].dtype)
+    run = core.score(expression, {"A": signs.to_dict()}, method="zscore")
+    row = profile(Sample(run, name), "cohort").loc["A"]
+    assert (row["direction"], np.sign(row["z"])) == (direction, np.sign(shift))
 
 
 @pytest.mark.parametrize("method", ["ssgsea", "gsva"])
