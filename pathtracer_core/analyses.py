@@ -7,7 +7,7 @@ import pandas as pd
 
 from pathtracer_core.downstream import defaults
 from pathtracer_core.downstream.clusters import Clustering, cut_samples
-from pathtracer_core.downstream.screens import ModelSpec, design_of, outcome_alone
+from pathtracer_core.downstream.screens import ModelSpec, design_of, endpoint_alone
 from pathtracer_core.downstream.survival import SurvivalView, by_clusters, by_column, by_pathway, pathways_cox
 from pathtracer_core.errors import InputError, check_choice, examples
 from pathtracer_core.findings import log_findings
@@ -114,11 +114,9 @@ def _settings(options: Mapping[str, object], taken: type) -> Settings:
 
 
 def _design(run: Run, cap: float | None, given: Settings) -> Design:
-    own = run.settings
-    if not (survival := given.survival or own.survival):
+    if not (survival := given.survival or run.settings.survival):
         raise InputError("This run has no survival of its own. Give survival=(TIME, EVENT).", setting="survival")
-    event_value = given.event_value or (own.event_value if survival == own.survival else None)
-    settings = outcome_alone(run, survival, None, event_value, given.subset)
+    settings = endpoint_alone(run, survival, given.subset, given.event_value)
     design = design_of(run, ModelSpec(settings, cap).changed(covariates=given.covariates, slopes=given.slopes))
     log_findings(design.findings)
     return design

@@ -25,9 +25,9 @@ class InputError(ValueError):
         return InputError(str(self), source=self.source, setting=self.setting, choices=self.choices)
 
 
-def check_choice(label: str, value: str, choices: Collection[str], setting: str | None = None) -> str:
+def check_choice(label: str, value: str, choices: Collection[str]) -> str:
     if value not in choices:
-        raise InputError(f"{label}: '{value}' is not a choice. {suggestion(str(value), choices)}", setting=setting)
+        raise InputError(f"{label}: '{value}' is not a choice. {suggestion(str(value), choices)}")
     return value
 
 

@@ -31,6 +31,16 @@ class Finding:
         return f"{counted}{' left out,' if self.left_out else ''} {self.reason}: {examples(self.names, 3)}"
 
 
+def remark(sentence: str, names: Iterable[str] = ()) -> Finding:
+    """Something that was decided about a file or a model as a whole, and leaves nothing out."""
+    return Finding("file", sentence, tuple(names), left_out=False)
+
+
+def reported(*findings: Finding) -> list[Finding]:
+    """The findings that name at least one sample, gene or pathway."""
+    return [finding for finding in findings if finding.names]
+
+
 def log_findings(findings: Iterable[Finding]) -> None:
     """As warnings, which Python shows without being asked: each of them changes a result."""
     for finding in findings:

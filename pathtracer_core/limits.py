@@ -88,10 +88,6 @@ def check_memory(size: float, name: str, source: str | None = None) -> None:
         )
 
 
-def check_file_size(name: str, size: int, source: str | None = None) -> None:
-    FILE_SIZE.check(size, name, source)
-
-
 def check_shape(rows: int, columns: int, name: str, source: str | None = None) -> None:
     """Refuse a matrix that is too large whichever way round it is."""
     if max(rows, columns) > SAMPLES.most:

@@ -58,6 +58,12 @@ def outcome_alone(
     )
 
 
+def endpoint_alone(run: Run, survival: str, subset: tuple[str, ...], event_value: str | None = None) -> Settings:
+    """Unless it is given, the value that marks an event is known only for the run's own endpoint."""
+    known = run.settings.event_value if survival == run.settings.survival else None
+    return outcome_alone(run, survival, None, event_value or known, subset)
+
+
 @per_run(8)
 def design_of(run: Run, spec: ModelSpec) -> Design:
     return required_design(run.phenotype, spec.settings, cap=spec.cap, reference_levels=dict(spec.reference_levels))

@@ -15,7 +15,7 @@ import pandas as pd
 from pathtracer_core import limits
 from pathtracer_core.data import GENE_SET_FILES
 from pathtracer_core.errors import InputError, suggestion
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, reported
 from pathtracer_core.inputs.cohort import GeneSet
 from pathtracer_core.inputs.formats.files import InputFile, input_file
 from pathtracer_core.inputs.formats.headers import counts_rows, find_header, looks_like_matrix, used_width
@@ -197,4 +197,4 @@ def _collect(name: str, listed: Sequence[Listed]) -> SetCollection:
         Finding("pathway", "with the name of an earlier set, and so numbered", tuple(renamed), left_out=False),
         Finding("pathway", "listing a gene more than once, which counts once", tuple(repeating), left_out=False),
     ]
-    return SetCollection(name, sets, findings=tuple(finding for finding in findings if finding.names))
+    return SetCollection(name, sets, findings=tuple(reported(*findings)))

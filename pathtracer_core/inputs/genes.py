@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pathtracer_core.errors import InputError, examples, suggestion
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark, reported
 from pathtracer_core.inputs.cohort import Cohort, GeneSet
 from pathtracer_core.inputs.formats.headers import counts_rows, heading, names_ids
 from pathtracer_core.inputs.formats.matrix import is_annotation
@@ -73,7 +73,7 @@ def name_genes(matrix: Oriented, known: Collection[str], settings: Settings, spe
     renamed = [f"{name} → {gene}" for name, gene in sorted(named.items()) if gene != name]
     others = tuple(title for title in matrix.feature_labels if title != column and title.strip())
     findings = [
-        Finding("file", f"'{matrix.name}' has annotations that are not samples", others, left_out=False),
+        remark(f"'{matrix.name}' has annotations that are not samples", others),
         Finding("gene", "with no ID", tuple(f"number {at + 1}" for at, name in enumerate(ids) if not name)),
         Finding("gene", "being totals and not genes", tuple(sorted(total_rows))),
         Finding("gene", "being spike-ins or control probes", tuple(sorted(controls))),
@@ -82,9 +82,7 @@ def name_genes(matrix: Oriented, known: Collection[str], settings: Settings, spe
         Finding("gene", "of the matrix renamed to current symbols", tuple(renamed), left_out=False),
     ]
     rows = np.flatnonzero([name not in aside for name in ids])
-    return GeneNames(
-        ids, genes, rows, column, kind, species, tuple(found for found in findings if found.names), platform
-    )
+    return GeneNames(ids, genes, rows, column, kind, species, tuple(reported(*findings)), platform)
 
 
 def _controls(matrix: Oriented, ids: Sequence[str], known: Collection[str]) -> set[str]:
@@ -170,11 +168,10 @@ def cut_sets(
             size=len(given.genes),
         )
     renamed = tuple(f"{name} → {gene}" for name, gene in sorted(mapped.items()))
-    findings = [
+    return sets, reported(
         Finding("gene", "of the gene sets matched by another ID", renamed, left_out=False),
         Finding("gene", NOT_IN_MATRIX, tuple(sorted(asked - found.keys() - mapped.keys()))),
-    ]
-    return sets, [finding for finding in findings if finding.names]
+    )
 
 
 def _translate(

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, reported
 from pathtracer_core.inputs.cohort import Cohort, GeneSet
 from pathtracer_core.inputs.copies import with_copies
 from pathtracer_core.inputs.formats.annotated import AnnData
@@ -28,7 +28,7 @@ from pathtracer_core.inputs.phenotype import RawPhenotype, parse_phenotype
 from pathtracer_core.inputs.preprocessing.imputation import impute
 from pathtracer_core.inputs.preprocessing.quality import BATCH_REASON, batch_findings
 from pathtracer_core.inputs.preprocessing.scale import Transform
-from pathtracer_core.inputs.preprocessing.selection import chosen_samples, filter_genes, reported, samples_first
+from pathtracer_core.inputs.preprocessing.selection import chosen_samples, filter_genes, samples_first
 from pathtracer_core.keywords import ReadingOptions
 from pathtracer_core.settings import Settings
 from pathtracer_core.signatures import documented
@@ -96,23 +96,21 @@ def select_samples(cohort: Cohort, settings: Settings) -> Cohort:
         raise InputError("No gene varies among the chosen samples. Keep more of them.", setting="subset")
     genes = cohort.expression.index
     findings += filtered.findings(genes.to_numpy(), ~filtered.usable, settings)
-    kept = set(genes[filtered.usable])
-    narrowed = replace(
-        cohort,
-        expression=_frame(
-            values if filtered.usable.all() else values[filtered.usable],
-            genes[filtered.usable],
-            phenotype.index,
-        ),
-        phenotype=phenotype,
-        gene_sets={
-            name: replace(found, genes=tuple(gene for gene in found.genes if gene in kept))
-            for name, found in cohort.gene_sets.items()
-        },
-        origins={gene: name for gene, name in cohort.origins.items() if gene in kept},
-        findings=tuple(finding for finding in findings if not finding.reason.startswith(_IMPUTED)),
-    )
-    return _completed(narrowed)
+    usable = values if filtered.usable.all() else values[filtered.usable]
+    narrowed = with_expression(cohort, _frame(usable, genes[filtered.usable], phenotype.index))
+    others = tuple(finding for finding in findings if not finding.reason.startswith(_IMPUTED))
+    return _completed(replace(narrowed, phenotype=phenotype, findings=others))
+
+
+def with_expression(cohort: Cohort, expression: pd.DataFrame) -> Cohort:
+    """The cohort with a part of its matrix, and with its gene sets and origins cut to that part's genes."""
+    kept = set(expression.index)
+    gene_sets = {
+        name: replace(found, genes=tuple(gene for gene in found.genes if gene in kept))
+        for name, found in cohort.gene_sets.items()
+    }
+    origins = {gene: name for gene, name in cohort.origins.items() if gene in kept}
+    return replace(cohort, expression=expression, gene_sets=gene_sets, origins=origins)
 
 
 def match_phenotype(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import examples
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, reported
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.genes import GeneNames, name_genes, no_genes_match
@@ -32,7 +32,7 @@ from pathtracer_core.inputs.preprocessing.scale import (
     summarise,
     transform_notes,
 )
-from pathtracer_core.inputs.preprocessing.selection import columns_of, reported, samples_first
+from pathtracer_core.inputs.preprocessing.selection import columns_of, samples_first
 from pathtracer_core.settings import Settings
 
 #: Two values agree if only float32 rounding, in a logarithm or in text, could part them.

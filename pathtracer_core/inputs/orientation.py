@@ -9,7 +9,7 @@ import numpy as np
 
 from pathtracer_core import limits
 from pathtracer_core.errors import InputError, examples, suggestion
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark, reported
 from pathtracer_core.inputs.formats.annotated import ANNDATA
 from pathtracer_core.inputs.formats.headers import counts_rows
 from pathtracer_core.inputs.formats.layout import SWAPPED
@@ -192,11 +192,10 @@ def _part(values: np.ndarray, rows: list[int]) -> np.ndarray:
 
 
 def _notes(name: str, not_samples: Iterable[str], clinical: Iterable[str]) -> list[Finding]:
-    notes = [
+    return reported(
         Finding("file", f"'{name}' has columns of numbers that were not taken as samples", tuple(not_samples)),
-        Finding("file", f"'{name}' has variables among its genes that describe the samples", tuple(clinical), False),
-    ]
-    return [note for note in notes if note.names]
+        remark(f"'{name}' has variables among its genes that describe the samples", clinical),
+    )
 
 
 def _described_share(names: Sequence[str], traits: RawPhenotype | None) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, reported
 from pathtracer_core.inputs.copies import with_copies
 from pathtracer_core.inputs.formats.headers import counts_rows
 from pathtracer_core.inputs.formats.parsing import parse_matrix
@@ -15,7 +15,6 @@ from pathtracer_core.inputs.preprocessing.selection import (
     columns_of,
     empty_samples,
     find_samples,
-    reported,
     samples_first,
     too_few,
 )

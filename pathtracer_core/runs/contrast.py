@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs.batches import (
     allowance_remark,
     batch_codes,
@@ -62,7 +62,7 @@ def batch_findings(run: Run, study: Study) -> list[Finding]:
         pairs = matched_pairs(run.phenotype, run.settings)
         if apart := np.not_equal(*batch_codes(study.batches, pairs.ravel()).reshape(-1, 2).T).sum():
             remarks.append(f"{apart:,} of {len(pairs):,} patients are not paired, as their samples are in two batches")
-    return [Finding("file", remark, left_out=False) for remark in remarks]
+    return list(map(remark, remarks))
 
 
 def gene_tests(run: Run) -> pd.DataFrame:

@@ -7,7 +7,6 @@ import numpy as np
 
 from pathtracer_core.methods.pathtracer.shapes import references_split
 from pathtracer_core.runs.contrast import gene_tests
-from pathtracer_core.runs.packing import ModelsWithDefaults
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.themes import themed
 
@@ -40,4 +39,4 @@ def _with_folds(run: Run) -> Run:
         **dict.fromkeys(("hollowness", "p_loop", "fdr_loop"), np.nan),
     )
     untested = {"loop_test": np.full(2, np.nan), "n_loop_curves": np.array([0])}
-    return replace(run, pathways=table, models=ModelsWithDefaults(run.models, untested))
+    return replace(run, pathways=table, models={name: {**untested, **model} for name, model in run.models.items()})

@@ -45,19 +45,3 @@ class PackedModels(Mapping[str, Model]):
 
     def __len__(self) -> int:
         return len(self._pathways)
-
-
-class ModelsWithDefaults(Mapping[str, Model]):
-    """Models that all gain the same parts."""
-
-    def __init__(self, models: Mapping[str, Model], defaults: Model) -> None:
-        self._models, self._defaults = models, defaults
-
-    def __getitem__(self, pathway: str) -> Model:
-        return {**self._defaults, **self._models[pathway]}
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._models)
-
-    def __len__(self) -> int:
-        return len(self._models)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathtracer_core.inputs.matching import Match
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Study
+from pathtracer_core.runs.ranking import LEVEL
 
 #: A curve with five degrees of freedom in each of four dimensions would pass through fewer samples one by one.
 FEWEST_FOR_CURVES = 20
-_LEVEL = 0.05
 #: A test that needs more than this share of all pathways at its least p will seldom find one.
 _LIKELY_SHARE = 0.1
 
@@ -67,12 +67,12 @@ def limits_of_design(study: Study, n_pathways: int) -> list[Limit]:
 
 def _verdict(least_p: float, n_pathways: int) -> str:
     """By Benjamini and Hochberg's rule, p passes only where p / level of all pathways do as well."""
-    if least_p >= _LEVEL:
+    if least_p >= LEVEL:
         return f"cannot reach significance: its least p is {least_p:.2g}"
-    needed = math.floor(least_p / _LEVEL * n_pathways) + 1
+    needed = math.floor(least_p / LEVEL * n_pathways) + 1
     if needed <= max(1, _LIKELY_SHARE * n_pathways):
         return ""
     return (
         f"can hardly reach significance: its least p is {least_p:.2g}, and {needed:,} of {n_pathways:,} pathways "
-        f"would have to reach it for an FDR under {_LEVEL}"
+        f"would have to reach it for an FDR under {LEVEL}"
     )

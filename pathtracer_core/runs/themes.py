@@ -10,7 +10,7 @@ from pathtracer_core.data.hierarchy import reactome_hierarchy
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.direction import all_members
 from pathtracer_core.runs.ranking import ranked
-from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.run import Run, member_rows
 from pathtracer_core.stats.themes import representatives
 
 #: The top level of a set that the hierarchy lacks, as when it comes from a later release.
@@ -58,5 +58,4 @@ def common_genes(run: Run, pathways: Iterable[str]) -> str:
 @per_run(1)
 def gene_rows(run: Run) -> dict[str, np.ndarray]:
     """Each pathway's rows in the expression matrix."""
-    members = all_members(run)
-    return dict(zip(run.pathways.index, np.split(members.rows, np.cumsum(members.sizes)[:-1]), strict=True))
+    return member_rows(run.cohort, run.scaling, run.pathways.index)

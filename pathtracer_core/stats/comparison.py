@@ -89,12 +89,12 @@ def _unit_rows(values: np.ndarray, known: np.ndarray, members: np.ndarray, *, ra
     return centred / np.where(lengths > 1e-10 * np.abs(means).max(axis=1), lengths, np.nan)[:, None]
 
 
-def significant_shares(p_values: Mapping[str, ArrayLike], thresholds: Iterable[float] = THRESHOLDS) -> pd.DataFrame:
+def significant_shares(p_values: Mapping[str, ArrayLike]) -> pd.DataFrame:
     """Per threshold, the share of pathways with a smaller p, for each named score. A failed fit is not significant.
 
     With two scores, `ratio` is the second share over the first.
     """
-    index = pd.Index(list(thresholds), name="threshold")
+    index = pd.Index(THRESHOLDS, name="threshold")
     below = {name: np.asarray(p, float)[:, None] < index.to_numpy() for name, p in p_values.items()}
     table = pd.DataFrame({name: hits.sum(axis=0) / max(len(hits), 1) for name, hits in below.items()}, index)
     if len(p_values) == 2:

@@ -1,7 +1,6 @@
 """Scores of the reference samples against those of the others. `scores` is pathways by samples throughout."""
 
 import math
-from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -78,13 +77,10 @@ def _rank_sums(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -
     """Per pathway: the Mann-Whitney count of pairs that the others win, and the tie term."""
     tested = references | others
     is_other, n = others[tested], np.count_nonzero(others)
-
-    def rows() -> Iterator[tuple[float, float]]:
-        for values in np.asarray(scores):
-            ranks, ties = midranks(values[tested])
-            yield ranks[is_other].sum() - n * (n + 1) / 2, ties
-
-    wins, ties = np.fromiter(rows(), (np.float64, 2), len(scores)).T
+    wins, ties = np.empty((2, len(scores)))
+    for row, values in enumerate(np.asarray(scores)):
+        ranks, ties[row] = midranks(values[tested])
+        wins[row] = ranks[is_other].sum() - n * (n + 1) / 2
     return wins, ties
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.limits import check_file_size
+from pathtracer_core.limits import FILE_SIZE
 from pathtracer_core.workspace import disk
 from pathtracer_core.workspace.jobs import fingerprint
 
@@ -49,7 +49,7 @@ class Uploads:
         """Make room for a file, and return the id that its slices are sent to."""
         if size <= 0:
             raise InputError(f"'{name}' is empty. Save it again and upload the new copy.", source=role)
-        check_file_size(name, size, role)
+        FILE_SIZE.check(size, name, role)
         disk.require_space(self._root, size)
         upload_id = disk.new_id()
         folder = self._root / upload_id

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.downstream.groups.shuffles import SHUFFLES, shuffled_p
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs.batches import no_p_remark
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.caching import per_run
@@ -43,7 +43,7 @@ class GroupComparison:
     @property
     def findings(self) -> tuple[Finding, ...]:
         """Which samples were left out of the model, and the caution."""
-        return self.design.findings + (Finding("file", self.caution, left_out=False),) * bool(self.caution)
+        return self.design.findings + (remark(self.caution),) * bool(self.caution)
 
     def contrast(self, group: str) -> pd.DataFrame:
         return self.contrasts[self.contrasts["group"] == group]

@@ -11,11 +11,12 @@ import pandas as pd
 from pathtracer_core.downstream.loops import differences
 from pathtracer_core.downstream.loops.differences import Split
 from pathtracer_core.downstream.loops.shapes import require_shapes
-from pathtracer_core.downstream.screens import ModelSpec, design_of
+from pathtracer_core.downstream.screens import ModelSpec, design_of, endpoint_alone
 from pathtracer_core.downstream.survival import SurvivalView, by_groups
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
 from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.distributions import Significance, critical_value, upper_tail
 from pathtracer_core.stats.models.batches import batch_terms
@@ -24,7 +25,6 @@ from pathtracer_core.stats.models.regression import fit_each, restrict
 
 #: In the order of PDS.
 ARMS = ("first arm", "second arm")
-LEVEL = 0.05
 
 _SURVIVAL_COLUMNS = ["n_first", "n_second", "events", "hazard_ratio", "ci_low", "ci_high", "p", "note"]
 
@@ -53,7 +53,7 @@ def compare_arms(run: Run, pathway: str, *, subset: Iterable[str] = ()) -> ArmCo
     tests = {}
     for pair in differences.endpoints_of(run):
         try:
-            design = design_of(run, _endpoint(run, pair, only))
+            design = design_of(run, ModelSpec(endpoint_alone(run, pair, only)))
             tests[pair] = _cox(split, design, differences.circularity(run, design))
         except InputError as error:  # one endpoint without events does not spoil the rest
             tests[pair] = {"note": str(error)}
@@ -75,7 +75,7 @@ def screen_arms(
     if (column is None) == (survival is None):
         raise InputError("Give either a phenotype column or survival='TIME,EVENT' to compare the arms by.")
     if survival is not None:
-        return survival_screen(run, _endpoint(run, survival, tuple(subset))).copy()
+        return survival_screen(run, ModelSpec(endpoint_alone(run, survival, tuple(subset)))).copy()
     return column_screen(run, str(columns.column(run.phenotype, str(column)).name), tuple(subset)).copy()
 
 
@@ -105,13 +105,6 @@ def _screen(run: Run, tests: dict[str, dict[str, Any]], names: list[str]) -> pd.
     table = differences.with_fdr(tests, "pathway", names)
     table.insert(0, "shape", run.pathways["shape"])
     return table
-
-
-def _endpoint(run: Run, survival: str, only: tuple[str, ...]) -> ModelSpec:
-    """The endpoint alone. The value that marks an event is known only for the run's own."""
-    event_value = run.settings.event_value if survival == run.settings.survival else None
-    alone: dict[str, Any] = {"outcome": None, "covariates": (), "interaction": None}
-    return ModelSpec(replace(run.settings, survival=survival, event_value=event_value, subset=only, **alone))
 
 
 def arm_survival(run: Run, pathway: str, design: Design) -> tuple[SurvivalView, str]:

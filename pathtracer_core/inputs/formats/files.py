@@ -17,7 +17,7 @@ from isal import isal_zlib
 
 from pathtracer_core import limits
 from pathtracer_core.errors import InputError, examples, suggestion
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark
 from pathtracer_core.settings import Settings
 
 #: By input: the setting that names its sheet, and what people call that sheet.
@@ -109,7 +109,7 @@ class InputFile:
         limit.check(amount, self.name, self.role)
 
     def note(self, predicate: str, names: Sequence[str] = ()) -> None:
-        finding = Finding("file", f"'{self.name}' {predicate}", tuple(names), left_out=False)
+        finding = remark(f"'{self.name}' {predicate}", names)
         if finding not in self.findings:
             self.findings.append(finding)
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pathtracer_core import limits
 from pathtracer_core.errors import InputError
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs.formats.headers import heading, names_ids
 from pathtracer_core.inputs.formats.numbers import find_notation, is_number, is_word, parse_numbers, reads_either_way
 from pathtracer_core.inputs.formats.tables import CELL_BYTES, cell_text, clean, numbered
@@ -119,7 +119,7 @@ def blank_infinities(values: np.ndarray, name: str) -> tuple[Finding, ...]:
             count += int(infinite.sum())
             values[rows][infinite] = np.nan
     reason = f"'{name}' has {count:,} infinite value{'' if count == 1 else 's'}, treated as missing"
-    return (Finding("file", reason, left_out=False),) if count else ()
+    return (remark(reason),) if count else ()
 
 
 def texts(values: Iterable[object]) -> list[str]:

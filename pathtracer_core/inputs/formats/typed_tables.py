@@ -6,17 +6,16 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from contextlib import suppress
 from itertools import chain
 from operator import length_hint
 from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
-import psutil
 
 from pathtracer_core import limits
 from pathtracer_core.inputs.formats.files import InputFile
+from pathtracer_core.processes import ends_within
 
 _UNPACKER = Path(__file__).with_name("unpacker.py")
 #: The memory that opening a file may take: this much, and more for each of its bytes or cells.
@@ -55,15 +54,11 @@ def _unpack(file: InputFile, room: float, task: str, *arguments: str) -> Any:
     with tempfile.TemporaryFile() as result:
         command = [sys.executable, "-P", str(_UNPACKER), task, str(file.path), *arguments]
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=result, stderr=subprocess.DEVNULL) as child:
-            while child.poll() is None:
-                if psutil.Process(child.pid).memory_info().rss > _BASE_BYTES + room:
-                    child.kill()
-                    raise file.error(
-                        "unpacks to far more than its size suggests, as when a long text fills many cells. "
-                        "Save the table without such columns."
-                    )
-                with suppress(subprocess.TimeoutExpired):
-                    child.wait(0.02)
+            if not ends_within(child, memory=_BASE_BYTES + room):
+                raise file.error(
+                    "unpacks to far more than its size suggests, as when a long text fills many cells. "
+                    "Save the table without such columns."
+                )
         if child.returncode:
             raise file.error("is damaged, protected by a password, or not a table. Save it again as XLSX or TSV.")
         result.seek(0)

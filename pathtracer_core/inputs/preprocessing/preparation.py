@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pathtracer_core.errors import examples
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, reported
 from pathtracer_core.inputs.orientation import Oriented
 from pathtracer_core.inputs.preprocessing.codes import ValidRange, find_valid_range
 from pathtracer_core.inputs.preprocessing.depth import (
@@ -33,7 +33,7 @@ from pathtracer_core.inputs.preprocessing.scale import (
     summarise,
     transform_notes,
 )
-from pathtracer_core.inputs.preprocessing.selection import empty_samples, reported, too_few
+from pathtracer_core.inputs.preprocessing.selection import empty_samples, too_few
 from pathtracer_core.settings import Settings
 
 #: The share of a typical sample's reads under which a library has failed.

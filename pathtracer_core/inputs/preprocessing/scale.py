@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathtracer_core.errors import examples
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs.formats.matrix import row_slices
 from pathtracer_core.inputs.orientation import Oriented
 
@@ -178,4 +178,4 @@ def transform_notes(matrix: Oriented, found: ValueSummary, name: str) -> list[Fi
         notes.append(f"seems to hold {found.scale}, up to {found.highest:,.0f}, which were used as they are")
     if name == "log2" and found.negatives:
         notes.append(f"has {found.negatives:,} negative values, which were raised to 0 for the logarithm")
-    return [Finding("file", f"'{matrix.name}' {note}", left_out=False) for note in notes]
+    return [remark(f"'{matrix.name}' {note}") for note in notes]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError, examples, suggestion
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, reported
 from pathtracer_core.inputs.columns import matching
 from pathtracer_core.inputs.formats.matrix import row_slices
 from pathtracer_core.inputs.genes import GeneNames
@@ -20,11 +20,6 @@ from pathtracer_core.inputs.preprocessing.scale import Transform
 from pathtracer_core.settings import Settings
 
 FEWEST_SAMPLES = 3
-
-
-def reported(*findings: Finding) -> list[Finding]:
-    """The findings that name at least one sample, gene or pathway."""
-    return [finding for finding in findings if finding.names]
 
 
 def samples_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:

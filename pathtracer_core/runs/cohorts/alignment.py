@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark, reported
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.columns import condition, labels, levels, matching
 from pathtracer_core.inputs.formats.matrix import row_slices
@@ -21,7 +21,6 @@ from pathtracer_core.inputs.loading import load_cohort
 from pathtracer_core.inputs.new_samples import NewSamples
 from pathtracer_core.inputs.patients import normal_samples
 from pathtracer_core.inputs.preprocessing.imputation import find_donors
-from pathtracer_core.inputs.preprocessing.selection import reported
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 
@@ -60,7 +59,7 @@ def align(run: Run, cohort: Cohort, like: Sequence[str] = ()) -> NewSamples:
     absent = tuple(genes[~present])
     lacking = Finding("gene", "of the run missing from the file, and filled from its samples", absent, False)
     read = (finding for finding in cohort.findings if finding.reason != NOT_IN_MATRIX)
-    findings = (Finding("file", matched, left_out=False), *read, *reported(lacking))
+    findings = (remark(matched), *read, *reported(lacking))
     frame = pd.DataFrame(values, genes, cohort.expression.columns, copy=False)
     return NewSamples(frame, absent, missing, findings, {**cohort.reading, "aligned": matched})
 

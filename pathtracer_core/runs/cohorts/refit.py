@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, reported
 from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.inputs.loading import with_expression
 from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.runs.run import Run
@@ -31,18 +32,11 @@ def without_genes(cohort: Cohort, genes: Collection[str]) -> Cohort:
     keep = ~cohort.expression.index.isin(list(genes))
     if not keep.any():
         raise InputError("The cohorts share no gene, so there is nothing to refit on.")
-    expression, width = cohort.expression[keep], cohort.expression.shape[1]
+    width = cohort.expression.shape[1]
     rows, columns = np.divmod(cohort.imputed, width)
-    kept = set(expression.index)
     lost = Finding("gene", "not measured in the validation cohort", tuple(cohort.expression.index[~keep]))
     return replace(
-        cohort,
-        expression=expression,
-        gene_sets={
-            name: replace(found, genes=tuple(gene for gene in found.genes if gene in kept))
-            for name, found in cohort.gene_sets.items()
-        },
+        with_expression(cohort, cohort.expression[keep]),
         imputed=((np.cumsum(keep) - 1)[rows] * width + columns)[keep[rows]],
-        origins={gene: name for gene, name in cohort.origins.items() if gene in kept},
-        findings=(*cohort.findings, lost) if lost.names else cohort.findings,
+        findings=(*cohort.findings, *reported(lost)),
     )

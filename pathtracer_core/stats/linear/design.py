@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError, examples
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.batches import allowance_remark, batches_of, cannot_tell
 from pathtracer_core.inputs.patients import one_per_patient, patient_ids
@@ -138,10 +138,7 @@ def _with_batches(design: GroupDesign, batches: pd.Series | None) -> GroupDesign
         design,
         model=model,
         covariates=(*design.covariates, *[term] * bool(term.values.size)),
-        findings=(
-            *design.findings,
-            Finding("file", allowance_remark(batches, model.rows, "The model"), left_out=False),
-        ),
+        findings=(*design.findings, remark(allowance_remark(batches, model.rows, "The model"))),
         batches=batches,
         confounded=confounded,
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError, examples
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.columns import words
 from pathtracer_core.settings import Settings
@@ -133,11 +133,9 @@ def factor(values: pd.Series, reference: str | None = None) -> Term:
 def describe_codes(table: pd.DataFrame, terms: Sequence[Term]) -> list[Finding]:
     """Says how each column of a few whole numbers was modelled, since either way may be meant."""
     return [
-        Finding(
-            "file",
+        remark(
             f"The numbers in '{term.name}' are modelled as "
-            + (f"{len(term.levels)} groups" if term.levels else "a slope"),
-            left_out=False,
+            + (f"{len(term.levels)} groups" if term.levels else "a slope")
         )
         for term in terms
         if 0 < len(_whole_numbers(table[term.name])) <= columns.MOST_LEVELS

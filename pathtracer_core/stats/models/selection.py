@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs.patients import counts_every_row, normal_samples, tissue_columns
 from pathtracer_core.settings import Settings
 
@@ -45,4 +45,4 @@ class Selection:
             self.drop(normal, "as normal tissue does not stand for a patient")
 
     def remark(self, sentence: str) -> None:
-        self.findings.append(Finding("file", sentence, left_out=False))
+        self.findings.append(remark(sentence))

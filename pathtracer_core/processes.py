@@ -1,5 +1,6 @@
 """Modules of this package as processes of their own, whose death the web server survives."""
 
+import math
 import os
 import subprocess
 import sys
@@ -10,20 +11,18 @@ from typing import Any
 
 import psutil
 
-import pathtracer_core
-
 _POLL_SECONDS = 0.02
 
 
 def start_module(module: str, *arguments: Path, **options: Any) -> "subprocess.Popen[bytes]":
     # The server's own copy of the core, which in a plain checkout is not installed.
-    search = [str(Path(pathtracer_core.__file__).parents[1]), os.environ.get("PYTHONPATH")]
+    search = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search))}
     # -P: a stray queue.py or numpy.py in the current folder must not be imported.
     return subprocess.Popen([sys.executable, "-P", "-m", module, *arguments], env=environment, **options)
 
 
-def ends_within(process: "subprocess.Popen[bytes]", *, memory: float, seconds: float) -> bool:
+def ends_within(process: "subprocess.Popen[bytes]", *, memory: float, seconds: float = math.inf) -> bool:
     """Wait for the process, and kill it if it takes more. Limits on address space would also count what is unused."""
     deadline = time.monotonic() + seconds
     while process.poll() is None:
@@ -32,5 +31,6 @@ def ends_within(process: "subprocess.Popen[bytes]", *, memory: float, seconds: f
                 process.kill()
                 process.wait()
                 return False
-        time.sleep(_POLL_SECONDS)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_POLL_SECONDS)
     return True
