@@ -7,6 +7,7 @@ import pytest
 
 import pathtracer_core as core
 from pathtracer_core.data import ENDOMETRIAL
+from pathtracer_core.data.hierarchy import reactome_hierarchy
 from pathtracer_core.runs.ranking import ranked
 from pathtracer_core.runs.themes import one_per_theme
 
@@ -56,7 +57,9 @@ def test_a_branch_of_the_hierarchy_has_an_address(dashboard, run):
     assert dashboard.query["branch"] == [branch]
     dashboard.page.reload()
     assert dashboard.settle().traces("map")[0]["customdata"] == inside
-    assert len(dashboard.press("Up").traces("map")[0]["customdata"]) > len(inside)
+    assert ["", branch] not in inside
+    assert ["", branch] in dashboard.press("Up").traces("map")[0]["customdata"]  # now a frame among its siblings
+    assert dashboard.query["branch"] == [reactome_hierarchy().lineages[branch][-2]]
 
 
 def test_the_network_of_an_outcome_has_the_pathways_that_pass_its_test(dashboard, run):
