@@ -1,9 +1,9 @@
 """What was dropped, changed or decided on the way from files to scores."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from pathtracer_core.errors import examples
 
@@ -20,6 +20,10 @@ class Finding:
     names: tuple[str, ...] = ()
     #: False where the names stay in the analysis: renamed, imputed, merged.
     left_out: bool = True
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Finding":
+        return cls(**{**stored, "names": tuple(stored["names"])})
 
     def __repr__(self) -> str:
         return f"<Finding: {self}>"

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from pathtracer_core.inputs.patients import repeats_within_groups
 from pathtracer_core.runs.analysis import make_study
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.contrast import against_references
@@ -18,6 +17,5 @@ def component_table(run: Run, layer: str) -> pd.DataFrame:
     if layer == "scores" or not run.settings.reference:
         return ranked(run)
     promoted = replace(run, layers={**run.layers, "scores": run.layers[layer]})
-    study, repeats = make_study(run.phenotype, run.settings), repeats_within_groups(run.phenotype, run.settings)
-    tests = against_references(promoted, study, repeats)
+    tests = against_references(promoted, make_study(run.phenotype, run.settings))
     return ranked(run).assign(**tests, stands_out=stands_out(tests["fdr_reference"], tests["fdr_specific"]))

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs.formats.matrix import texts
 from pathtracer_core.inputs.formats.numbers import MISSING, find_notation, is_number, is_word, parse_numbers
 from pathtracer_core.inputs.phenotype import RawPhenotype
@@ -46,7 +46,7 @@ def typed_columns(
             notes["has columns of numbers kept as text, for a cell that is not one"].append(f"{name}: {words[0]}")
         typed[name], merged = _text_column(name, cells)
         notes["has values that differ only in case or spaces, which were merged"] += merged
-    findings = [Finding("file", f"'{traits.name}' {why}", tuple(names), False) for why, names in notes.items() if names]
+    findings = [remark(f"'{traits.name}' {why}", names) for why, names in notes.items() if names]
     table = pd.DataFrame(typed, pd.Index(list(rows), object, name="sample"))
     return table.mask(table.isin([np.inf, -np.inf])), findings
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from pathtracer_core.errors import InputError, examples, suggestion
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, reported
 from pathtracer_core.inputs.column_types import typed_columns
 from pathtracer_core.inputs.formats.headers import counts_rows, heading
 from pathtracer_core.inputs.formats.numbers import MISSING, is_number, is_word
@@ -50,7 +50,7 @@ def join(traits: RawPhenotype, samples: Sequence[str] | None, settings: Settings
         Finding("sample", "matched by a part of the barcode", _arrows(pairing.by_barcode), left_out=False),
     ]
     unmatched = tuple(name for name in samples if name not in ids)
-    return Joined(table, title, unmatched, (*(found for found in findings if found.names), *traits.findings, *tidied))
+    return Joined(table, title, unmatched, (*reported(*findings), *traits.findings, *tidied))
 
 
 def described_samples(traits: RawPhenotype, names: Sequence[str], settings: Settings) -> set[str]:

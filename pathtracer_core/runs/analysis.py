@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs.batches import batch_codes, reference_batches
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.columns import condition, reference_groups
@@ -141,7 +141,7 @@ def _unused_settings(method: Method, settings: Settings) -> list[Finding]:
     foreign = {name for name, option in OPTIONS.items() if option.group == "method"} - used
     given = tuple(name for name in sorted(foreign) if getattr(settings, name) != getattr(Settings, name))
     reason = f"{method.title} does not use these settings, so they had no effect"
-    return [Finding("file", reason, given, left_out=False)] if given else []
+    return [remark(reason, given)] if given else []
 
 
 def _unscaled(cohort: Cohort, scaling: Scaling) -> list[Finding]:
@@ -217,7 +217,7 @@ def _tested(run: Run, study: Study, members: Mapping[str, np.ndarray], execution
     if study.references is not None:
         repeats = repeats_within_groups(run.phenotype, run.settings)
         run = _with_patients_once(run, repeats, members, execution) if repeats.any() else run
-        tests.append(against_references(run, study, repeats))
+        tests.append(against_references(run, study))
         run = replace(run, findings=(*run.findings, *batch_findings(run, study)))
     if study.design is not None:
         tests.append(associate_run(run, run.settings, design=study.design, **execution))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from pathtracer_core.errors import InputError, examples
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.loading import match_phenotype
 from pathtracer_core.inputs.patients import counts_every_row, names_patients, patient_ids
@@ -75,7 +75,7 @@ def _by_patient(traits: RawPhenotype, run: Run) -> tuple[pd.DataFrame, tuple[Fin
     if found.sum() < matched:
         return None
     how = f"'{traits.name}' was matched by its column of patients, so all of a patient's samples get the same values"
-    findings = [Finding("file", how, (joined.sample_column,), left_out=False), *joined.findings]
+    findings = [remark(how, [joined.sample_column]), *joined.findings]
     if not found.all():
         findings.append(Finding("sample", "whose patient is not in the table", tuple(run.samples[~found]), False))
     return joined.table.reindex(patients).set_axis(run.samples), tuple(findings)

@@ -24,11 +24,8 @@ from pathtracer_core.stats.reference import rank_sum_within, signed_rank_p
 from pathtracer_core.stats.stratified import two_groups
 
 
-def against_references(run: Run, study: Study, repeats: np.ndarray) -> pd.DataFrame:
-    """Tests of scores and genes. A method's own AUC and p, which allow for how it used the labels, come first.
-
-    `repeats` masks the samples that add no evidence, as their patient has another in the same group.
-    """
+def against_references(run: Run, study: Study) -> pd.DataFrame:
+    """Tests of scores and genes. A method's own AUC and p, which allow for how it used the labels, come first."""
     references, others = reference_groups(run.phenotype, run.settings.reference or "")
     own, table = run.pathways, pd.DataFrame(index=run.pathways.index)
     verdict = _verdict(run)
@@ -38,7 +35,8 @@ def against_references(run: Run, study: Study, repeats: np.ndarray) -> pd.DataFr
         paired = None if study.pairs is None else own["p_paired"]
     else:
         table["auc"], p = rank_sum_within(scores, two_groups(others, references, batches=study.batches))
-        if repeats.any():
+        # A sample adds no evidence if its patient has another in the same group.
+        if (repeats := repeats_within_groups(run.phenotype, run.settings)).any():
             _, p = rank_sum_within(scores, two_groups(others & ~repeats, references & ~repeats, batches=study.batches))
         table["p_reference"] = p if not verdict.circular else np.nan if verdict.own_p is None else verdict.own_p
         paired = None if study.pairs is None or verdict.circular else signed_rank_p(scores, study.pairs)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark, reported
 from pathtracer_core.inputs.loading import match_phenotype
 from pathtracer_core.inputs.new_samples import NewSamples, load_new_samples
 from pathtracer_core.inputs.preprocessing.correction import corrected_like, uncorrected
@@ -222,5 +222,5 @@ def _findings(enough: pd.DataFrame, distance: pd.DataFrame) -> list[Finding]:
         ),
     ]
     advice = "Most pathways lack most of their genes here. To score them, refit the run on the shared genes (--refit)"
-    panel = [Finding("file", advice, left_out=False)] if enough.any(axis=1).mean() < 0.5 else []
-    return [finding for finding in candidates if finding.names] + panel
+    panel = [remark(advice)] if enough.any(axis=1).mean() < 0.5 else []
+    return reported(*candidates) + panel

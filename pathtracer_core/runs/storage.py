@@ -179,7 +179,7 @@ def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
     upgrade(int(manifest["format_version"]), contents, phenotype)
     arrays = {path.stem: read_array(path) for path in store.glob("[!.]*.npy")}
     samples, pathways = pd.Index(contents["samples"], name="sample"), pd.Index(contents["pathways"], name="pathway")
-    findings = tuple(Finding(**{**found, "names": tuple(found["names"])}) for found in contents["findings"])
+    findings = tuple(map(Finding.from_json, contents["findings"]))
     cohort = Cohort(
         pd.DataFrame(arrays["expression"], pd.Index(contents["genes"], name="gene"), samples),
         columns_as_frame(phenotype, samples),

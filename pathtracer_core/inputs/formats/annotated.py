@@ -12,7 +12,7 @@ import pandas as pd
 
 from pathtracer_core import limits
 from pathtracer_core.errors import InputError, examples, suggestion
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark, reported
 from pathtracer_core.inputs.formats.files import InputFile
 from pathtracer_core.inputs.formats.matrix import Matrix, blank_infinities, texts
 from pathtracer_core.inputs.formats.tables import CELL_BYTES, numbered
@@ -49,7 +49,7 @@ class Annotated:
         return InputError(f"'{self.name}' {predicate}", source="expression", setting=setting, choices=choices)
 
     def note(self, predicate: str, names: Any = ()) -> Finding:
-        return Finding("file", f"'{self.name}' {predicate}", tuple(names), left_out=False)
+        return remark(f"'{self.name}' {predicate}", names)
 
     @property
     def groupings(self) -> list[str]:
@@ -233,4 +233,4 @@ def _pools(data: Annotated, settings: Settings) -> tuple[np.ndarray, pd.DataFram
         data.note(f"has cells without {' or '.join(by)}, which were left out", data.obs.index[codes.isna()].map(str)),
     ]
     renumbered = np.append(np.where(large, np.cumsum(large) - 1, -1), -1)
-    return renumbered[codes.fillna(-1).to_numpy(int)], pools[large], [found for found in findings if found.names]
+    return renumbered[codes.fillna(-1).to_numpy(int)], pools[large], reported(*findings)

@@ -194,7 +194,7 @@ def save_matrix(matrix: Matrix, folder: Path) -> None:
 def load_matrix(folder: str | Path) -> Matrix:
     """A saved matrix, memory-mapped where that is safe. It serves wherever an expression file does."""
     rest = orjson.loads((Path(folder) / "matrix.json").read_bytes())
-    rest["findings"] = tuple(Finding(**{**found, "names": tuple(found["names"])}) for found in rest["findings"])
+    rest["findings"] = tuple(map(Finding.from_json, rest["findings"]))
     rest["faults"] = [Fault(*fault) for fault in rest["faults"]]
     values = np.load(Path(folder) / "values.npy", mmap_mode="r" if limits.may_map_files() else None)
     return Matrix(values=np.asarray(values), **rest)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core import limits
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import remark
 from pathtracer_core.inputs.formats.headers import heading
 from pathtracer_core.inputs.formats.matrix import WIDEST_LONG, Matrix, number_texts
 from pathtracer_core.inputs.formats.quantities import choose_quantity
@@ -108,5 +108,5 @@ def _pivot(
         form="long",
         faults=(),
         quantities=quantities if len(quantities) > 1 else [],
-        findings=(*matrix.findings, Finding("file", note, left_out=False)),
+        findings=(*matrix.findings, remark(note)),
     )

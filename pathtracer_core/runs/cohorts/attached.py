@@ -186,7 +186,7 @@ def _open(place: Path, stamp: object, genes: tuple[str, ...], pathways: tuple[st
         pd.DataFrame(scores, pd.Index(pathways, name="pathway"), samples),
         columns_as_frame(contents["phenotype"], samples),
         tuple(contents["own"]),
-        tuple(Finding(**{**found, "names": tuple(found["names"])}) for found in contents["findings"]),
+        tuple(map(Finding.from_json, contents["findings"])),
         dict(contents["reading"]),
         dict(contents["sources"]),
         float(contents["created"]),

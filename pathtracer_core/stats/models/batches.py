@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import remark
 from pathtracer_core.inputs.batches import allowance_remark, confounding, no_p_remark
 from pathtracer_core.inputs.columns import MOST_LEVELS
 from pathtracer_core.stats.models.covariates import Term, design_terms, factor
@@ -77,7 +77,7 @@ def without_batches(design: Design) -> Design:
 
 
 def _remarked(design: Design, sentence: str) -> Design:
-    return replace(design, findings=(*design.findings, Finding("file", sentence, left_out=False)))
+    return replace(design, findings=(*design.findings, remark(sentence)))
 
 
 def _merged(batches: pd.Series, design: Design) -> dict[str, str]:

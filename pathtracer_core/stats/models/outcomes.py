@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError, examples
-from pathtracer_core.findings import Finding
+from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.batches import batches_of
 from pathtracer_core.inputs.patients import one_per_patient, patient_ids
@@ -242,15 +242,13 @@ def _with_few_events(design: Design, factor: pd.Series) -> Design:
     size, events = few.loc[level].astype(int)
     reason = f"'{factor.name}' = '{level}' has only {events} event(s), and p_interaction allows for that"
     # In simulations with 4 to 40 samples in the group, this holds the level at 2 to 6%; chi-squared gives up to 10%.
-    return replace(
-        design, interaction_df=2 * size, findings=(*design.findings, Finding("file", reason, left_out=False))
-    )
+    return replace(design, interaction_df=2 * size, findings=(*design.findings, remark(reason)))
 
 
 def _described(outcome: _Outcome, response: np.ndarray) -> Finding:
     name, count, ones = outcome.columns[-1], len(response), int(response.sum())
     if outcome.coding is None:
-        return Finding("file", f"The outcome '{name}' is modelled as a number, in {count:,} samples", left_out=False)
+        return remark(f"The outcome '{name}' is modelled as a number, in {count:,} samples")
     one, zero = ("event", "censored") if outcome.kind == "survival" else ("case", "control")
     mapping = f"{examples(outcome.coding.ones)} as {one}"
     mapping += f" and {examples(outcome.coding.zeros)} as {zero}" if outcome.coding.zeros else ""
