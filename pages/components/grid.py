@@ -71,10 +71,10 @@ def grid(
 
 def sorted_as_shown(table: pd.DataFrame, sort: str) -> pd.DataFrame:
     """The rows in the order that the browser gives them for this `sort`."""
-    flat, field = table.reset_index(drop=table.index.name is None), sort.removeprefix("-")
-    if field not in flat:
+    field, named = sort.removeprefix("-"), [*table.items(), (table.index.name, table.index)]
+    if (values := dict(named).get(field)) is None:
         return table
-    cells = flat[field].replace([np.inf, -np.inf], np.nan)
+    cells = pd.Series(values.to_numpy()).replace([np.inf, -np.inf], np.nan)
     return table.iloc[cells.sort_values(ascending=field == sort, kind="stable").index]
 
 
