@@ -95,9 +95,12 @@ def cannot_tell(batches: pd.Series, what: str) -> str:
 
 
 def reference_confounding(phenotype: pd.DataFrame, settings: Settings) -> str:
+    if (
+        batches := batches_of(phenotype, settings, [columns.condition(phenotype, settings.reference or "")[0]])
+    ) is None:
+        return ""
     references, others = columns.reference_groups(phenotype, settings.reference or "")
     counted = (references | others) & ~repeats_within_groups(phenotype, settings)
-    batches = batches_of(phenotype, settings, [columns.condition(phenotype, settings.reference or "")[0]])
     return confounding(batches, counted, references[counted], "the reference group")
 
 

@@ -106,10 +106,13 @@ def patient_ids(phenotype: pd.DataFrame, settings: Settings) -> pd.Series:
     Identical samples are one patient's, whatever these say.
     """
     patients = _named_patients(phenotype, settings)
-    if IDENTICAL_TO in phenotype:
-        for copies in patients.groupby(phenotype[IDENTICAL_TO]).groups.values():
-            patients = patients.mask(patients.isin(patients[copies]), patients[copies].min())
-    return patients
+    if IDENTICAL_TO not in phenotype:
+        return patients
+    codes, names = patients.factorize(sort=True)
+    copies, merged = phenotype[IDENTICAL_TO].factorize()[0], pd.Series(codes)
+    while not (least := merged.where(copies < 0, merged.groupby(copies).transform("min"))).equals(merged):
+        merged = least.groupby(codes).transform("min")
+    return pd.Series(names[merged], phenotype.index, name=patients.name)
 
 
 def further_copies(phenotype: pd.DataFrame) -> np.ndarray:

@@ -20,6 +20,7 @@ from pathtracer_core.downstream.wording import methods_paragraph
 from pathtracer_core.inputs.batches import batch_names
 from pathtracer_core.inputs.copies import originals
 from pathtracer_core.settings import METHOD_NAMES, Settings
+from pathtracer_core.stats.group_tests import compare_with_clusters
 
 P_COLUMNS = ["p_reference", "fdr_reference", "p_specific", "fdr_specific"]
 
@@ -182,3 +183,15 @@ def test_a_track_that_goes_with_the_references_is_not_tested_on_scores_measured_
     run = data.run("pathifier")
     assert track_tests(run, Clustering(), 2, ["smoker", "age"])["p"].isna().tolist() == [True, False]
     assert track_tests(run, Clustering(only=("arm=treated",)), 2, ["smoker"])["p"].notna().all()
+
+
+def test_the_stratified_track_test_matches_r():
+    at = np.arange(60)
+    batches, clusters, values = (
+        pd.Series(at // 20, name="batch"),
+        at * at % 7 % 3,
+        pd.Series(at * 5 % 11 % 4 + at // 40),
+    )
+    # at <- 0:59; mantelhaen.test(factor(at^2 %% 7 %% 3), factor((at * 5) %% 11 %% 4 + at %/% 40), factor(at %/% 20))
+    test = compare_with_clusters(values, clusters, batches)
+    assert (test.statistic, test.degrees_of_freedom, test.p) == pytest.approx((20.47019, 8, 0.0086962598))
