@@ -15,7 +15,7 @@ from pages.new.page import Panel, correction_cards
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.quality import sample_map, value_distributions
 from pathtracer_core.inputs.batches import batch_labels, batch_names
-from pathtracer_core.inputs.columns import column
+from pathtracer_core.inputs.columns import column, matching
 from pathtracer_core.inputs.preprocessing.quality import SamplePca, batch_confounding
 
 _LEAVE_OUT = Click("exclude", adds=True)
@@ -77,7 +77,7 @@ def batch(view: View) -> Any:
         Column("references", "References", "count", width=100),
         Column("others", "Others", "count", width=76),
     ]
-    verdict = html.P(found.sentence, className="hint" if found.verdict == "not" else "refusal")
+    verdict = html.P(found.sentence, className="refusal" if found.verdict == "wholly" else "hint")
     return Table(found.counts.rename_axis("batch"), shown, note=verdict, height=190)
 
 
@@ -99,5 +99,8 @@ def after(view: View) -> Chart:
 def _by_batch(view: View, found: SamplePca) -> Chart:
     values = column(phenotype(view), str(CONTROLS["correct_batch"].value(view)), setting="correct_batch")
     batches = batch_labels(values).loc[found.coordinates.index]
-    note = f"Batch explains {found.explained_by(batches):.0%} of the spread drawn here."
+    reference = chosen_draft(view, "reference").settings.reference
+    kinds = matching(phenotype(view).loc[batches.index], [reference] if reference else [], setting="reference")
+    apart = ", beyond the references' difference from the others" if reference else ""
+    note = f"Batch explains {found.explained_by(batches, kinds):.0%} of the spread drawn here{apart}."
     return Chart(sample_map(found, batches), found.coordinates.join(batches), note)

@@ -32,7 +32,7 @@ def test_a_correction_is_shown_before_and_after_and_a_confounded_one_is_refused(
         int(re.search(r"explains (\d+)%", dashboard.panel(f"{when}-correction").inner_text())[1])
         for when in ("before", "after")
     )
-    assert before > 80 > 30 > after
+    assert before > 80 > 10 > after
     assert [trace["name"][:2] for trace in dashboard.traces("after-correction")] == ["B1", "B2", "B3"]
     assert "--correct-batch batch" in dashboard.panel("new-command").text_content()
 

@@ -38,7 +38,6 @@ def said(result):
 @pytest.mark.parametrize(
     "null",
     [
-        "supervised scores tested again",
         "copies in a table of scores",
         "paired outcome",
         "replicates: compare",

@@ -69,11 +69,14 @@ class SamplePca:
     #: Each component's share of the variance.
     variance: np.ndarray
 
-    def explained_by(self, groups: pd.Series) -> float:
-        """The share of the first two components' variance that lies between these groups, beyond chance's."""
+    def explained_by(self, batches: pd.Series, kinds: np.ndarray) -> float:
+        """Of the first two components' variance within kinds of sample, the share between batches, beyond chance's."""
         points = self.coordinates.iloc[:, :2]
-        within = (points - points.groupby(groups).transform("mean")).pow(2).sum().sum()
-        return float(max(1 - within / max(len(points) - groups.nunique(), 1) / points.var().sum(), 0))
+        with_batches, without = (
+            (points - cells.transform("mean")).pow(2).sum().sum() / max(len(points) - cells.ngroups, 1)
+            for cells in (points.groupby([kinds, batches.to_numpy()]), points.groupby(kinds))
+        )
+        return float(max(1 - with_batches / (without or 1), 0))
 
 
 def sample_pca(values: np.ndarray, samples: pd.Index, components: int = 3) -> SamplePca:
