@@ -13,7 +13,7 @@ from scipy import stats
 from scipy.cluster import hierarchy
 
 import pathtracer_core as core
-from pathtracer_core.figures.theme import RISING, format_p
+from pathtracer_core.figures.theme import RISING
 
 
 def table(dashboard, panel):
@@ -73,8 +73,9 @@ def test_clusters_are_drawn_tested_zoomed_and_saved(dashboard, runs, publish):
     patients = run.phenotype.sort_values("tissue").drop_duplicates("patient", keep="last")  # by the tumour, if any
     p = stats.chi2_contingency(pd.crosstab(clusters, patients["sex"])).pvalue
     tests = {row["track"]: row for row in dashboard.rows("track-tests")}
-    assert tests["sex"]["p"] == format_p(p)
-    assert ["sex", "p", "=", format_p(p)] in [tick.split() for tick in ticks(dashboard, "y2")]
+    assert "1,999 simulated tables" in tests["sex"]["test"]  # one cluster has few patients
+    assert abs(float(tests["sex"]["p"]) - p) < 0.034  # three standard errors of that simulation
+    assert ["sex", "p", "=", tests["sex"]["p"]] in [tick.split() for tick in ticks(dashboard, "y2")]
     assert tests["tissue"]["test"] == "not tested: scores are measured from this group"
     assert check_hover(dashboard, run, 70, 11) == (drawn.index[11], drawn.columns[70])
 
