@@ -12,7 +12,7 @@ from typing import Any
 from pathtracer_core import __version__
 from pathtracer_core.data import GENE_SET_FILES
 from pathtracer_core.errors import InputError
-from pathtracer_core.runs.folders import check_free
+from pathtracer_core.runs.store.folders import check_free
 from pathtracer_core.settings import OPTIONS, Settings
 
 _GROUP_TITLES = {"reading": "reading the files", "samples": "samples", "method": "method", "outcome": "outcome"}

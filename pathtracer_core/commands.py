@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pathtracer_core as core
 from pathtracer_core.findings import LOG, Finding
 from pathtracer_core.parallel import Progress
-from pathtracer_core.runs.folders import new_folder
+from pathtracer_core.runs.store.folders import new_folder
 
 if TYPE_CHECKING:  # `serve` starts its worker before it imports anything slow.
     import pandas as pd

@@ -29,9 +29,12 @@ def shared():
     return SHARED
 
 
+_COSTLY = {"shared", "server", "browser"}
+
+
 def pytest_collection_modifyitems(items):
     for item in items:
-        if not (item.get_closest_marker("slow") or {"shared", "server", "browser"} & set(item.fixturenames)):
+        if not (item.get_closest_marker("slow") or _COSTLY & {item.path.parent.name, *item.fixturenames}):
             item.add_marker("quick")
 
 

@@ -129,7 +129,7 @@ def _nested_axes(
         if i > 0 and variances[i - 1] > 0:
             before = axes[i - 1, : sizes[i - 1]]
             for j in range(sizes[i]):
-                axes[i, j] = before[j] if j < len(before) else _dot(before, ordered[j]) / variances[i - 1]
+                axes[i, j] = before[j] if j < len(before) else dot(before, ordered[j]) / variances[i - 1]
         variances[i] = _refine(ordered, axes[i], sizes[i], tolerance, work)
     return axes, variances
 
@@ -141,7 +141,7 @@ def _workspace(n_genes: int) -> np.ndarray:
 
 
 @compiler("reassoc", "contract")
-def _dot(left: np.ndarray, right: np.ndarray) -> float:
+def dot(left: np.ndarray, right: np.ndarray) -> float:
     total = 0.0
     for j in range(len(left)):
         total += left[j] * right[j]
@@ -150,7 +150,7 @@ def _dot(left: np.ndarray, right: np.ndarray) -> float:
 
 @compiler("reassoc", "contract")
 def _normalise(vector: np.ndarray) -> float:
-    length = np.sqrt(_dot(vector, vector))
+    length = np.sqrt(dot(vector, vector))
     scale = 1 / length if length > 0 else 0.0
     for j in range(len(vector)):
         vector[j] *= scale
@@ -183,7 +183,7 @@ def _refine(matrix: np.ndarray, axis: np.ndarray, size: int, tolerance: float, w
     while steps < _MOST_STEPS:
         current, following, previous = work[steps, :size], work[steps + 1, :size], work[max(steps - 1, 0), :size]
         _multiply(matrix, current, following)
-        along, back = _dot(current, following), beside[steps - 1] if steps else 0.0
+        along, back = dot(current, following), beside[steps - 1] if steps else 0.0
         for j in range(size):
             following[j] -= along * current[j] + back * previous[j]
         diagonal[steps], beside[steps] = along, _normalise(following)

@@ -63,7 +63,7 @@ def _summed_walks(samples: np.ndarray, rows: np.ndarray, starts: np.ndarray, wei
 
 @kernel
 def _rank(values: np.ndarray, weight_of_rank: np.ndarray, ranked: np.ndarray) -> None:
-    """Each gene's place and weight. Tied genes are placed by name, and weigh as their mean rank, rounded down."""
+    """Each gene's place and weight. Tied genes are placed by row, and weigh as their mean rank, rounded down."""
     n, order, first = len(values), ascending(-values), 0
     while first < n:
         end = first + 1

@@ -20,11 +20,11 @@ from pathtracer_core.inputs.cohort import Cohort, Correction, GeneSet
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Scaling
 from pathtracer_core.methods.steps import restore_steps
-from pathtracer_core.runs.folders import MANIFEST, finish_replacing, new_folder, replace_file
-from pathtracer_core.runs.integrity import checksums, read_array, read_small_json, verify
-from pathtracer_core.runs.migration import upgrade, upgrade_run
-from pathtracer_core.runs.packing import PackedModels, pack
 from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.store.folders import MANIFEST, finish_replacing, new_folder, replace_file
+from pathtracer_core.runs.store.integrity import checksums, read_array, read_small_json, verify
+from pathtracer_core.runs.store.migration import upgrade, upgrade_run
+from pathtracer_core.runs.store.packing import PackedModels, pack
 from pathtracer_core.runs.tables import write_run_tables
 from pathtracer_core.settings import Settings
 

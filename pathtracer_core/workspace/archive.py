@@ -23,9 +23,9 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.limits import TABLE_SIZE, UNPACKED_SIZE, memory_at_hand
 from pathtracer_core.processes import ends_within, start_module
 from pathtracer_core.runs.cohorts.attached import COHORTS, ID, attached_cohorts
-from pathtracer_core.runs.folders import MANIFEST
-from pathtracer_core.runs.integrity import MANIFEST_BYTES
 from pathtracer_core.runs.storage import STORE
+from pathtracer_core.runs.store.folders import MANIFEST
+from pathtracer_core.runs.store.integrity import MANIFEST_BYTES
 from pathtracer_core.workspace import disk
 from pathtracer_core.workspace.workspace import Workspace
 

@@ -13,7 +13,7 @@ from types import UnionType
 from typing import Any
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.runs.folders import replace_file
+from pathtracer_core.runs.store.folders import replace_file
 
 #: New work is refused before the last byte is gone, so that failures can still be recorded.
 RESERVE_BYTES = 32 * 2**20

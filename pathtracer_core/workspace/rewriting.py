@@ -10,9 +10,9 @@ from pathlib import Path
 from pathtracer_core import limits
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs.cohorts.attached import attach, attached_cohorts
-from pathtracer_core.runs.folders import MANIFEST, replace_file
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import load_run, read_manifest, save_run
+from pathtracer_core.runs.store.folders import MANIFEST, replace_file
 from pathtracer_core.workspace import disk
 
 #: Short enough for a pipe to hold until the process has ended.

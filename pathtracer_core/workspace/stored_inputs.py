@@ -14,8 +14,8 @@ from pathtracer_core.inputs.formats.matrix import PARSING_SETTINGS, Matrix, load
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.formats.typed_tables import part_names
 from pathtracer_core.inputs.loading import load_cohort
-from pathtracer_core.runs.folders import new_folder
-from pathtracer_core.runs.integrity import checksums
+from pathtracer_core.runs.store.folders import new_folder
+from pathtracer_core.runs.store.integrity import checksums
 from pathtracer_core.settings import Settings
 from pathtracer_core.workspace import disk, memory
 from pathtracer_core.workspace.deferred import Deferred

@@ -18,8 +18,8 @@ from typing import Any
 
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.runs import storage
-from pathtracer_core.runs.folders import STAGING_SUFFIX
 from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.store.folders import STAGING_SUFFIX
 from pathtracer_core.workspace import disk, memory
 from pathtracer_core.workspace.jobs import ACTIVE, Derive, Example, Job, Score, Status, describe, fingerprint
 from pathtracer_core.workspace.long_tests import LongTests

@@ -12,8 +12,8 @@ import pytest
 
 import pathtracer_core as core
 from pathtracer_core.cli import main
-from pathtracer_core.runs import folders
-from pathtracer_core.runs.folders import finish_replacing, new_folder
+from pathtracer_core.runs.store import folders
+from pathtracer_core.runs.store.folders import finish_replacing, new_folder
 
 OLD = {"run.json": "old", "scores.tsv": "old", "pds.tsv": "old", "store/a.npy": "old", "store/b.npy": "old"}
 NEW = {"run.json": "new", "scores.tsv": "new", "unheard-of.tsv": "new", "store/a.npy": "new"}
@@ -22,7 +22,7 @@ NEW = {"run.json": "new", "scores.tsv": "new", "unheard-of.tsv": "new", "store/a
 _KILLED = f"""
 import itertools, os, sys
 from pathlib import Path
-from pathtracer_core.runs.folders import new_folder
+from pathtracer_core.runs.store.folders import new_folder
 
 def die(event, _, changes=itertools.count()):
     if event in ("os.rename", "os.remove", "os.rmdir", "os.mkdir") and next(changes) == int(sys.argv[2]):

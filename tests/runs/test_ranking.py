@@ -10,8 +10,8 @@ import pathtracer_core as core
 from pathtracer_core.data import ENDOMETRIAL
 from pathtracer_core.downstream.random_sets import random_aucs
 from pathtracer_core.runs.contrast import gene_tests
-from pathtracer_core.runs.migration import upgrade_run
 from pathtracer_core.runs.ranking import by_auc
+from pathtracer_core.runs.store.migration import upgrade_run
 from tests.runs.test_groups import AS_GIVEN, GENES, SAMPLES, SETS
 
 

@@ -10,6 +10,7 @@ then costs one pass over those rows, all of it along contiguous memory.
 import numpy as np
 
 from pathtracer_core.compiled import compiler
+from pathtracer_core.methods.lanczos import dot
 
 #: A gene with less than this share of its variance outside the active genes adds nothing but rounding.
 COLLINEAR = 1e-10
@@ -26,9 +27,9 @@ def best_on_path(gram: np.ndarray, target: np.ndarray, eligible: np.ndarray, bic
     state, order = np.zeros((4, n_genes)), np.arange(n_genes)
     for j in range(n_genes):
         state[_WEIGHT, j] = abs(target[j]) * eligible[j]
-        state[_GRADIENT, j] = _dot(gram[j], target)
+        state[_GRADIENT, j] = dot(gram[j], target)
     factor, solved, direction = np.empty((n_genes, n_genes)), np.zeros(n_genes), np.zeros(n_genes)
-    loss = _dot(target, state[_GRADIENT])
+    loss = dot(target, state[_GRADIENT])
     least, best = loss, np.zeros(n_genes)
     penalty, entering = 0.0, -1
     for j in range(n_genes):
@@ -41,7 +42,7 @@ def best_on_path(gram: np.ndarray, target: np.ndarray, eligible: np.ndarray, bic
         _solve_back(factor, solved, direction, k)
         step, entering, leaving = _next_breakpoint(state, direction, k, penalty)
         _advance(state, direction, k, step)
-        loss -= step * (2 * penalty - step) * _dot(solved[:k], solved[:k])
+        loss -= step * (2 * penalty - step) * dot(solved[:k], solved[:k])
         penalty -= step
         if leaving >= 0:
             _leave(factor, solved, state, order, k, leaving)
@@ -53,14 +54,6 @@ def best_on_path(gram: np.ndarray, target: np.ndarray, eligible: np.ndarray, bic
         if bic_penalty * k > least or (entering < 0 and leaving < 0):
             break
     return best
-
-
-@compiler("reassoc", "contract")
-def _dot(left: np.ndarray, right: np.ndarray) -> float:
-    total = 0.0
-    for j in range(len(left)):
-        total += left[j] * right[j]
-    return total
 
 
 @compiler()
@@ -118,7 +111,7 @@ def _leave(factor: np.ndarray, solved: np.ndarray, state: np.ndarray, order: np.
 @compiler()
 def _solve_back(factor: np.ndarray, solved: np.ndarray, direction: np.ndarray, k: int) -> None:
     for i in range(k - 1, -1, -1):
-        direction[i] = (solved[i] - _dot(factor[i, i + 1 : k], direction[i + 1 : k])) / factor[i, i]
+        direction[i] = (solved[i] - dot(factor[i, i + 1 : k], direction[i + 1 : k])) / factor[i, i]
 
 
 @compiler()

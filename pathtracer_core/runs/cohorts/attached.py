@@ -25,11 +25,11 @@ from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.runs.cohorts.alignment import align
 from pathtracer_core.runs.cohorts.identity import same_samples
 from pathtracer_core.runs.cohorts.outcomes import frozen_tests, independent_design
-from pathtracer_core.runs.folders import STAGING_SUFFIX, new_folder
-from pathtracer_core.runs.integrity import checksums, read_array, read_small_json, verify
 from pathtracer_core.runs.projection import place
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import columns_as_frame, frame_as_columns
+from pathtracer_core.runs.store.folders import STAGING_SUFFIX, new_folder
+from pathtracer_core.runs.store.integrity import checksums, read_array, read_small_json, verify
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.design import Design
 

@@ -17,7 +17,7 @@ from itertools import islice
 from pathlib import Path
 
 from pathtracer_core.errors import InputError, examples
-from pathtracer_core.runs.written import files_in, is_dispensable, listed_in, own_files, record_files
+from pathtracer_core.runs.store.written import files_in, is_dispensable, listed_in, own_files, record_files
 
 #: Ends the name of anything still being written. What a killed process leaves under it can be deleted.
 STAGING_SUFFIX = ".draft"

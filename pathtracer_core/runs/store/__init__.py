@@ -1,0 +1,1 @@
+"""What `runs.storage` builds on: safe writing, checksums, packed models and earlier formats."""
