@@ -29,7 +29,7 @@ def shared():
     return SHARED
 
 
-_COSTLY = {"shared", "server", "browser"}
+_COSTLY = {"shared", "server", "browser", "hosting"}
 
 
 def pytest_collection_modifyitems(items):

@@ -86,6 +86,7 @@ def imported_by(arguments):
     )
 
 
+@pytest.mark.slow
 def test_commands_import_only_what_they_need(files, tmp_path):
     assert not imported_by(["run", "--help"]) & {"numpy", "pandas", "numba"}
     modules = imported_by(["run", *flags({**files, **SURVIVAL, "reference": "tissue=normal", "out": tmp_path})])
@@ -93,6 +94,7 @@ def test_commands_import_only_what_they_need(files, tmp_path):
     assert not modules & {"dash", "flask", "plotly", "sklearn", "lifelines", "scipy.stats", "matplotlib"}
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar(files, tmp_path):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 80))

@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import pathtracer_core
 
 CALLEE = "from pathtracer_core.compiled import kernel\n@kernel\ndef callee():\n    return {}\n"
@@ -16,6 +18,7 @@ def caller():
 SCRIPT = "from pathtracer_core.caller import caller; print(caller(), sum(caller.stats.cache_hits.values()))"
 
 
+@pytest.mark.slow
 def test_a_kernel_is_kept_until_a_kernel_that_it_calls_changes(tmp_path):
     package = tmp_path / "pathtracer_core"
     package.mkdir()

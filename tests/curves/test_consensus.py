@@ -20,6 +20,7 @@ def run(request):
     return analyse(with_sets(cohort, list(cohort.gene_sets)[::3]), CONSENSUS)
 
 
+@pytest.mark.slow
 def test_it_separates_tumours_from_normals_better_than_the_published_fit(run):
     published = analyse(run.cohort, replace(CONSENSUS, fit="published"))
     ours, theirs = run.pathways["auc"].median(), published.pathways["auc"].median()
@@ -27,6 +28,7 @@ def test_it_separates_tumours_from_normals_better_than_the_published_fit(run):
     assert ours > theirs
 
 
+@pytest.mark.slow
 def test_scores_survive_dropping_a_fifth_of_the_samples(run):
     n = run.scores.shape[1]
     kept = np.sort(np.random.default_rng(0).choice(n, round(0.8 * n), replace=False))
@@ -35,6 +37,7 @@ def test_scores_survive_dropping_a_fifth_of_the_samples(run):
     assert unstable.mean() <= 0.03
 
 
+@pytest.mark.slow
 def test_the_order_of_samples_and_genes_is_immaterial(run):
     """Blocks go to the method itself, since the pipeline would sort the genes again. A method never sees names."""
     rng = np.random.default_rng(0)

@@ -90,6 +90,7 @@ def _awkward(kind, rng, n_genes, n):
     "kind", ["noise", "mostly identical", "line", "outlier", "two points", "few values", "near copies"]
 )
 @given(st.integers(0, 2**32), st.sampled_from([2, 3, 12, 40]), st.sampled_from([2, 3, 5, 8, 30]), st.integers(1, 5))
+@pytest.mark.slow
 def test_awkward_input_gives_scores_or_a_reason(variant, kind, seed, n_genes, n, n_references):
     rng = np.random.default_rng(seed)
     references = rng.permutation(n) < min(n_references, n - 1)

@@ -25,6 +25,7 @@ def pixels(image):
 
 
 @pytest.mark.parametrize("method", METHOD_NAMES)
+@pytest.mark.slow
 def test_pixels_are_the_z_scores_under_their_samples_tracks(runs, method):
     run = runs[method]
     how = Clustering(layer=run.testable_layer, only=("tissue=tumour",), standardised=True)

@@ -108,6 +108,7 @@ print(next(line.split()[1] for line in open("/proc/self/status") if line.startsw
 """
 
 
+@pytest.mark.slow
 def test_small_files_that_unpack_past_the_default_limits_are_refused_in_little_memory(write, tmp_path):
     def bomb(name, start, piece):
         # Gzip members may follow one another, so 9 GB takes no time to make.
@@ -156,6 +157,7 @@ def damaged(draw):
 
 @settings(max_examples=150)
 @given(TABLES | damaged() | st.binary(max_size=40))
+@pytest.mark.slow
 def test_any_bytes_give_a_result_or_our_own_error(tmp_path_factory, content):
     path = tmp_path_factory.getbasetemp() / "any.txt"
     path.write_bytes(content)

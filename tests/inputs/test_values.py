@@ -74,6 +74,7 @@ def test_gaps_are_filled_nearly_as_well_as_a_replicate_would():
 
 
 @given(st.integers(0, 1000))
+@pytest.mark.slow
 def test_order_changes_nothing(seed):
     values = (2 ** structured(gaps=0.08)).round()
     values = pd.concat([values, values[:3].iloc[:, ::-1].set_axis(values.columns, axis=1)])

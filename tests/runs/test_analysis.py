@@ -168,6 +168,7 @@ def test_a_gap_costs_one_sample_and_a_p_made_by_one_sample_is_marked():
 
 
 @pytest.mark.parametrize("method", ["pathtracer", "pathifier", "aespca"])
+@pytest.mark.slow
 def test_replicates_add_no_evidence_against_the_references(method):
     random, genes = np.random.default_rng(0), [f"g{at}" for at in range(3_000)]
     noise = random.normal(size=(300, 30)).repeat(10, axis=0) + random.normal(size=(3_000, 30))

@@ -24,6 +24,7 @@ def assert_same(first, second):
     pd.testing.assert_frame_equal(first.pathways, second.pathways, check_exact=True)
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_numbers_as_threads(local, simulated, runs):
     inputs = simulated.expression, simulated.gene_sets, simulated.phenotype
     for method, run in runs.items():
@@ -33,6 +34,7 @@ def test_a_cluster_gives_the_same_numbers_as_threads(local, simulated, runs):
     pd.testing.assert_frame_equal(on_cluster, core.associate(runs["aespca"], **shuffled), check_exact=True)
 
 
+@pytest.mark.slow
 def test_a_run_survives_losing_a_worker(local):
     cohort = core.simulate_cohort(60, 40)
     inputs, options = (cohort.expression, cohort.gene_sets, cohort.phenotype), {"stabilise": True, **OPTIONS}
@@ -51,6 +53,7 @@ def test_a_run_survives_losing_a_worker(local):
     assert_same(run, core.pathifier(*inputs, **options))
 
 
+@pytest.mark.slow
 def test_a_scheduler_that_does_not_answer_is_named(simulated, monkeypatch):
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.5)
     with socket.socket() as unheard:

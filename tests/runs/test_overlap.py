@@ -73,8 +73,9 @@ def test_the_ovarian_case_study(shared):
         for name in ("ovarian_proteome", "ovarian_cnv")
     )
     overlap = Overlap(proteome, copy_number)
-    both = overlap.significance("outcome", "p", 0.05).query("significant_in == 'both'")
-    assert (len(overlap.samples), len(both), "WP195" in both.index) == (83, 21, True)
+    both = overlap.significance("outcome", "p", 0.05).query("significant_in in ('both', 'opposite')")
+    assert (len(overlap.samples), len(both), both.at["WP195", "significant_in"]) == (83, 21, "both")
+    assert (both["significant_in"] == "opposite").sum() == 3
     genes = overlap.genes("WP195")
     expected = stats.pearsonr(
         *(run.cohort.expression.loc["NFKB1", proteome.samples] for run in (proteome, copy_number))

@@ -188,17 +188,20 @@ def test_infinite_statistics_survive(runs, tmp_path):
     assert core.load_run(tmp_path).pathways[["se", "coef"]].iloc[0].tolist() == [np.inf, -np.inf]
 
 
-@pytest.mark.parametrize("version", [1])
+@pytest.mark.parametrize("version", range(1, storage.FORMAT_VERSION + 1))
 def test_runs_of_every_format_version_open_whole(version, tmp_path):
     """The archives are never remade: each stands for what users have stored."""
     with zipfile.ZipFile(FORMATS / f"version-{version}.zip") as archive:
         archive.extractall(tmp_path)
     assert len(list(tmp_path.iterdir())) >= 4
     for folder in tmp_path.iterdir():
-        run, written = core.load_run(folder), read(folder / "scores.tsv")
-        np.testing.assert_array_equal(run.layers["scores"], written.astype("float32"))
+        fitted = folder / "scores_fitted.tsv"  # where scores.tsv holds cross-validated scores
+        run, written = core.load_run(folder), read(fitted if fitted.exists() else folder / "scores.tsv")
+        np.testing.assert_array_equal(run.layers["scores"].loc[written.index], written.astype("float32"))
         columns = list(read(folder / "pathways.tsv"))
         assert list(run.pathways)[: len(columns)] == columns  # later formats add columns
-        np.testing.assert_allclose(core.project(run, run.cohort.expression).layers["scores"], written, atol=1e-4)
+        np.testing.assert_allclose(
+            core.project(run, run.cohort.expression).layers["scores"].loc[written.index], written, atol=1e-4
+        )
         if run.method.trace:
             assert len(run.trace(run.pathways.index[0]).points) == len(run.samples)

@@ -36,7 +36,9 @@ def test_the_kernel_cdf_follows_its_definition_within_and_beyond_the_runs_values
     asked = np.hstack([own, np.tile(np.float32([-1e4, -3.1, 0.3, 1.05, 1e4]), (3, 1))])
     bandwidths = own.std(axis=1, ddof=1)[:, None, None] / 4
     expected = norm.cdf((asked[:, :, None] - own[:, None]) / bandwidths).mean(axis=2)
-    np.testing.assert_allclose(KernelCdf().apply(asked, Context(own, None)), expected, atol=4e-4)  # the table's step
+    np.testing.assert_allclose(
+        KernelCdf().apply(asked, Context(own, None, None)), expected, atol=4e-4
+    )  # the table's step
 
 
 @pytest.mark.parametrize("method", ["ssgsea", "gsva"])
