@@ -11,6 +11,7 @@ import pytest
 import pathtracer_core as core
 from pathtracer_core.runs import storage
 from pathtracer_core.runs.annotation import add_columns
+from pathtracer_core.runs.ranking import ranked
 from pathtracer_core.settings import METHOD_NAMES
 
 FORMATS = Path(__file__).parent / "formats"
@@ -199,7 +200,7 @@ def test_runs_of_every_format_version_open_whole(version, tmp_path):
         run, written = core.load_run(folder), read(fitted if fitted.exists() else folder / "scores.tsv")
         np.testing.assert_array_equal(run.layers["scores"].loc[written.index], written.astype("float32"))
         columns = list(read(folder / "pathways.tsv"))
-        assert list(run.pathways)[: len(columns)] == columns  # later formats add columns
+        assert list(ranked(run))[: len(columns)] == columns  # later formats add columns
         np.testing.assert_allclose(
             core.project(run, run.cohort.expression).layers["scores"].loc[written.index], written, atol=1e-4
         )
