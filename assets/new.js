@@ -14,7 +14,7 @@
 
   // A proposed reference group that has been in view counts as chosen: the next table does not change it unnoticed.
   function keepReference() {
-    const reference = window.dash_component_api.getLayout({ control: "reference" })?.props.value;
+    const reference = window.dash_component_api.getLayout({ control: "reference" })?.props?.value;
     const before = new URLSearchParams(document.querySelector('[data-panel="new-needs"]')?.shown?.query);
     if (reference && before.get("phenotype") && query().get("phenotype")) app.setView({ reference });
   }

@@ -79,9 +79,9 @@ def trend_heatmap(trends: Trends, groups: pd.Series, axis_title: str) -> go.Figu
             "tickvals": [row - 0.4 for row in range(len(names))],
             "ticktext": names,
         },
-        annotations=[{**column, "text": wrapped(groups.name, 11)}],
+        annotations=[{**column, "text": wrapped(groups.name, 15)}],
         height=height,
-        margin={"r": 72},
+        margin={"r": 90},
         showlegend=False,
     )
 
