@@ -27,7 +27,7 @@
     if (!plot) return;
     plot.hidden = !figure;
     if (!figure) return;
-    await app.giveWay(plot);
+    await app.giveWay(element);
     if (!plot.isConnected || element.shown.figure !== figure) return;
     const camera = cameraOf(plot) ?? cameraInAddress();
     if (camera && figure.layout.scene) Object.assign(figure.layout.scene, { camera, dragmode: camera.up.z < 0.999 ? "orbit" : "turntable" });
