@@ -4,6 +4,8 @@ import logging
 import traceback
 from typing import Any
 
+from pathtracer_core.findings import LOG
+
 
 class WithoutValues(logging.Formatter):
     """An exception's message can quote a sample's name or a cell, so only its type and its place are written."""
@@ -18,6 +20,7 @@ def start_logging() -> None:
     handler.setFormatter(WithoutValues("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("pathtracer").setLevel(logging.INFO)
-    # Libraries' warnings quote column names and values.
+    # Findings and libraries' warnings quote names and values.
+    LOG.setLevel(logging.ERROR)
     logging.captureWarnings(True)
     logging.getLogger("py.warnings").setLevel(logging.ERROR)

@@ -20,12 +20,12 @@ from tests.serving import serving
 MARK = "<s>%{x}"
 TAIL = "<img src=x onerror=alert()></script><b><a href='//x'>$x$ \"q\" &lt; ../.."
 
-#: What has become an element or a style, and labels that show an escape or have lost part of the mark.
+#: What has become an element or a style, and labels that show an escape or have lost part of the mark uncut.
 _MISREAD = """() => [
     ...[...document.querySelectorAll('s, img[src=x], [onerror], a[*|href="//x"], [style*=line-through]')]
         .map(element => element.outerHTML),
     ...[...document.querySelectorAll('svg text, h1, h2, p, td, dd, dt, .ag-cell')].map(element => element.textContent)
-        .filter(text => /&lt;s|&#123|&amp;|<s>[^%… ]|(?<!<s>)%\\{x/.test(text)),
+        .filter(text => /&lt;s|&#123|&amp;|<s>[^%… ]|(?<!<s>|… ?s?>?)%\\{x/.test(text)),
 ]"""
 #: The label of the first point of every trace that has one.
 _HOVER = """plot => plot._fullData.flatMap((trace, curveNumber) => {
@@ -141,6 +141,8 @@ def test_hostile_names_stay_text_behind_a_prefix_and_a_token(browser, hostile_fi
             (f"/runs/{run_id}/loops", {"part": "scores", "trait": f"column:{AGE}"}),
             (f"/runs/{run_id}/survival", {"by": f"column:{hostile('subtype')}"}),
             (f"/runs/{run_id}/outcomes", {}),
+            (f"/runs/{run_id}/groups", {"group": hostile("subtype")}),
+            (f"/runs/{run_id}/map", {}),
             ("/runs/other/pathway", {"colour": "gene"}),
             ("/runs/other/samples", {}),
             ("/compare", {}),
