@@ -6,8 +6,10 @@ BIN := .venv/bin
 run: .venv/runtime
 	$(BIN)/pathtracer serve $(ARGS)
 
+# The kernels are compiled first, or both test processes would do it.
 test: .venv/development browser nginx
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/python -m pathtracer_core.worker.warming
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
 
 lint: .venv/development
 	$(BIN)/ruff check .
