@@ -77,7 +77,7 @@ def tests(view: View) -> Table:
         raise InputError("Choose tracks to test. The Details page adds phenotype columns to a run.")
     shown = [
         Column("track", "Track", "name", width=120),
-        Column("test", "Test", "text", width=290),
+        Column("test", "Test", "text", width=420),
         Column("statistic", "Statistic"),
         Column("degrees_of_freedom", "df", "count", "Degrees of freedom", 56),
         Column("p", "p", "p"),

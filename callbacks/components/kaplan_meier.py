@@ -88,7 +88,9 @@ def cuts_remark(result: SurvivalView, label: str) -> str:
 
 def _genes_remark(run: Run, result: SurvivalView, pathway: str) -> str:
     directions = {} if run.method.signed else split_directions(run, result, pathway)
-    told = "; ".join(f"{way} in '{curve}'" for curve, way in directions.items())
+    ways = set(directions.values())
+    each = "; ".join(f"{way} in '{curve}'" for curve, way in directions.items())
+    told = f"{ways.pop()} in every group" if len(ways) == 1 else each
     return told and f"Against {baseline(run)}, the genes are {told}."
 
 
