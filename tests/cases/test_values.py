@@ -181,3 +181,12 @@ def test_project_reads_each_samples_codes_and_logged_counts():
     written = new.assign(S10=np.log2(new["S10"] + 1), S11=new["S11"].mask(gap, -9999))
     expected = core.project(stored, new.assign(S11=new["S11"].mask(gap))).expression
     assert_same(core.project(stored, written).expression, expected)
+
+
+@pytest.mark.parametrize("rows", [[5.0], [5.0, 6.0, 4.0]])
+@pytest.mark.parametrize("constant", [True, False])
+def test_a_repeated_round_value_does_not_make_log_values_counts(simulated, rows, constant):
+    matrix = simulated.expression.astype(float)
+    for at, value in enumerate(rows if constant else rows[:1]):
+        matrix.loc[f"FLAT{at}"] = [value if constant else 9.3, *[value] * (matrix.shape[1] - 1)]
+    assert core.aespca(matrix, simulated.gene_sets).cohort.reading["transform"] == "none"

@@ -16,10 +16,12 @@ _POOREST = 0.05
 
 
 def find_base(some: np.ndarray) -> float | None:
-    """The base to which these are log(count + 1), if they are.
+    """The base to which these genes by samples are log(count + 1), if they are.
 
     Then the lowest turn back into whole numbers: not all, since RSEM and Salmon split some reads between genes.
     """
+    if some.shape[1] > 2:  # A constant gene would repeat one value, which may turn into a whole number by chance.
+        some = some[np.fmax.reduce(some, axis=1) > np.fmin.reduce(some, axis=1)]
     ordered = np.sort(some[~np.isnan(some)]).astype(np.float64)
     if not len(ordered) or ordered[0] < 0:
         return None
@@ -29,7 +31,10 @@ def find_base(some: np.ndarray) -> float | None:
         start = max(start, np.searchsorted(ordered, ordered[0], "right"))
         counts = np.power(base, ordered[start : max(stop, start + 100)].clip(max=30)) - 1
         whole = np.rint(counts[(np.abs(counts - np.rint(counts)) < 0.05) & (counts < 1e6)])
-        if len(whole) > max(20, 0.4 * len(counts)) and len(set(np.unique(whole)) - {1, 3, 7}) > 2:
+        levels, repeats = np.unique(whole, return_counts=True)
+        commonest = repeats.max(initial=0)  # left out, so that no one value decides
+        share = (len(whole) - commonest) / max(len(counts) - commonest, 1)
+        if len(whole) > 20 and share > 0.4 and len(set(levels) - {1, 3, 7}) > 2:
             return base
     return None
 
