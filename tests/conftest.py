@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 import pathtracer_core as core
 from pathtracer_core.settings import METHOD_NAMES
+from tests.browser.dashboard import Dashboard
 from tests.cohorts import write_cohort
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -63,3 +64,12 @@ def runs(simulated):
 def files(simulated, tmp_path_factory):
     """The simulated cohort as three files, by the command line's names for them."""
     return write_cohort(simulated, tmp_path_factory.mktemp("cohort"))
+
+
+@pytest.fixture
+def dashboard(browser, server):
+    """A fresh tab. Any console error, failed panel or request to another host fails the test."""
+    tab = Dashboard(browser, server.url)
+    yield tab
+    tab.page.context.close()
+    assert tab.faults == [], server.log

@@ -3,7 +3,7 @@ import pytest
 import pathtracer_core as core
 from app import create_app
 from pathtracer_core.workspace.current import workspace
-from tests.browser.dashboard import Dashboard, chromium
+from tests.browser.dashboard import chromium
 from tests.serving import serving
 
 
@@ -21,15 +21,6 @@ def server(runs, tmp_path_factory):
 def browser():
     with chromium() as launched:
         yield launched
-
-
-@pytest.fixture
-def dashboard(browser, server):
-    """A fresh tab. Any console error, failed panel or request to another host fails the test."""
-    tab = Dashboard(browser, server.url)
-    yield tab
-    tab.page.context.close()
-    assert tab.faults == [], server.log
 
 
 @pytest.fixture

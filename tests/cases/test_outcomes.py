@@ -17,7 +17,7 @@ from pages.components.view import View
 from pages.new import form
 from pathtracer_core.cli import main
 from pathtracer_core.workspace.deferred import when_ready
-from tests.browser.dashboard import Dashboard, chromium
+from tests.browser.dashboard import chromium
 from tests.browser.test_new_run import finished, start_button, stored
 from tests.serving import serving
 from tests.test_command_line import flags, read
@@ -223,14 +223,6 @@ def server(tmp_path_factory):
 def browser():
     with chromium() as launched:
         yield launched
-
-
-@pytest.fixture
-def dashboard(browser, server):
-    tab = Dashboard(browser, server.url)
-    yield tab
-    tab.page.context.close()
-    assert tab.faults == [], server.log
 
 
 def counted(case):
