@@ -1,6 +1,7 @@
 """The command line's grammar. It imports nothing heavy, so that help and usage errors come at once."""
 
 import argparse
+import atexit
 import gc
 import os
 import shlex
@@ -34,7 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = {name: value for name, value in vars(parsed).items() if name in OPTIONS and value is not None}
     try:
         Settings.from_mapping(options)
-        gc.set_threshold(50_000)  # the default spends a tenth of a small job on searching freshly imported libraries
+        if arguments is None:  # The process is ours.
+            _tune_interpreter(lasting=parsed.command == "serve")
         if "out" in parsed:
             check_free(parsed.out, overwrite=parsed.overwrite, inputs=_inputs(parsed))
         from pathtracer_core import commands
@@ -50,6 +52,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _failed("stopped. Nothing was written.", 130)
     return 0
+
+
+def _tune_interpreter(*, lasting: bool) -> None:
+    """Python's defaults spend a third of a small job on searching the libraries for garbage, most of it at exit."""
+    gc.set_threshold(50_000 if lasting else 1_000_000)
+    atexit.register(gc.freeze)
 
 
 def run_command(inputs: Mapping[str, str], settings: Settings) -> str:

@@ -95,12 +95,15 @@ def _execution(arguments: Namespace, progress: Progress) -> dict[str, Any]:
 @contextmanager
 def _progress_bar() -> Iterator[Progress]:
     """A bar on a terminal, and nothing in a log."""
+    if not sys.stderr.isatty():
+        yield lambda stage, fraction: None
+        return
     from tqdm import tqdm
 
-    with tqdm(total=1, disable=None, leave=False, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+    with tqdm(total=1, leave=False, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
 
         def show(stage: str, fraction: float) -> None:
-            if not bar.disable and stage != bar.desc:
+            if stage != bar.desc:
                 bar.set_description_str(stage)
                 bar.reset()
             bar.update(fraction - bar.n)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,15 @@ class Cohort:
         """The rows of `expression` in the order of the matrix's file."""
         rows = self.expression.index.get_indexer(self.listed or self.expression.index)
         return rows[rows >= 0]
+
+    @cached_property
+    def set_rows(self) -> dict[str, np.ndarray]:
+        """Each gene set's rows in `expression`. They are shared."""
+        row_of = {gene: row for row, gene in enumerate(self.expression.index)}
+        return {
+            name: np.array([row_of[gene] for gene in found.genes if gene in row_of], np.intp)
+            for name, found in self.gene_sets.items()
+        }
 
     #: The batch correction that `expression` has had.
     correction: Correction | None = None

@@ -1,20 +1,18 @@
 """The three parsed inputs matched with each other. Quick enough to repeat whenever a setting changes."""
 
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import GeneSet
 from pathtracer_core.inputs.formats.matrix import Matrix
 from pathtracer_core.inputs.gene_sets import SetCollection
 from pathtracer_core.inputs.genes import GeneNames, cut_sets, name_genes, no_genes_match
 from pathtracer_core.inputs.ids.identifiers import NUMBERED
-from pathtracer_core.inputs.joining import join
+from pathtracer_core.inputs.joining import described_samples
 from pathtracer_core.inputs.orientation import Oriented, orient, refuse_unlike_columns
 from pathtracer_core.inputs.phenotype import RawPhenotype
 from pathtracer_core.inputs.preprocessing.preparation import Prepared, prepare
@@ -91,8 +89,8 @@ def _measurements(
     """Rows and columns. Molecular weights beside the samples, or times beside the genes, must not decide the scale."""
     rows, columns = naming.gene_rows, matrix.columns
     if traits:
-        with suppress(InputError):  # Matching reports it.
-            columns = np.sort(columns_of(matrix, join(traits, matrix.samples, settings).table.index))
+        if not traits.in_order and (described := described_samples(traits, matrix.samples, settings)):
+            columns = np.sort(columns_of(matrix, described))
         measured = [at for at in rows.tolist() if naming.ids[at] not in traits.columns or naming.genes[at] in known]
         rows = np.array(measured) if measured else rows
     return rows, columns

@@ -11,6 +11,7 @@ from typing import Any, NoReturn, final
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.inputs.formats.matrix import row_slices
 from pathtracer_core.methods.steps import Step
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.design import Design
@@ -68,11 +69,13 @@ def standardise(values: np.ndarray, study: Study) -> Scaling:
 
 def gene_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each gene's mean and SD over all samples."""
-    parts = np.array_split(values, 1 + values.size // 200_000)  # keeps the float64 temporaries in cache
-    return (
-        np.concatenate([part.mean(axis=1, dtype=np.float64) for part in parts]),
-        np.concatenate([part.std(axis=1, ddof=1, dtype=np.float64) for part in parts]),
-    )
+    means, squares = np.empty((2, len(values)))
+    for rows in row_slices(*values.shape):
+        part = values[rows].astype(np.float64)
+        means[rows] = part.mean(axis=1)
+        part -= means[rows, None]
+        squares[rows] = np.einsum("ij,ij->i", part, part)
+    return means, np.sqrt(squares / (values.shape[1] - 1))
 
 
 @dataclass(frozen=True)

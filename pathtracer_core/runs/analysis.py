@@ -179,10 +179,11 @@ def _describe(cohort: Cohort, members: Mapping[str, np.ndarray], fits: Mapping[s
 def _layers(
     method: Method, fits: Mapping[str, Fit], pathways: pd.Index, samples: pd.Index, places: np.ndarray
 ) -> dict[str, pd.DataFrame]:
-    absent = np.full(len(samples), np.nan, np.float32)
+    absent = np.full(places.max() + 1, np.nan, np.float32)
+    columns = places if len(absent) < len(places) else slice(None)
     return {
         layer: pd.DataFrame(
-            np.stack([fit.layers.get(layer, absent)[places] for fit in fits.values()]), pathways, samples
+            np.array([fit.layers.get(layer, absent)[columns] for fit in fits.values()]), pathways, samples
         )
         for layer in method.layers
         if any(layer in fit.layers for fit in fits.values())

@@ -22,12 +22,8 @@ _SUMMARY_COLUMNS = ("n_genes", "auc", "fdr_reference", "fdr_specific", "directio
 
 def member_rows(cohort: Cohort, scaling: Scaling, names: Iterable[str]) -> dict[str, np.ndarray]:
     """Each pathway's rows in the expression matrix, less the genes that the method cannot scale."""
-    usable = scaling.spread > 0
-    row_of = dict(zip(cohort.expression.index[usable], np.flatnonzero(usable).tolist(), strict=True))
-    return {
-        name: np.array([row_of[gene] for gene in cohort.gene_sets[name].genes if gene in row_of], np.intp)
-        for name in names
-    }
+    usable, rows = scaling.spread > 0, cohort.set_rows
+    return {name: rows[name][usable[rows[name]]] for name in names}
 
 
 def member_weights(cohort: Cohort, members: Mapping[str, np.ndarray]) -> list[np.ndarray]:

@@ -3,6 +3,7 @@
 import json
 import platform
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib import metadata
@@ -21,7 +22,7 @@ from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Scaling
 from pathtracer_core.methods.steps import restore_steps
 from pathtracer_core.runs.run import Run
-from pathtracer_core.runs.store.folders import MANIFEST, finish_replacing, new_folder, replace_file
+from pathtracer_core.runs.store.folders import MANIFEST, finish_replacing, flush_folder, new_folder, replace_file
 from pathtracer_core.runs.store.integrity import checksums, read_array, read_small_json, verify
 from pathtracer_core.runs.store.migration import upgrade, upgrade_run
 from pathtracer_core.runs.store.packing import PackedModels, pack
@@ -35,17 +36,24 @@ _PHENOTYPE = "phenotype.json"
 
 def save_run(run: Run, folder: str | Path, *, overwrite: bool = False) -> None:
     """Write the run's tables, its manifest, and the store that `load_run` reads."""
-    with new_folder(Path(folder), overwrite=overwrite) as staging:
-        store = staging / STORE
-        store.mkdir()
-        models = pack(list(run.models.values()))
-        for name, values in _arrays(run, models).items():
-            np.save(store / f"{name}.npy", values, allow_pickle=False)
-        (store / "contents.json").write_bytes(orjson.dumps({**_contents(run), "model": list(models)}))
-        manifest = _manifest(run) | {"checksums": checksums(store.iterdir())}  # of all that will never change
-        (store / _PHENOTYPE).write_bytes(_phenotype(run.cohort))
+    with new_folder(Path(folder), overwrite=overwrite) as staging, ThreadPoolExecutor(1) as pool:
+        storing = pool.submit(_write_store, run, staging / STORE)
         write_run_tables(run, staging)
+        manifest = _manifest(run) | {"checksums": storing.result()}
         (staging / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+
+
+def _write_store(run: Run, store: Path) -> dict[str, str]:
+    """Returns the checksums of all that will never change."""
+    store.mkdir()
+    models = pack(list(run.models.values()))
+    for name, values in _arrays(run, models).items():
+        np.save(store / f"{name}.npy", values, allow_pickle=False)
+    (store / "contents.json").write_bytes(orjson.dumps({**_contents(run), "model": list(models)}))
+    lasting = checksums(store.iterdir())
+    (store / _PHENOTYPE).write_bytes(_phenotype(run.cohort))
+    flush_folder(store)  # while the tables are still being written
+    return lasting
 
 
 def load_run(folder: str | Path) -> Run:

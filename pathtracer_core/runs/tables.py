@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -80,13 +81,18 @@ def spreadsheet_xlsx(table: pd.DataFrame) -> bytes:
 def _flat(table: pd.DataFrame) -> list[tuple[str, np.ndarray]]:
     """Named columns of numbers, or of text and None. Names may repeat: a sample can be called 'pathway'."""
     index = [(name, table.index.get_level_values(name)) for name in table.index.names if name is not None]
-    return [(str(name), _plain(values)) for name, values in [*index, *table.items()]]
+    # Taking a layer's thousands of columns from pandas one by one is slower than writing them.
+    columns = (
+        zip(table.columns, table.to_numpy().T, strict=True) if table.dtypes.eq(np.float32).all() else table.items()
+    )
+    return [(str(name), _plain(values)) for name, values in [*index, *columns]]
 
 
-def _plain(values: pd.Series | pd.Index) -> np.ndarray:
+def _plain(values: pd.Series | pd.Index | np.ndarray) -> np.ndarray:
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "fiu":
-        return values.to_numpy()
-    return np.array([None if pd.isna(value) else str(value) for value in values], object)
+        return np.asarray(values)
+    cells = zip(values.tolist(), pd.isna(values).tolist(), strict=True)
+    return np.array([None if missing else str(value) for value, missing in cells], object)
 
 
 def _write(table: pd.DataFrame, file: IO[bytes]) -> None:
@@ -94,8 +100,9 @@ def _write(table: pd.DataFrame, file: IO[bytes]) -> None:
     csv.writer(header, delimiter="\t", lineterminator="\n").writerow(marked(name) for name, _ in flat)
     file.write(header.getvalue().encode())
     file.flush()
+    mark = cache(marked)  # as most columns of text have few distinct values
     columns = [
-        pl.Series(str(place), [text and marked(text) for text in values], pl.String)
+        pl.Series(str(place), [text and mark(text) for text in values], pl.String)
         if values.dtype == object
         else pl.Series(str(place), values, nan_to_null=True)
         for place, (_, values) in enumerate(flat)

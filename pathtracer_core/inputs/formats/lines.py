@@ -76,7 +76,8 @@ def _encoding(block: bytes, file: InputFile) -> str:
     import chardet
 
     # The detector goes by language, which a table's numbers and IDs would drown.
-    words = b" ".join(word for word in re.split(rb"[\s,;]", block) if not word.isascii())
+    lines = b" ".join(line for line in block.splitlines() if not line.isascii())
+    words = b" ".join(word for word in re.split(rb"[\s,;]", lines) if not word.isascii())
     code_pages = _CODE_PAGES if file.settings.encoding == "auto" else [file.settings.encoding]
     encoding = chardet.detect(words, include_encodings=_UNICODE + code_pages)["encoding"] or "utf-8"
     if encoding.lower() not in _UNICODE:

@@ -134,7 +134,7 @@ def _parse_lines(lines: Iterator[tuple[int, str]], layout: Layout, file: InputFi
         file.check(limits.TABLE_SIZE, text)
         if len(store) <= count_after < len(store) + block.values.nbytes:
             _check_length(file, layout)
-        store += block.values.tobytes()
+        store += block.values.data
     return _Rows(labels, np.frombuffer(store, np.float32).reshape(count, width), faults)
 
 

@@ -163,8 +163,8 @@ def clean(cell: str) -> str:
 
 def cells_of(line: str) -> Row:
     """One line's cleaned cells. Interned, since a gene or a group is named many thousand times."""
-    tidy = str.strip if line.isascii() and '="' not in line and line.replace("\t", "").isprintable() else clean
-    return list(map(sys.intern, map(tidy, line.split("\t"))))
+    plain = '="' not in line and line.replace("\t", " ").isprintable() and unicodedata.is_normalized("NFC", line)
+    return list(map(sys.intern, map(str.strip if plain else clean, line.split("\t"))))
 
 
 def numbered(names: Iterable[str]) -> list[str]:

@@ -41,7 +41,11 @@ def sample_quantiles(values: np.ndarray, samples: pd.Index) -> pd.DataFrame:
 
 def _far(table: pd.DataFrame) -> np.ndarray:
     """The columns several times farther from the rows' medians than nine in ten are. Gaps do not count."""
-    distances = np.sqrt((table.sub(table.median(axis=1), axis=0) ** 2).mean())
+    if table.empty:
+        return np.zeros(table.shape[1], bool)
+    values = table.to_numpy()
+    medians = sample_quantiles(values.T, table.index)[["50%"]].to_numpy()
+    distances = pd.DataFrame((values - medians) ** 2).mean() ** 0.5
     usual = distances.quantile(0.9, interpolation="lower")
     return ((distances > _FAR * usual) & (usual > 0)).to_numpy()
 

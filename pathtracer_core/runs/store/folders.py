@@ -12,6 +12,7 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -29,6 +30,7 @@ _LOCK, _STAGING, _INCOMING = ".pathtracer-lock", f".pathtracer{STAGING_SUFFIX}",
 _FORMER = ".former"
 #: More than any result has. A large folder is refused without walking all of it.
 _MOST_FILES = 10_000
+_FLUSHED_TOGETHER = 8
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
@@ -57,8 +59,7 @@ def new_folder(folder: Path, *, overwrite: bool = False) -> Iterator[Path]:
             alike = place.exists() and _copy_access(place, staging)
             yield staging
             record_files(staging)
-            for path in [*staging.rglob("*"), staging]:
-                _flush(path)
+            flush_folder(staging)
             former = _replaceable(folder, overwrite)
             if not place.exists():
                 staging.rename(place)
@@ -67,6 +68,13 @@ def new_folder(folder: Path, *, overwrite: bool = False) -> Iterator[Path]:
             _flush(staging.parent)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
+
+
+def flush_folder(folder: Path) -> None:
+    """Wait until all of it is on disk. Files that are flushed together share the wait."""
+    with ThreadPoolExecutor(_FLUSHED_TOGETHER) as pool:
+        list(pool.map(_flush, folder.rglob("*")))
+    _flush(folder)
 
 
 def finish_replacing(folder: Path) -> None:
