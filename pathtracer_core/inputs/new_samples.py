@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -114,16 +115,18 @@ def _candidate_rows(naming: GeneNames, cohort: Cohort) -> Mapping[int, list[int]
 def _cleaned(matrix: Oriented, naming: GeneNames, cohort: Cohort) -> tuple[Oriented, list[Finding]]:
     """A copy without the run's codes or a sample's own, and with logged counts unlogged where the run takes counts."""
     values, rows = np.array(matrix.values, order="F"), naming.gene_rows
-    invalid = np.zeros(values.shape, bool)
+    invalid = np.zeros_like(values, bool)
     known = ValidRange.parse(cohort.reading.get("valid_range", ""))
     if cohort.reading.get("scale") == INTENSITIES:
         known = replace(known, below=max(known.below, 0))
     unseen = _range_as_written(cohort)
     for at in matrix.columns:
         sample = values[:, at : at + 1]
-        own = find_valid_range(sample, rows, np.zeros(1, np.intp)).outside(sample[rows, 0])
+        measured = sample[rows, 0]
         # What stands apart in one sample may be ordinary in the run.
-        invalid[rows, at] = known.outside(sample[rows, 0]) | (own & unseen.outside(sample[rows, 0]))
+        if (apart := unseen.outside(measured)).any():
+            apart &= find_valid_range(sample, rows, np.zeros(1, np.intp)).outside(measured)
+        invalid[rows, at] = known.outside(measured) | apart
         sample[invalid[:, at]] = np.nan
         takes_counts = cohort.reading.get("transform") in FOR_COUNTS
         if takes_counts and _looks_logged(sample[rows]) and (base := find_base(sample[rows])):
@@ -206,10 +209,8 @@ def _fill(values: np.ndarray, stored: np.ndarray, present: np.ndarray, copies: n
     values[:, known] = stored[:, copies[known]]
     if not np.isnan(values).any():
         return
-    donors = find_donors(stored, among=present)
-    for at in np.flatnonzero(np.isnan(values).any(axis=0)):
-        # Every sample lacks an absent gene, so there the prediction, which errs least, sets none apart.
-        donors.fill(values[:, at], exact=~present)
+    # Every sample lacks an absent gene, so there the prediction, which errs least, sets none apart.
+    find_donors(stored, among=present).fill(values, exact=~present)
 
 
 def _nearest_row(rows: np.ndarray, expected: np.ndarray, settled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -240,17 +241,20 @@ def _report_off_scale(
 
 def _off_scale(values: np.ndarray, stored: np.ndarray) -> np.ndarray:
     """The mask of new samples with a level or a spread unlike any in the cohort."""
-    stored = stored[:, :: 1 + stored.shape[1] // 200]
-    masks = []
-    for sample in values.T:
-        rows = np.flatnonzero(~np.isnan(sample))
+    stored = stored[:, :: 1 + stored.shape[1] // 200].copy()
+    off, gaps = np.zeros(values.shape[1], bool), np.isnan(values).T.copy()
+    for _, alike in groupby(range(len(off)), lambda at: gaps[at].tobytes()):
+        columns = list(alike)
+        rows = np.flatnonzero(~gaps[columns[0]])
         rows = rows[:: 1 + len(rows) // 2000]
-        masks.append(len(rows) >= _FEWEST_TO_JUDGE and _is_off_scale(sample[rows].astype(np.float64), stored[rows]))
-    return np.array(masks)
+        if len(rows) >= _FEWEST_TO_JUDGE:
+            levels, spreads = (cohort := stored[rows]).mean(axis=0), cohort.std(axis=0)
+            off[columns] = [_is_off_scale(values[rows, at].astype(np.float64), levels, spreads) for at in columns]
+    return off
 
 
-def _is_off_scale(sample: np.ndarray, cohort: np.ndarray) -> bool:
-    levels, spreads = cohort.mean(axis=0), cohort.std(axis=0)
+def _is_off_scale(sample: np.ndarray, levels: np.ndarray, spreads: np.ndarray) -> bool:
+    """Against the level and the spread that each of the cohort's samples has on the same genes."""
     margin = max(np.ptp(levels), 0.75 * np.median(spreads))
     # Where spreads differ widely, as in copy number, a nearly flat sample is an ordinary one.
     least = spreads.min() ** 2 / (1.5 * spreads.max() or 1)

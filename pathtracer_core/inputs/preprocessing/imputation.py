@@ -11,9 +11,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.parallel import run_batches
 
 #: Samples are regressed on this many of the most complete, over the most variable genes. This keeps the cost linear.
 _MOST_DONORS, _MOST_GENES = 128, 2000
+_SAMPLES_PER_BATCH = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +40,24 @@ class Donors:
     counts: np.ndarray
     variances: np.ndarray
 
-    def fill(self, sample: np.ndarray, column: int = -1, exact: np.ndarray | None = None) -> None:
-        """In place. `column` is its own, if it may be a donor. The genes in the mask `exact` get no residual."""
+    def fill(self, values: np.ndarray, exact: np.ndarray | None = None, *, own: bool = False) -> None:
+        """Genes by samples, in place; with `own`, the donors' matrix. The genes in the mask `exact` get no residual."""
+
+        def fill_batch(start: int) -> None:
+            batch = values[:, start : start + _SAMPLES_PER_BATCH]
+            samples = batch.copy().T.copy()  # In `values`, one sample's lie too far apart to be read quickly.
+            for at in np.flatnonzero(np.isnan(samples).any(axis=1)).tolist():
+                self._fill_sample(samples[at], start + at if own else -1, exact)
+            batch[:] = samples.T
+
+        run_batches(fill_batch, range(0, values.shape[1], _SAMPLES_PER_BATCH))
+
+    def _fill_sample(self, sample: np.ndarray, column: int, exact: np.ndarray | None) -> None:
         rows = np.flatnonzero(np.isnan(sample))
-        own = (sample[self.fitted] - self.means[self.fitted]) / self.spreads[self.fitted]
-        seen, own = ~np.isnan(own), np.nan_to_num(own).astype(np.float64)
-        weights = self._weights(own, seen, np.flatnonzero(self.columns != column))
+        own = ((sample[self.fitted] - self.means[self.fitted]) / self.spreads[self.fitted]).astype(np.float64)
+        seen = ~np.isnan(own)
+        own[~seen] = 0
+        weights = self._weights(own, seen, self.columns != column)
         # Samples of one batch lack the same genes, so the draw must depend on their values too.
         random = np.random.default_rng([len(rows), zlib.crc32(np.packbits(own[:64] > 0).data)])
         noise = self.residuals[rows, (random.random(len(rows)) * self.counts[rows]).astype(np.intp)]
@@ -55,7 +69,8 @@ class Donors:
 
     def _weights(self, own: np.ndarray, seen: np.ndarray, others: np.ndarray) -> np.ndarray:
         unseen, weights = self.predictors[~seen], np.zeros(len(self.columns))
-        products = (self.products - unseen.T @ unseen)[np.ix_(others, others)]
+        products = self.products - unseen.T @ unseen
+        products = products if others.all() else products[others][:, others]
         weights[others] = np.linalg.solve(_bordered(products), np.append((own @ self.predictors)[others], 1))[:-1]
         return weights
 
@@ -64,21 +79,28 @@ def _bordered(products: np.ndarray) -> np.ndarray:
     """The equations of a ridge regression whose weights sum to 1, so that a gene's mean drops out."""
     count = len(products)
     system = np.ones((count + 1, count + 1))
-    system[:count, :count], system[count, count] = products + count * np.eye(count), 0
+    system[:count, :count] = products
+    np.fill_diagonal(system, np.append(products.diagonal() + count, 0))
     return system
 
 
-def spreads(values: np.ndarray) -> np.ndarray:
-    """Each row's SD over the values it has. Every row must have one."""
-    parts = [np.nanstd(values[rows].astype(np.float64), axis=1) for rows in row_slices(*values.shape)]
-    return np.concatenate(parts).astype(np.float32)
+def row_moments(values: np.ndarray) -> np.ndarray:
+    """Each row's mean, and each row's SD, over the values it has. Every row must have one."""
+    moments = np.empty((2, len(values)), np.float32)
+    for rows in row_slices(*values.shape):
+        block, gaps = values[rows].astype(np.float64), np.isnan(values[rows])
+        counts = values.shape[1] - gaps.sum(axis=1, dtype=np.int32)
+        block[gaps] = 0
+        means = block.sum(axis=1) / counts
+        block -= means[:, None]
+        block[gaps] = 0
+        moments[:, rows] = means, np.sqrt(np.einsum("ij,ij->i", block, block) / counts)
+    return moments
 
 
 def find_donors(values: np.ndarray, among: np.ndarray | None = None) -> Donors:
     """The donors of a genes-by-samples matrix, to be fitted on genes from the mask `among`."""
-    spread = spreads(values)
-    means = np.concatenate([np.nanmean(values[rows], axis=1, dtype=np.float64) for rows in row_slices(*values.shape)])
-    means = means.astype(np.float32)
+    means, spread = row_moments(values)
     eligible = spread * (1 if among is None else among)
     fitted = np.sort(np.argsort(-eligible, kind="stable")[: min(_MOST_GENES, np.count_nonzero(eligible) or 1)])
     # Ties are broken by the values themselves, and never by a sample's name or place.
@@ -88,13 +110,17 @@ def find_donors(values: np.ndarray, among: np.ndarray | None = None) -> Donors:
         fuller = order[gaps[order] <= np.sort(gaps)[max(_MOST_DONORS, len(gaps) // 2)]]
         order = fuller[np.linspace(0, len(fuller) - 1, _MOST_DONORS).astype(np.intp)]
     spread[spread == 0] = 1
-    standard = (values[:, order].astype(np.float64) - means[:, None]) / spread[:, None]
+    standard = (values.take(order, axis=1).astype(np.float64) - means[:, None]) / spread[:, None]
     measured = ~np.isnan(standard)
     standard[~measured] = 0
     predictors = standard[fitted]
-    products = predictors.T @ predictors
-    inverse = np.linalg.inv(_bordered(products))[:-1, :-1]
-    residuals = np.nan_to_num(np.sort(np.where(measured, standard @ (inverse / np.diag(inverse)), np.nan)))
+    with threadpool_limits(1):  # the sums of several threads would differ in their last bits
+        products = predictors.T @ predictors
+        inverse = np.linalg.inv(_bordered(products))[:-1, :-1]
+        residuals = standard @ (inverse / np.diag(inverse))
+    residuals[~measured] = np.nan
+    residuals.sort()
+    residuals[np.isnan(residuals)] = 0
     counts = measured.sum(axis=1)
     variances = (residuals**2).sum(axis=1) / np.maximum(counts, 1)
     lowest, highest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
@@ -110,8 +136,5 @@ def impute(values: np.ndarray) -> np.ndarray:
         [np.flatnonzero(np.isnan(values[rows])) + rows.start * width for rows in row_slices(*values.shape)]
     )
     if len(gaps):
-        with threadpool_limits(1):  # the sums of several threads would differ in their last bits
-            donors = find_donors(values)
-            for column in np.flatnonzero(np.bincount(gaps % width)).tolist():
-                donors.fill(values[:, column], column)
+        find_donors(values).fill(values, own=True)
     return gaps.astype(np.int64, copy=False)

@@ -53,9 +53,7 @@ def align(run: Run, cohort: Cohort, like: Sequence[str] = ()) -> NewSamples:
     imputed.flat[cohort.imputed] = True
     missing[present] = imputed[rows]
     if not present.all():
-        donors = find_donors(stored, among=present)
-        for sample in values.T:
-            donors.fill(sample, exact=~present)
+        find_donors(stored, among=present).fill(values, exact=~present)
     absent = tuple(genes[~present])
     lacking = Finding("gene", "of the run missing from the file, and filled from its samples", absent, False)
     read = (finding for finding in cohort.findings if finding.reason != NOT_IN_MATRIX)
