@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -40,9 +41,9 @@ class SetCollection:
     source: Mapping[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
 
-    @property
-    def genes(self) -> set[str]:
-        return set().union(*(gene_set.genes for gene_set in self.sets.values()))
+    @cached_property
+    def genes(self) -> frozenset[str]:
+        return frozenset[str]().union(*(gene_set.genes for gene_set in self.sets.values()))
 
 
 def pasted_gene_set(text: str, name: str = "Pasted genes") -> dict[str, GeneSet]:

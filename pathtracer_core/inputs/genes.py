@@ -1,7 +1,7 @@
 """Naming a matrix's rows, and finding the rows that gene sets and users mean."""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -70,7 +70,7 @@ def name_genes(matrix: Oriented, known: Collection[str], settings: Settings, spe
     aside = total_rows | controls
     genes = ["" if name in aside or name in dates else named.get(name, "") for name in ids]
     unmapped = tuple(sorted(distinct - named.keys() - aside)) if named or settings.probe_table else ()
-    renamed = [f"{name} → {gene}" for name, gene in sorted(named.items()) if gene != name]
+    renamed = [f"{name} → {gene}" for name, gene in sorted(pair for pair in named.items() if pair[0] != pair[1])]
     others = tuple(title for title in matrix.feature_labels if title != column and title.strip())
     findings = [
         remark(f"'{matrix.name}' has annotations that are not samples", others),
@@ -131,15 +131,12 @@ def _gene_share(title: str, ids: Sequence[str], known: Collection[str], settings
 
 def _without_collisions(symbols: dict[str, str], known: Collection[str]) -> dict[str, str]:
     """An exact match wins: an old name keeps its own row if the new one has a row too, or if a set asks for it."""
-    claims = defaultdict(list)
-    for name, symbol in symbols.items():
-        claims[symbol].append(name)
+    claims = Counter(symbols.values())
     apart = {
         name
-        for symbol, names in claims.items()
-        if len(names) > 1
-        for name in names
-        if name != symbol and not is_stable(name) and name.upper() != symbol and (symbol in names or name in known)
+        for name, symbol in symbols.items()
+        if name != symbol and claims[symbol] > 1 and not is_stable(name) and name.upper() != symbol
+        if symbols.get(symbol) == symbol or name in known
     }
     return {name: symbol for name, symbol in symbols.items() if name not in apart}
 
@@ -163,7 +160,7 @@ def cut_sets(
         weighted = sorted(usable.keys() & genes, key=lambda gene: (usable[gene] == gene, gene)) if given.weights else ()
         sets[name] = replace(
             given,
-            genes=tuple(sorted({usable[gene] for gene in genes if gene in usable})),
+            genes=tuple(sorted(dict.fromkeys(filter(None, map(usable.get, genes))))),
             weights={usable[gene]: given.weights[gene] for gene in weighted},
             size=len(given.genes),
         )
@@ -175,7 +172,7 @@ def cut_sets(
 
 
 def _translate(
-    collection: SetCollection, names: set[str], naming: GeneNames
+    collection: SetCollection, names: frozenset[str], naming: GeneNames
 ) -> tuple[dict[str, str], dict[str, set[str]]]:
     """The matrix's genes for names that it lacks; and, by set, the names that are too doubtful to use there.
 

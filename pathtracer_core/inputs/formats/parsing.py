@@ -27,7 +27,7 @@ from pathtracer_core.inputs.formats.matrix import (
 )
 from pathtracer_core.inputs.formats.numbers import is_number, parse_tabbed
 from pathtracer_core.inputs.formats.sample_files import merge, sample_files
-from pathtracer_core.inputs.formats.tables import Row, cells_of, clean, line_of, numbered, open_table
+from pathtracer_core.inputs.formats.tables import Row, cells_of, clean, line_of, numbered, open_table, shared
 from pathtracer_core.inputs.formats.typed_tables import read_parquet
 from pathtracer_core.settings import Settings
 
@@ -118,7 +118,7 @@ def _parse_sheet(rows: Iterable[list], layout: Layout, file: InputFile) -> _Rows
 def _parse_lines(lines: Iterator[tuple[int, str]], layout: Layout, file: InputFile) -> _Rows:
     labels, faults, count, text = [list[str]() for _ in layout.labelled], list[Fault](), 0, 0
     # A bytearray grows in place, where joining arrays would need room for two copies.
-    store = bytearray()
+    store, seen = bytearray(), dict[str, str]()
     width, count_after = len(layout.measured), min(_COUNT_AFTER_BYTES, 8 * file.path.stat().st_size + 1e6)
     for block in _parsed_blocks(lines, layout, file):
         faults += [fault._replace(row=count + fault.row) for fault in block.faults]
@@ -127,7 +127,7 @@ def _parse_lines(lines: Iterator[tuple[int, str]], layout: Layout, file: InputFi
                 faults[0], file.name, layout.header[layout.measured[faults[0].column]], layout.notation.word
             )
         for column, cells in zip(labels, block.labels, strict=True):
-            column += cells
+            column += shared(cells, seen)
             text += sum(map(len, cells))
         count = len(labels[0])
         check_shape(count, width, len(labels), file.name)

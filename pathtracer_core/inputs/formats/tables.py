@@ -3,7 +3,6 @@
 import csv
 import datetime
 import re
-import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -61,7 +60,8 @@ class Table:
             self.file.check(limits.TABLE_SIZE, size)
             self.file.check(limits.CELLS, cells)
             limits.check_memory(size + CELL_BYTES * cells, self.file.name, self.file.role)
-        return list(map(cells_of, lines))
+        seen: dict[str, str] = {}
+        return [shared(cells_of(line), seen) for line in lines]
 
 
 @contextmanager
@@ -162,9 +162,14 @@ def clean(cell: str) -> str:
 
 
 def cells_of(line: str) -> Row:
-    """One line's cleaned cells. Interned, since a gene or a group is named many thousand times."""
+    """One line's cleaned cells."""
     plain = '="' not in line and line.replace("\t", " ").isprintable() and unicodedata.is_normalized("NFC", line)
-    return list(map(sys.intern, map(str.strip if plain else clean, line.split("\t"))))
+    return list(map(str.strip if plain else clean, line.split("\t")))
+
+
+def shared(cells: Row, seen: dict[str, str]) -> Row:
+    """With one copy of each text, since a gene or a group is named many thousand times."""
+    return list(map(seen.setdefault, cells, cells))
 
 
 def numbered(names: Iterable[str]) -> list[str]:

@@ -72,17 +72,24 @@ def _table(name: str) -> pl.DataFrame:
 
 
 @cache
+def _symbols(table: str) -> list[str]:
+    return _table(table)["symbol"].to_list()
+
+
+@cache
 def human_symbols() -> frozenset[str]:
-    return frozenset(_table("hgnc_human")["symbol"].to_list())
+    return frozenset(_symbols("hgnc_human"))
 
 
 @cache
 def _lookup(column: str, table: str = "hgnc_human", upper: bool = False) -> dict[str, str | None]:
     """From each ID in a column to its gene's symbol, or to None if several genes claim it."""
-    keys = pl.col(column).str.to_uppercase() if upper else pl.col(column)
-    pairs = _table(table).select(key=keys.str.split("|"), gene="symbol").drop_nulls().explode("key").unique()
-    pairs = pairs.with_columns(gene=pl.when(pl.col("key").is_unique()).then("gene"))
-    return dict(zip(pairs["key"].to_list(), pairs["gene"].to_list(), strict=True))
+    genes: dict[str, str | None] = {}
+    for symbol, cell in zip(_symbols(table), _table(table)[column].to_list(), strict=True):
+        for key in (cell.upper() if upper else cell).split("|") if cell else ():
+            if genes.setdefault(key, symbol) != symbol:
+                genes[key] = None
+    return genes
 
 
 @cache
@@ -98,7 +105,7 @@ def _orthologues() -> dict[str, str | None]:
         genes = genes & {symbol.upper()} or genes - pseudogenes
         return genes.pop() if len(genes) == 1 else None
 
-    pairs = zip(mouse["symbol"].to_list(), mouse["human_symbols"].to_list(), strict=True)
+    pairs = zip(_symbols("mgi_mouse"), mouse["human_symbols"].to_list(), strict=True)
     return {symbol: sole(symbol, listed) for symbol, listed in pairs}
 
 
