@@ -4,12 +4,20 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
+from numba.extending import intrinsic
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+Decorator = Callable[[Callable[..., Any]], Any]
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @cache
@@ -26,20 +34,84 @@ class _Cache(FunctionCache):
         super().__init__(function)
         self._cache_file._source_stamp = sources_hash()
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Machine code needs only numba's runtime. Numba's own version first imports its whole compiler, and scipy."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
-def compiler(*fastmath: str) -> Callable[[Callable[..., Any]], Any]:
+
+class _Library(JITCodeLibrary):
+    """Numba makes machine code of each function, and again inside each caller. Only what Python calls needs any."""
+
+    @property
+    def _entered(self) -> bool:
+        return any(function.name.startswith("_ZN7cpython") for function in self._final_module.functions)
+
+    @property
+    def codegen(self) -> Any:
+        return super().codegen if self._entered or not self._finalized else SimpleNamespace(set_env=lambda *_: None)
+
+    def _optimize_functions(self, module: Any) -> None:
+        """The whole module is optimised in the end, which is enough."""
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        if self._entered:
+            super()._optimize_final_module()
+
+    def _finalize_final_module(self) -> None:
+        if self._entered:
+            super()._finalize_final_module()
+        self._finalized = True
+
+
+class _Compiler(Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        """Numba compiles one function at a time, so other people's functions never meet this library."""
+        codegen = self.state.targetctx.codegen()
+        codegen._library_class = _Library
+        try:
+            return super().compile_extra(function)
+        finally:
+            del codegen._library_class
+
+
+class _Kernel(CPUDispatcher):
+    """Other kernels call its `part`, which is spared the conversion of Python's objects."""
+
+    part: Any
+    _cache: Any
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.part._numba_type_
+
+
+def _part(fastmath: tuple[str, ...], **options: bool) -> Decorator:
+    own: dict[str, Any] = {"fastmath": set(fastmath), "no_cpython_wrapper": True, **options}
+    decorator: Decorator = njit(**_OPTIONS, **own)
+    return decorator
+
+
+def compiler(*fastmath: str) -> Decorator:
     """A decorator for kernels that may take these of LLVM's fast-math liberties."""
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
-        compiled = njit(**_OPTIONS, fastmath=set(fastmath))(function)
-        compiled._cache = _Cache(function)
+        options = _OPTIONS | {"nopython": True, "nogil": True, "fastmath": set(fastmath)}
+        compiled = _Kernel(function, targetoptions=options, pipeline_class=_Compiler)
+        compiled._cache, compiled.part = _Cache(function), _part(fastmath)(function)
         return compiled
 
     return compile_lazily
 
 
-#: Arithmetic is not reordered, so a sample's numbers do not depend on its place in a batch. Nor is it fused: a kernel
-#: is optimised again inside each caller, and a first run would then round otherwise than those that load the cache.
+#: Arithmetic is not reordered, so a sample's numbers do not depend on its place in a batch. Nor is it fused, except
+#: where a kernel asks: it is optimised inside each caller, and two of those could round it differently.
 kernel = compiler("nnan", "nsz")
 #: A kernel whose sums may be taken in any order, so that they can use vector instructions.
 summing_kernel = compiler("nnan", "nsz", "reassoc", "contract")
+#: A piece of kernels, which Python cannot call and which makes no array. It may take and give lanes.
+inlined = _part(("nnan", "nsz"), forceinline=True, _nrt=False)
+#: An instruction for kernels: a function from its arguments' types to its signature and a writer of its LLVM code.
+instruction: Decorator = intrinsic

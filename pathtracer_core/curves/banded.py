@@ -5,7 +5,8 @@ A symmetric matrix is held as rows of its diagonal entry and the three to the ri
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compiled import inlined, kernel
+from pathtracer_core.lanes import filled, load, store, width
 
 # Bounds on the log penalty, relative to the ratio of the two matrices' traces. The upper is smooth.spline's
 # (spar = 1.5), which also keeps the system well conditioned when knots nearly coincide.
@@ -22,7 +23,7 @@ def first_penalty(n: int, df: float) -> float:
 def solve(
     gram: np.ndarray, roughness: np.ndarray, sums: np.ndarray, df: float, penalty: float, tolerance: float
 ) -> float:
-    """Overwrites each row of `sums` (X'y) with its coefficients. Returns the log penalty that gives `df`, which is
+    """Overwrites `sums` (X'y, as rows) with the coefficients. Returns the log penalty that gives `df`, which is
     found by secant steps from `penalty`."""
     factor = np.empty((len(gram), 4))
     ratio = _log_trace_ratio(gram, roughness)
@@ -38,12 +39,11 @@ def solve(
         if abs(excess) < tolerance or abs(step) < 1e-9:
             break
         penalty, previous = penalty + step, excess
-    for row in range(len(sums)):
-        _substitute(factor, sums[row])
+    _substitute(factor, sums)
     return penalty
 
 
-@kernel
+@inlined
 def _log_trace_ratio(gram: np.ndarray, roughness: np.ndarray) -> float:
     """The log of trace(gram) / trace(roughness). Like smooth.spline it leaves out the end coefficients, unless they
     hold almost all the data."""
@@ -55,7 +55,7 @@ def _log_trace_ratio(gram: np.ndarray, roughness: np.ndarray) -> float:
     return np.log(inner / inner_roughness if inner > 0.01 * whole else whole / whole_roughness)
 
 
-@kernel
+@inlined
 def _factorise(gram: np.ndarray, roughness: np.ndarray, weight: float, factor: np.ndarray) -> None:
     """L D L' of gram + weight x roughness. A row of `factor` is 1 / D and the column of L below the diagonal."""
     s00 = s01 = s02 = s11 = s12 = s22 = 0.0  # pending updates to the next three rows
@@ -71,7 +71,7 @@ def _factorise(gram: np.ndarray, roughness: np.ndarray, weight: float, factor: n
         s00, s01, s02, s11, s12, s22 = s11 + a1 * l1, s12 + a1 * l2, a1 * l3, s22 + a2 * l2, a2 * l3, a3 * l3
 
 
-@kernel
+@inlined
 def _effective_df(gram: np.ndarray, factor: np.ndarray) -> float:
     """The smoother's trace. It needs only the band of the inverse, which Takahashi's recurrence gives."""
     trace = z11 = z12 = z13 = z22 = z23 = z33 = 0.0
@@ -86,14 +86,17 @@ def _effective_df(gram: np.ndarray, factor: np.ndarray) -> float:
     return trace
 
 
-@kernel
-def _substitute(factor: np.ndarray, values: np.ndarray) -> None:
-    s1 = s2 = s3 = 0.0
-    for j in range(len(values)):
-        value = values[j] - s1
-        s1, s2, s3 = s2 + factor[j, 1] * value, s3 + factor[j, 2] * value, factor[j, 3] * value
-        values[j] = value * factor[j, 0]
-    s1 = s2 = s3 = 0.0
-    for j in range(len(values) - 1, -1, -1):
-        values[j] = values[j] - factor[j, 3] * s3 - factor[j, 2] * s2 - factor[j, 1] * s1
-        s1, s2, s3 = values[j], s1, s2
+@inlined
+def _substitute(factor: np.ndarray, rows: np.ndarray) -> None:
+    length = rows.shape[1]
+    for c in range(0, length, width(rows)):
+        s1 = s2 = s3 = filled(rows, 0)
+        for j in range(len(rows)):
+            value = load(rows, j * length + c) - s1
+            s1, s2, s3 = s2 + factor[j, 1] * value, s3 + factor[j, 2] * value, factor[j, 3] * value
+            store(rows, j * length + c, value * factor[j, 0])
+        s1 = s2 = s3 = filled(rows, 0)
+        for j in range(len(rows) - 1, -1, -1):
+            value = load(rows, j * length + c) - factor[j, 3] * s3 - factor[j, 2] * s2 - factor[j, 1] * s1
+            store(rows, j * length + c, value)
+            s1, s2, s3 = value, s1, s2

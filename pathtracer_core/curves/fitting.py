@@ -5,11 +5,14 @@ Points and vertices are float64, components by count.
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compiled import kernel, summing_kernel
 from pathtracer_core.curves.banded import first_penalty
+from pathtracer_core.curves.layouts import as_rows, counting, from_rows, product_from, take, tiled
 from pathtracer_core.curves.ordering import ascending
-from pathtracer_core.curves.projection import arc_lengths, interpolate, project
-from pathtracer_core.curves.smoothing import GRID_SEGMENTS, smooth_on_grid, smooth_spline
+from pathtracer_core.curves.projection import arc_lengths
+from pathtracer_core.curves.search import nearest_arcs, nearest_places
+from pathtracer_core.curves.smoothing import GRID_SEGMENTS, smooth_on_grid, smooth_spline, with_ones
+from pathtracer_core.lanes import load, store, width
 
 #: With more samples than this, vertices that nearly coincide are dropped, which keeps time linear in the samples.
 _MOST_VERTICES = 2_500
@@ -23,64 +26,67 @@ def fit_fine(
 
     It starts from one position per sample, with `residual` the summed squared distance at that start (or 0).
     """
-    order = ascending(start)
-    ordered, positions = take(points, order), np.empty(len(order))
-    for i in range(len(order)):
+    (dimension, n), rows, order = points.shape, as_rows(points), ascending(start)
+    positions = np.empty(n)
+    for i in range(n):
         positions[i] = start[order[i]] - start[order[0]]
-    vertices, penalty = ordered, first_penalty(len(order), df)
+    vertices, penalty = as_rows(take(points, order)), first_penalty(n, df)
     for _ in range(rounds):
         if positions[-1] < 1e-9:  # collapsed to a point
             break
-        vertices, penalty = smooth_spline(ordered, positions, df, penalty)
+        vertices, penalty = smooth_spline(rows, order, positions, df, penalty)
         stretch(vertices)
-        if len(order) > _MOST_VERTICES:
-            vertices = thin(vertices, 1024)
-        places, squares = project(ordered, vertices)
-        moves = ascending(places)
+        if n > _MOST_VERTICES:
+            vertices = as_rows(thin(from_rows(vertices, dimension), 1024))
+        places, squares = nearest_places(tiled(points, order, np.float64), vertices)
+        moves = ascending(places[:n])
         positions = _positions(vertices, places, moves)
-        for i in range(len(order)):
+        for i in range(n):
             moves[i] = order[moves[i]]
-        order, ordered = moves, take(points, moves)
-        previous, residual = residual, _total(squares)
+        order, previous, residual = moves, residual, _total(squares[:n])
         if abs(previous - residual) <= tolerance * previous:
             break
-    by_sample = np.empty(len(order))
-    for i in range(len(order)):
+    by_sample = np.empty(n)
+    for i in range(n):
         by_sample[order[i]] = positions[i]
-    return vertices, by_sample
+    return from_rows(vertices, dimension), by_sample
 
 
 @kernel
 def fit_coarse(points: np.ndarray, starts: np.ndarray, df: float, tolerance: float, rounds: int) -> np.ndarray:
     """From each row of positions, a curve with evenly spaced vertices. The samples' order plays no part.
 
+    Samples are placed in float32, which is twice as quick and moves a curve far less than stopping early does.
     The ends are lengthened only once, at the end: with segments this long, outliers would otherwise pull them out.
     """
-    curves = np.empty((len(starts), len(points), GRID_SEGMENTS + 1))
+    (dimension, n), rows, tiles = points.shape, with_ones(points), tiled(points, counting(points.shape[1]), np.float32)
+    curves = np.empty((len(starts), dimension, GRID_SEGMENTS + 1))
+    arcs, squares, positions = np.empty(tiles.size, np.float32), np.empty(tiles.size, np.float32), np.empty(n)
     for curve in range(len(starts)):
-        positions, penalty, residual = starts[curve].copy(), first_penalty(points.shape[1], df), 0.0
-        vertices, penalty = smooth_on_grid(points, positions, df, penalty)
+        vertices, penalty = smooth_on_grid(rows, starts[curve], df, first_penalty(n, df))
+        residual = 0.0
         for _ in range(rounds - 1):
-            places, squares = project(points, vertices)
-            previous, residual = residual, _total(squares)
+            nearest_arcs(tiles, vertices, arcs, squares)
+            previous, residual = residual, _total(squares[:n])
             if abs(previous - residual) <= tolerance * previous:
                 break
-            interpolate(arc_lengths(vertices), places, positions)
-            vertices, penalty = smooth_on_grid(points, positions, df, penalty)
+            for i in range(n):
+                positions[i] = arcs[i]
+            vertices, penalty = smooth_on_grid(rows, positions, df, penalty)
         stretch(vertices)
         for c in range(len(points)):
             for vertex in range(GRID_SEGMENTS + 1):
-                curves[curve, c, vertex] = vertices[c, vertex]
+                curves[curve, c, vertex] = vertices[vertex, c]
     return curves
 
 
 @kernel
 def stretch(vertices: np.ndarray) -> None:
-    """Lengthens both end segments by twice their own length."""
-    for c in range(len(vertices)):
-        first, last = vertices[c, 0] - vertices[c, 1], vertices[c, -1] - vertices[c, -2]
-        vertices[c, 0] += 2 * first
-        vertices[c, -1] += 2 * last
+    """Lengthens both end segments by twice their own length. Vertices by components."""
+    for c in range(vertices.shape[1]):
+        first, last = vertices[0, c] - vertices[1, c], vertices[-1, c] - vertices[-2, c]
+        vertices[0, c] += 2 * first
+        vertices[-1, c] += 2 * last
 
 
 @kernel
@@ -95,27 +101,20 @@ def thin(vertices: np.ndarray, steps: int) -> np.ndarray:
 
 
 @kernel
-def take(points: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """points[:, chosen], C-ordered."""
-    taken = np.empty((len(points), len(chosen)))
-    for c in range(len(points)):
-        for i in range(len(chosen)):
-            taken[c, i] = points[c, chosen[i]]
-    return taken
-
-
-@kernel
 def _positions(vertices: np.ndarray, places: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """The cumulative distance from one projected point to the next, in this order."""
-    ordered, projections = np.empty(len(order)), np.empty((len(vertices), len(order)))
+    """The cumulative distance from one projected point to the next, in this order. Vertices are rows."""
+    length = vertices.shape[1]
+    positions, latest = np.empty(len(order)), np.empty((2, length))
     for i in range(len(order)):
-        ordered[i] = places[order[i]]
-    for c in range(len(vertices)):
-        interpolate(vertices[c], ordered, projections[c])
-    return arc_lengths(projections)
+        segment = min(int(places[order[i]]), len(vertices) - 2)
+        for c in range(0, length, width(vertices)):
+            start, end = load(vertices, segment * length + c), load(vertices, (segment + 1) * length + c)
+            store(latest, (i & 1) * length + c, start + (places[order[i]] - segment) * (end - start))
+        positions[i] = positions[i - 1] + np.sqrt(product_from(latest, 0, 1, 1)) if i else 0.0
+    return positions
 
 
-@kernel
+@summing_kernel
 def _total(values: np.ndarray) -> float:
     total = 0.0
     for i in range(len(values)):

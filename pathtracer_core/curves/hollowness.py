@@ -6,8 +6,10 @@ square distance to its nearest samples (the distance to measure of Chazal, Cohen
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel, summing_kernel
+from pathtracer_core.compiled import inlined, kernel
+from pathtracer_core.curves.layouts import counting, squared_distances, tiled
 from pathtracer_core.curves.projection import arc_lengths
+from pathtracer_core.lanes import count_less, filled, fused, load, store, total, where_less, width
 
 #: A bend is a stretch of this many segments or more, whose ends are nearer than this share of its length.
 #: The share is a half circle's.
@@ -17,6 +19,7 @@ _FEWEST_SEGMENTS, _WIDEST_OPENING = 16, 0.64
 _TOWARDS_OPENING = 0.1
 #: A gap is measured to one sample in this many, and to no fewer than four.
 _SAMPLES_PER_NEIGHBOUR, _FEWEST_NEIGHBOURS = 15, 4
+_FAR = 1e15
 
 
 @kernel
@@ -26,10 +29,10 @@ def hollowest_bend(points: np.ndarray, curves: np.ndarray) -> tuple[float, int, 
     After it come that bend's curve, first vertex and last vertex. Bounds rule out most bends unmeasured.
     """
     (dimension, n), n_vertices = points.shape, curves.shape[2]
-    samples, squares = np.empty((dimension, n), np.float32), np.empty(n, np.float32)
-    for c in range(dimension):
-        for i in range(n):
-            samples[c, i] = points[c, i]
+    samples = tiled(points, counting(n), np.float32)
+    for lane in range((n - 1) % width(samples) + 1, width(samples)):
+        samples[-1, 0, lane] = _FAR  # what fills the last tile is no one's neighbour
+    squares = np.empty(len(samples) * width(samples), np.float32)[:n]
     place, neighbours, neighbours_variance = np.empty(dimension), np.zeros(dimension), 1e30
     best = (0.0, 0, 0, 0)
     for curve in range(len(curves)):
@@ -74,7 +77,7 @@ def _running_sums(vertices: np.ndarray) -> np.ndarray:
     return sums
 
 
-@kernel
+@inlined
 def _vertex_gap(samples: np.ndarray, vertices: np.ndarray, vertex: int, gaps: np.ndarray, squares: np.ndarray) -> float:
     """Measured once and kept in `gaps`, where 0 means not yet."""
     if not gaps[vertex]:
@@ -82,49 +85,45 @@ def _vertex_gap(samples: np.ndarray, vertices: np.ndarray, vertex: int, gaps: np
     return gaps[vertex]
 
 
-@summing_kernel
+@kernel
 def _gap(samples: np.ndarray, place: np.ndarray, squares: np.ndarray) -> tuple[float, float]:
-    """The gap, and the squared distance that holds the neighbours. Fills `squares` with every sample's.
+    """The gap, and a squared distance that the neighbours are within. Fills `squares` with every sample's.
 
     The neighbours are found by bisection, because counting uses vector instructions and selecting does not.
     """
-    n = len(squares)
+    n, lanes, sums = len(squares), width(samples), filled(samples, 0)
     k = min(max(n // _SAMPLES_PER_NEIGHBOUR, _FEWEST_NEIGHBOURS), n)
-    for i in range(n):
-        squares[i] = 0
-    for c in range(len(samples)):
-        centre = np.float32(place[c])
-        for i in range(n):
-            squares[i] += (samples[c, i] - centre) * (samples[c, i] - centre)
-    total = np.float32(0)
-    for i in range(n):
-        total += squares[i]
-    low, high = np.float32(0), np.float32(1.001 * total / (n - k + 1))  # Markov's inequality
-    limit = np.float32(high / 4)
+    for tile in range(len(samples)):
+        own = squared_distances(samples, tile, place)
+        store(squares, tile * lanes, own)
+        sums = sums + where_less(own, _FAR**2 / 2, own, 0)
+    low, high = 0.0, 1.001 * total(sums) / (n - k + 1) + 1e-30  # Markov's inequality
+    limit = high / 4
     for _ in range(40):
-        count = np.int32(0)
-        for i in range(n):
-            count = np.int32(count + (squares[i] <= limit))
+        count = 0
+        for start in range(0, n, lanes):
+            count += count_less(load(squares, start), limit)
         low, high = (limit, high) if count < k else (low, limit)
         if count == k or high - low < 1e-3 * high:
             break
-        limit = np.float32((low + high) / 2)
-    shortfall = np.float32(0)
-    for i in range(n):
-        shortfall += max(high - squares[i], np.float32(0))
-    return np.sqrt(max(float(high - shortfall / k), 0.0)), float(high)
+        limit = (low + high) / 2
+    shortfall = filled(samples, 0)
+    for start in range(0, n, lanes):
+        shortfall = shortfall + max(high - load(squares, start), 0)
+    return np.sqrt(max(high - total(shortfall) / k, 0.0)), high
 
 
-@summing_kernel
+@inlined
 def _moments(samples: np.ndarray, squares: np.ndarray, limit: float, mean: np.ndarray) -> float:
     """Of the samples within this squared distance: fills in their mean, and returns their total variance."""
-    variance = 0.0
-    for c in range(len(samples)):
-        count = total = total_squared = np.float32(0)
-        for i in range(len(squares)):
-            near = np.float32(1) if squares[i] <= limit else np.float32(0)
-            value = near * samples[c, i]
-            count, total, total_squared = count + near, total + value, total_squared + value * value
-        mean[c] = total / count
-        variance += total_squared / count - mean[c] ** 2
+    variance, lanes = 0.0, width(samples)
+    for c in range(len(mean)):
+        count, sums, sums_squared = 0, filled(samples, 0), filled(samples, 0)
+        for tile in range(len(samples)):
+            own = load(squares, tile * lanes)
+            values = where_less(own, limit, load(samples, (tile * len(mean) + c) * lanes), 0)
+            count += count_less(own, limit)
+            sums, sums_squared = sums + values, fused(values, values, sums_squared)
+        mean[c] = total(sums) / count
+        variance += total(sums_squared) / count - mean[c] ** 2
     return variance

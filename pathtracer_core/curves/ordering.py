@@ -3,13 +3,18 @@
 import numpy as np
 
 from pathtracer_core.compiled import kernel
+from pathtracer_core.lanes import filled, greatest, least, load, width
 
 
 @kernel
 def extent(values: np.ndarray) -> tuple[float, float]:
     """The least and the greatest value."""
-    low = high = values[0]
-    for i in range(len(values)):
+    lanes, whole = width(values), len(values) - len(values) % width(values)
+    lows = highs = filled(values, values[0])
+    for start in range(0, whole, lanes):
+        lows, highs = min(lows, load(values, start)), max(highs, load(values, start))
+    low, high = least(lows), greatest(highs)
+    for i in range(whole, len(values)):
         low, high = min(low, values[i]), max(high, values[i])
     return low, high
 

@@ -1,67 +1,93 @@
-"""Two smoothers of every coordinate against position. Each returns the curve's vertices and its log penalty."""
+"""Two smoothers of every coordinate against position. Each returns the curve's vertices and its log penalty.
+
+Samples and vertices are rows.
+"""
 
 import numpy as np
 
 from pathtracer_core.compiled import kernel
 from pathtracer_core.curves.banded import solve
 from pathtracer_core.curves.ordering import extent
+from pathtracer_core.lanes import filled, fused, load, store, width
 
 GRID_SEGMENTS = 32
 _END_GAP = 1e-4
 
 
 @kernel
-def smooth_on_grid(points: np.ndarray, positions: np.ndarray, df: float, penalty: float) -> tuple[np.ndarray, float]:
+def with_ones(points: np.ndarray) -> np.ndarray:
+    """Rows for the grid. A last component of 1 lets the sums of the rows count the samples too."""
+    rows = np.zeros((points.shape[1], (len(points) // width(points) + 1) * width(points)))
+    for i in range(len(rows)):
+        for c in range(len(points)):
+            rows[i, c] = points[c, i]
+        rows[i, -1] = 1
+    return rows
+
+
+@kernel
+def smooth_on_grid(rows: np.ndarray, positions: np.ndarray, df: float, penalty: float) -> tuple[np.ndarray, float]:
     """A polyline with evenly spaced vertices and penalised second differences. Needs no sorting."""
-    n, (low, high) = len(positions), extent(positions)
+    (n, length), (low, high) = rows.shape, extent(positions)
     cells, fractions = np.empty(n, np.uint32), np.empty(n)
     scale = GRID_SEGMENTS / max(high - low, 1e-290)
     for i in range(n):
         place = (positions[i] - low) * scale
         cell = min(np.int32(place), np.int32(GRID_SEGMENTS - 1))
         cells[i], fractions[i] = cell, place - cell
+    # Per cell: the sum of its rows, their sum weighted by the fraction of the way across, and that of its square.
+    sums, squares = np.zeros((GRID_SEGMENTS, 2, length)), np.zeros(GRID_SEGMENTS)
+    for c in range(0, length, width(rows)):
+        for i in range(n):
+            row, at, fraction = load(rows, i * length + c), cells[i] * 2 * length + c, fractions[i]
+            store(sums, at, load(sums, at) + row)
+            store(sums, at + length, fused(row, fraction, load(sums, at + length)))
+            if not c:
+                squares[cells[i]] += fraction**2
     gram, roughness = np.zeros((GRID_SEGMENTS + 1, 4)), np.zeros((GRID_SEGMENTS + 1, 4))
-    for i in range(n):
-        gram[cells[i], 0] += (1 - fractions[i]) ** 2
-        gram[cells[i], 1] += (1 - fractions[i]) * fractions[i]
-        gram[np.uint32(cells[i] + 1), 0] += fractions[i] ** 2
+    vertices = np.zeros((GRID_SEGMENTS + 1, length))
+    for j in range(GRID_SEGMENTS):
+        gram[j, 0] += sums[j, 0, -1] - 2 * sums[j, 1, -1] + squares[j]
+        gram[j, 1], gram[j + 1, 0] = sums[j, 1, -1] - squares[j], squares[j]
+        for c in range(0, length, width(rows)):
+            whole, far = load(sums, 2 * j * length + c), load(sums, (2 * j + 1) * length + c)
+            store(vertices, j * length + c, load(vertices, j * length + c) + whole - far)
+            store(vertices, (j + 1) * length + c, far)
+    for j in range(len(vertices)):
+        vertices[j, -1] = 0
     difference = (1.0, -2.0, 1.0)
     for j in range(GRID_SEGMENTS - 1):
         for a in range(3):
             for b in range(a, 3):
                 roughness[j + a, b - a] += GRID_SEGMENTS**3 * difference[a] * difference[b]
-    vertices = np.zeros((len(points), GRID_SEGMENTS + 1))
-    for c in range(len(points)):
-        for i in range(n):
-            value, cell, fraction = points[c, i], cells[i], fractions[i]
-            vertices[c, cell] += value - value * fraction
-            vertices[c, np.uint32(cell + 1)] += value * fraction
     return vertices, solve(gram, roughness, vertices, df, penalty, 1e-6)
 
 
 @kernel
-def smooth_spline(points: np.ndarray, positions: np.ndarray, df: float, penalty: float) -> tuple[np.ndarray, float]:
-    """R's smooth.spline, with one vertex per sample. `positions` ascend from 0 and are not all equal."""
-    n = len(positions)
+def smooth_spline(
+    rows: np.ndarray, order: np.ndarray, positions: np.ndarray, df: float, penalty: float
+) -> tuple[np.ndarray, float]:
+    """R's smooth.spline, with one vertex per sample. In this order, `positions` ascend from 0 and are not all equal."""
     knots, firsts = _knots(positions)
-    basis, gram = _basis(positions, knots, firsts)
-    coefficients = np.zeros((len(points), len(gram)))
-    for c in range(len(points)):
-        s0 = s1 = s2 = s3 = 0.0
-        for span in range(len(firsts) - 1):
-            for i in range(firsts[span], firsts[span + 1]):
-                x = points[c, i]
+    (basis, gram), length = _basis(positions, knots, firsts), rows.shape[1]
+    coefficients, vertices = np.empty((len(gram), length)), np.empty(rows.shape)
+    for c in range(0, length, width(rows)):
+        s0 = s1 = s2 = s3 = filled(rows, 0)
+        for j in range(len(gram)):
+            for i in range(firsts[min(j, len(firsts) - 1)], firsts[min(j + 1, len(firsts) - 1)]):
+                x = load(rows, order[i] * length + c)
                 s0, s1, s2, s3 = s0 + x * basis[i, 0], s1 + x * basis[i, 1], s2 + x * basis[i, 2], s3 + x * basis[i, 3]
-            coefficients[c, span], s0, s1, s2, s3 = s0, s1, s2, s3, 0.0
-        coefficients[c, -3], coefficients[c, -2], coefficients[c, -1] = s0, s1, s2
+            store(coefficients, j * length + c, s0)
+            s0, s1, s2, s3 = s1, s2, s3, filled(rows, 0)
     penalty = solve(gram, _roughness(knots), coefficients, df, penalty, 1e-6)
-    vertices = np.empty((len(points), n))
-    for c in range(len(points)):
+    for c in range(0, length, width(rows)):
         for span in range(len(firsts) - 1):
-            c0, c1 = coefficients[c, span], coefficients[c, span + 1]
-            c2, c3 = coefficients[c, span + 2], coefficients[c, span + 3]
+            c0, c1 = load(coefficients, span * length + c), load(coefficients, (span + 1) * length + c)
+            c2, c3 = load(coefficients, (span + 2) * length + c), load(coefficients, (span + 3) * length + c)
             for i in range(firsts[span], firsts[span + 1]):
-                vertices[c, i] = c0 * basis[i, 0] + c1 * basis[i, 1] + c2 * basis[i, 2] + c3 * basis[i, 3]
+                store(
+                    vertices, i * length + c, c0 * basis[i, 0] + c1 * basis[i, 1] + c2 * basis[i, 2] + c3 * basis[i, 3]
+                )
     return vertices, penalty
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from pathtracer_core.compiled import kernel
-from pathtracer_core.curves.fitting import stretch, take
+from pathtracer_core.curves.fitting import stretch
+from pathtracer_core.curves.layouts import take
 from pathtracer_core.curves.projection import arc_lengths, project
 
 #: Where the angle is cut, in turns. Wherever a loop opens, one cut lies within 45 degrees of it.
@@ -51,7 +52,7 @@ def start_between(points: np.ndarray, references: np.ndarray, others: np.ndarray
         for c in range(len(points)):
             for i in range(len(members)):
                 ends[c, end] += members[i] * points[c, i] / count
-    stretch(ends)
+    stretch(ends.T)
     places, squares = project(points, ends)
     length, residual = arc_lengths(ends)[1], 0.0
     for i in range(len(places)):

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from pathtracer_core.curves.components import top_components
+from pathtracer_core.curves.layouts import as_rows, counting, from_rows
 from pathtracer_core.curves.ordering import ascending
 from pathtracer_core.curves.projection import project
-from pathtracer_core.curves.smoothing import knot_count, smooth_on_grid, smooth_spline
+from pathtracer_core.curves.smoothing import knot_count, smooth_on_grid, smooth_spline, with_ones
 from pathtracer_core.methods.null import auc_within, paired_share, pooled_p
 from pathtracer_core.stats.reference import auc, rank_sum_p, signed_rank_p
 from tests.curves.cohorts import standardised
@@ -38,13 +39,17 @@ def test_projection_finds_the_nearest_of_all_segments(rng, dimension, n_vertices
     np.testing.assert_allclose(((points - projections) ** 2).sum(0), nearest, atol=1e-10)
 
 
+def spline_through(points, positions, df):
+    return from_rows(smooth_spline(as_rows(points), counting(len(positions)), positions, df, 0.0)[0], len(points))
+
+
 @pytest.mark.parametrize("n", [20, 300])
 @pytest.mark.parametrize("df", [2.5, 5.0, 12.0])
 def test_smoothers_have_the_degrees_of_freedom_asked_for(n, df):
     positions = np.cumsum(np.random.default_rng(n).uniform(0.5, 1.5, n))
     positions -= positions[0]
-    hat, _ = smooth_spline(np.eye(n), positions, df, 0.0)
-    on_grid, _ = smooth_on_grid(np.eye(n), positions, df, 0.0)
+    hat = spline_through(np.eye(n), positions, df)
+    on_grid = from_rows(smooth_on_grid(with_ones(np.eye(n)), positions, df, 0.0)[0], n)
     grid = np.linspace(0, positions[-1], on_grid.shape[1])
     traces = np.trace(hat), sum(np.interp(at, grid, row) for at, row in zip(positions, on_grid, strict=True))
     assert traces == pytest.approx((df, df), rel=1e-4)  # the search stops within 1e-5
@@ -52,7 +57,7 @@ def test_smoothers_have_the_degrees_of_freedom_asked_for(n, df):
 
 def test_positions_that_nearly_coincide_at_an_end_leave_a_line_straight():
     positions = np.concatenate([[0, 0, 7e-5], np.linspace(2.5, 27, 38), [27 + 7e-5]])
-    vertices, _ = smooth_spline(np.array([3 - 2 * positions]), positions, 5.0, 0.0)
+    vertices = spline_through(np.array([3 - 2 * positions]), positions, 5.0)
     np.testing.assert_allclose(vertices[0], 3 - 2 * positions, atol=1e-6)  # a line has no roughness
 
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathtracer_core.compiled import kernel
-from pathtracer_core.curves.fitting import fit_fine, take
+from pathtracer_core.curves.fitting import fit_fine
+from pathtracer_core.curves.layouts import take
 from pathtracer_core.curves.ordering import extent
 from pathtracer_core.curves.starts import start_between
 from pathtracer_core.methods.groups import Groups

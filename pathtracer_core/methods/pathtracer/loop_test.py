@@ -12,8 +12,8 @@ import numpy as np
 
 from pathtracer_core.curves.components import coordinates
 from pathtracer_core.curves.consensus import consensus_curves
-from pathtracer_core.curves.fitting import take
 from pathtracer_core.curves.hollowness import hollowest_bend
+from pathtracer_core.curves.layouts import take
 from pathtracer_core.curves.ordering import ascending
 from pathtracer_core.settings import Settings
 

@@ -55,12 +55,12 @@ def anchor(
 def straight_distances(projections: np.ndarray, reference_points: np.ndarray) -> np.ndarray:
     """Curves by samples: from each projection to the curve's reference point."""
     n_curves, dimension, n = projections.shape
-    distances = np.zeros((n_curves, n))
+    distances = np.zeros((n_curves, n), projections.dtype)
     for curve in range(n_curves):
         for c in range(dimension):
-            centre = reference_points[curve, c]
+            centre = projections.dtype.type(reference_points[curve, c])
             for i in range(n):
-                distances[curve, i] += (projections[curve, c, i] - centre) ** 2
+                distances[curve, i] += (projections[curve, c, i] - centre) * (projections[curve, c, i] - centre)
         for i in range(n):
             distances[curve, i] = np.sqrt(distances[curve, i])
     return distances
@@ -69,10 +69,10 @@ def straight_distances(projections: np.ndarray, reference_points: np.ndarray) ->
 @kernel
 def consensus(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean of the curves' own scores, and each curve's largest distance, by which those are divided."""
-    mean, largest = np.zeros(distances.shape[1]), np.empty(len(distances))
+    mean, largest = np.zeros(distances.shape[1], distances.dtype), np.empty(len(distances))
     for curve in range(len(distances)):
         largest[curve] = max(extent(distances[curve])[1], 1e-12)
-        weight = 1 / (largest[curve] * len(distances))
+        weight = distances.dtype.type(1 / (largest[curve] * len(distances)))
         for i in range(len(mean)):
             mean[i] += weight * distances[curve, i]
     return mean, largest
@@ -137,6 +137,7 @@ def draw_nulls(
         for i in range(len(own)):
             dealt[edges[batch] + i] = own[order[i]]
             counts[batch] += references[own[i]]
+    rough = projections.astype(np.float32)  # as scores are stored
     for draw in range(n_draws):
         for sample in tested:
             labels[sample] = False
@@ -145,14 +146,14 @@ def draw_nulls(
                 j = i + int(np.random.random() * (edges[batch + 1] - i))  # noqa: NPY002
                 dealt[i], dealt[j] = dealt[j], dealt[i]
                 labels[dealt[i]] = True
-        draws[0, draw] = auc_within(_scores(projections, arcs, orders, labels, orient), labels, tested, edges)
+        draws[0, draw] = auc_within(_scores(rough, arcs, orders, labels, orient), labels, tested, edges)
     if len(pairs):
         deck, labels = in_order_of(keys, pairs[:, 0].copy()), references.copy()
         for draw in range(n_draws):
             for pair in deck:
                 swapped = np.random.random() < 0.5  # noqa: NPY002
                 labels[pairs[pair, 0]], labels[pairs[pair, 1]] = not swapped, swapped
-            draws[1, draw] = paired_share(_scores(projections, arcs, orders, labels, orient), labels, pairs)
+            draws[1, draw] = paired_share(_scores(rough, arcs, orders, labels, orient), labels, pairs)
     return draws
 
 

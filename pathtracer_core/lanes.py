@@ -1,0 +1,166 @@
+"""Numbers side by side in vector registers, for kernels whose loops the compiler will not vectorise by itself.
+
+Lanes hold 64 bytes of float32 or float64 on any processor: LLVM splits them over the registers that there are. A plain
+number may stand for lanes that all hold it. Every lane is rounded alike, and no index is checked.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing import signature
+from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
+
+from pathtracer_core.compiled import instruction
+
+BYTES = 64
+#: Lanes, to the type checker.
+Lanes = Any
+
+
+class _Type(types.Type):
+    def __init__(self, dtype: types.Float) -> None:
+        super().__init__(f"lanes({dtype})")
+        self.dtype, self.count = dtype, 8 * BYTES // dtype.bitwidth
+
+
+@register_model(_Type)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Type) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.count))
+
+
+@lower_cast(types.Number, _Type)
+def _broadcast(context: Any, builder: Any, given: Any, kind: _Type, number: Any) -> Any:
+    empty, index = context.get_value_type(kind)(ir.Undefined), cgutils.int32_t
+    first = builder.insert_element(empty, context.cast(builder, number, given, kind.dtype), index(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(index, kind.count)(None))
+
+
+def _lanes_among(*kinds: Any) -> _Type | None:
+    return next((kind for kind in kinds if isinstance(kind, _Type)), None)
+
+
+def _lowering(build: Callable[..., Any]) -> Callable[..., Any]:
+    """`build` takes the builder, and every argument as lanes."""
+
+    def lower(context: Any, builder: Any, called: Any, values: Any) -> Any:
+        kind, given = _lanes_among(*called.args), zip(values, called.args, strict=True)
+        return build(builder, *(context.cast(builder, value, own, kind) for value, own in given))
+
+    return lower
+
+
+def _call(builder: Any, name: str, *values: Any) -> Any:
+    """One of LLVM's own functions of vectors."""
+    vector = values[0].type
+    name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    kind = ir.FunctionType(vector, [vector] * len(values))
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+def _where_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+
+def _lesser(builder: Any, a: Any, b: Any) -> Any:
+    return _where_less(builder, a, b, a, b)
+
+
+def _greater(builder: Any, a: Any, b: Any) -> Any:
+    return _where_less(builder, b, a, a, b)
+
+
+def _extend(function: Callable[..., Any], build: Callable[..., Any]) -> None:
+    type_callable(function)(lambda _: lambda a, b: _lanes_among(a, b))
+    for kinds in (_Type, _Type), (_Type, types.Number), (types.Number, _Type):
+        lower_builtin(function, *kinds)(_lowering(build))
+
+
+_extend(operator.add, ir.IRBuilder.fadd)
+_extend(operator.sub, ir.IRBuilder.fsub)
+_extend(operator.mul, ir.IRBuilder.fmul)
+_extend(min, _lesser)
+_extend(max, _greater)
+
+
+@instruction
+def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a x b + c, in one instruction where the processor has it."""
+    return signature(_lanes_among(a, b, c), a, b, c), _lowering(
+        lambda builder, *values: _call(builder, "fmuladd", *values)
+    )
+
+
+@instruction
+def sqrt(_: Any, a: Any) -> Any:
+    return a(a), _lowering(lambda builder, value: _call(builder, "sqrt", value))
+
+
+@instruction
+def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return signature(_lanes_among(a, b), a, b, then, otherwise), _lowering(_where_less)
+
+
+@instruction
+def count_less(_: Any, a: Any, b: Any) -> Any:
+    def build(builder: Any, a: Any, b: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(a.type.count))
+        return builder.ctpop(builder.zext(bits, cgutils.intp_t))
+
+    return types.intp(a, b), _lowering(build)
+
+
+def _reduction(combine: Callable[..., Any]) -> Any:
+    """Combines one half of the lanes with the other, until one is left."""
+
+    def build(builder: Any, lanes: Any) -> Any:
+        while half := lanes.type.count // 2:
+            places = ir.VectorType(cgutils.int32_t, half)
+            parts = [builder.shuffle_vector(lanes, lanes, places(list(range(at, at + half)))) for at in (0, half)]
+            lanes = combine(builder, *parts)
+        return builder.extract_element(lanes, cgutils.int32_t(0))
+
+    return instruction(lambda _, lanes: (lanes.dtype(lanes), _lowering(build)))
+
+
+least, greatest, total = _reduction(_lesser), _reduction(_greater), _reduction(ir.IRBuilder.fadd)
+
+
+@instruction
+def filled(_: Any, like: Any, number: Any) -> Any:
+    """Lanes of this array's type that all hold the number."""
+    kind = _Type(like.dtype)
+    return kind(like, number), lambda context, builder, _, values: _broadcast(context, builder, number, kind, values[1])
+
+
+@instruction
+def width(_: Any, like: Any) -> Any:
+    """How many lanes this array's type has. The compiler knows it as a constant."""
+    return types.intp(like), lambda context, *_: context.get_constant(types.intp, _Type(like.dtype).count)
+
+
+def _address(context: Any, builder: Any, array: Any, value: Any, index: Any) -> Any:
+    start = builder.gep(context.make_array(array)(context, builder, value).data, [index])
+    return builder.bitcast(start, context.get_value_type(_Type(array.dtype)).as_pointer())
+
+
+@instruction
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The lanes that start at this flat index of a C-ordered array."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, array, *values), align=1)
+
+    return (_Type(array.dtype)(array, types.intp), lower) if array.layout == "C" else None
+
+
+@instruction
+def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, array, *values[:2]), align=1)
+
+    return (types.void(array, types.intp, _Type(array.dtype)), lower) if array.layout == "C" else None
