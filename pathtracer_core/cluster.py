@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -19,6 +20,7 @@ def _held(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 @cache
 def _hold_blas_to_one_thread() -> None:
+    import_module("scipy.linalg")  # it brings a second BLAS, and only those that are loaded can be held
     threadpool_limits(1)
 
 

@@ -16,30 +16,23 @@ def top_components(block: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarra
     """Loadings (genes by components) and each component's sum of squares, the largest first."""
     if len(block) <= _FEW_GENES:
         squares, vectors = np.linalg.eigh((block @ block.T).astype(np.float64))
-        return _largest(squares, vectors, count)
+        return largest_first(squares, vectors, count)
     from_gram = len(block) <= min(_MANY_GENES, 2 * block.shape[1])
     return _lanczos(block @ block.T if from_gram else block, from_gram, count)
-
-
-def all_components(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `top_components`, for every component of a float64 matrix, through the smaller of its Gram matrices."""
-    if len(centred) <= centred.shape[1]:
-        squares, vectors = np.linalg.eigh(centred @ centred.T)
-    else:
-        squares, vectors = np.linalg.eigh(centred.T @ centred)
-        vectors = centred @ vectors / np.sqrt(np.maximum(squares, 1e-12))
-    return _largest(squares, vectors, len(squares))
 
 
 @kernel
 def coordinates(block: np.ndarray, loadings: np.ndarray) -> np.ndarray:
     """Components by samples. A BLAS product would round a sample differently in different batches."""
     points = np.zeros((loadings.shape[1], block.shape[1]))
-    for gene in range(len(block)):
+    for first in range(0, len(block), 4):  # four genes to each pass over the points, the last ones with no weight
+        g1, g2, g3 = min(first + 1, len(block) - 1), min(first + 2, len(block) - 1), min(first + 3, len(block) - 1)
         for c in range(len(points)):
-            weight = loadings[gene, c]
+            w0, w1 = loadings[first, c], loadings[g1, c] * (g1 > first)
+            w2, w3 = loadings[g2, c] * (g2 > g1), loadings[g3, c] * (g3 > g2)
             for i in range(block.shape[1]):
-                points[c, i] += weight * block[gene, i]
+                total = points[c, i] + w0 * block[first, i] + w1 * block[g1, i]
+                points[c, i] = total + w2 * block[g2, i] + w3 * block[g3, i]
     return points
 
 
@@ -53,7 +46,7 @@ def total_squares(block: np.ndarray) -> float:
 
 
 @kernel
-def _largest(squares: np.ndarray, vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def largest_first(squares: np.ndarray, vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The top eigenpairs, largest first, signed so that loadings sum above 0. The sum of cubes breaks a tie."""
     count = min(count, len(squares))
     loadings, kept = np.empty((len(vectors), count)), np.empty(count)
@@ -77,7 +70,7 @@ def _lanczos(matrix: np.ndarray, is_gram: bool, count: int) -> tuple[np.ndarray,
         squares, vectors = np.linalg.eigh(_extend(matrix, is_gram, basis, diagonal, off_diagonal, done, steps))
         error = off_diagonal[steps - 1] * abs(vectors[-1, -count:]).max()
         if steps == n_genes or error <= 1e-6 * squares[-count] + 1e-8 * squares[-1]:
-            return _largest(squares[-count:], basis[:steps].T @ vectors[:, -count:], count)
+            return largest_first(squares[-count:], basis[:steps].T @ vectors[:, -count:], count)
         done, steps = steps, min(steps + max(6, steps // 4), n_genes)
 
 

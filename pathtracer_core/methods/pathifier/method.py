@@ -4,23 +4,26 @@ Its blocks are floored and centred on the references, but stay in the matrix's u
 references' SDs itself, because a refit under shuffled labels must apply the least SD to other samples.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pathtracer_core.curves.components import all_components, coordinates
+from pathtracer_core.curves.components import coordinates
 from pathtracer_core.curves.fitting import thin
 from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Skip, Study, Trace
 from pathtracer_core.methods.groups import Groups
 from pathtracer_core.methods.null import auc_within, in_order_of, least_p, paired_share, pathway_seed, pooled_p
-from pathtracer_core.methods.pathifier.stability import draw_resamples, fit_between, prune
+from pathtracer_core.methods.pathifier.space import Centred, Space
+from pathtracer_core.methods.pathifier.stability import draw_resamples, fit_between, places_between, prune
 from pathtracer_core.methods.placement import STORED_STEPS, Placement, locate, plain, require_length, share_along
 from pathtracer_core.settings import Settings
 
 _FEWEST_COMPONENTS = 3
 #: Larger pathways reach higher AUCs by chance, so draws are pooled among pathways of like size, this many or more.
 _DRAWS_PER_POOL = 300
+#: From this many samples, refits under other labels use the coarse curve, whose null is then the same.
+_MANY_SAMPLES = 200
 
 
 @dataclass(frozen=True)
@@ -30,16 +33,6 @@ class Shared:
     groups: Groups
     #: Rows of sample positions for the stability step; None without it.
     resamples: np.ndarray | None
-
-
-@dataclass(frozen=True)
-class _Space:
-    """A pathway's components under one choice of references."""
-
-    #: Components by samples.
-    points: np.ndarray
-    #: "loadings", "variance", and the "gene_spread" and "offset" that lead from a block to the points.
-    model: dict[str, np.ndarray]
 
 
 def scale(values: np.ndarray, study: Study) -> Scaling:
@@ -57,42 +50,28 @@ def prepare(study: Study) -> Shared:
 
 
 def fit(block: np.ndarray, shared: Shared) -> Fit:
-    groups, values = shared.groups, block.astype(np.float64)
-    space = _space(values, groups)
+    groups, centred = shared.groups, Centred.of(block)
+    space = centred.space(groups)
     if len(space.points) < _FEWEST_COMPONENTS:
         raise Skip(f"with fewer than {_FEWEST_COMPONENTS} components that vary enough")
     vertices, positions = _curve(space.points, groups)
-    evidence = _evidence(values, space, positions, groups)
+    evidence = _evidence(centred, space, positions, groups)
     kept, stability = np.arange(len(space.points)), {}
     if shared.resamples is not None:
         pruning = prune(space.points, groups, shared.resamples)
         kept, stability = pruning.kept, {"instability_before": pruning.before, "instability": pruning.after}
         vertices, _ = _curve(space.points[kept], groups)
-    model = _model(block, space, kept, vertices)
-    scores = transform(block, model)["scores"]
+    model, scores = _model(block, space, kept, vertices)
     auc = _auc(scores, groups)
     return Fit({"scores": scores}, {"auc": auc, "n_components": len(kept), **stability}, model, evidence)
-
-
-def _space(values: np.ndarray, groups: Groups) -> _Space:
-    n, among = values.shape[1], values[:, groups.references]
-    spread = np.maximum(among.std(axis=1, ddof=min(groups.n_references - 1, 1)), groups.settings.min_sd)
-    mean = values.mean(axis=1)
-    centred = (values - mean[:, None]) / spread[:, None]
-    loadings, squares = all_components(centred)
-    sds = np.sqrt(squares / (n - 1))
-    k = min(max(np.count_nonzero(sds > 1.1), 4), int(0.75 * n), np.count_nonzero(sds > 0.25))
-    loadings = loadings[:, :k]
-    variance = squares[:k] / max(squares.sum(), 1e-300)
-    model = {"loadings": loadings, "variance": variance, "gene_spread": spread, "offset": mean / spread @ loadings}
-    return _Space(loadings.T @ centred, model)
 
 
 def _curve(points: np.ndarray, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
     return fit_between(points, groups.references, groups.others, groups.settings.degrees_of_freedom)
 
 
-def _model(block: np.ndarray, space: _Space, kept: np.ndarray, vertices: np.ndarray) -> Model:
+def _model(block: np.ndarray, space: Space, kept: np.ndarray, vertices: np.ndarray) -> tuple[Model, np.ndarray]:
+    """The model to store, and the samples' scores under it."""
     model = {key: space.model[key][..., kept] for key in ("loadings", "variance", "offset")}
     model |= {"gene_spread": space.model["gene_spread"], "component_numbers": kept + 1}
     model["vertices"] = thin(vertices, STORED_STEPS)[None]
@@ -101,23 +80,24 @@ def _model(block: np.ndarray, space: _Space, kept: np.ndarray, vertices: np.ndar
     # Scores are measured from the first sample, which thus serves as the reference point.
     model |= {"marks": placement.arcs[0, [first, last, first]], "reference_point": placement.projections[0, :, first]}
     require_length(model["marks"])
-    return {key: np.array(array, order="C") for key, array in model.items()}
+    stored = {key: np.array(array, order="C") for key, array in model.items()}
+    return stored, share_along(placement.arcs[0], model["marks"])
 
 
-def _evidence(values: np.ndarray, space: _Space, positions: np.ndarray, groups: Groups) -> dict[str, np.ndarray]:
+def _evidence(centred: Centred, space: Space, positions: np.ndarray, groups: Groups) -> dict[str, np.ndarray]:
     """The unpruned curve's statistics, and draws of each with every step redone under other labels."""
-    rng = np.random.default_rng(pathway_seed(groups, len(values), space.model["variance"]))
+    rng = np.random.default_rng(pathway_seed(groups, len(centred.values), space.model["variance"]))
     n_draws = min(max(500 // len(positions), 3), 10)
     batches = [own[in_order_of(space.points[0], own)] for own in np.split(groups.tested, groups.edges[1:-1])]
+    refit = _refitter(centred)
     shuffles = [_shuffled(groups, batches, rng) for _ in range(n_draws)]
-    aucs = [_auc(_refit(values, shuffle), shuffle) for shuffle in shuffles]
+    aucs = [_auc(refit(shuffle), shuffle) for shuffle in shuffles]
     evidence = {"auc": np.array([_auc(positions, groups), *aucs])}
     if len(groups.pairs):
         pairs = groups.pairs[in_order_of(space.points[0], groups.pairs[:, 0].copy())]
-        unpaired = np.setdiff1d(np.flatnonzero(groups.references), pairs)
         chosen = pairs[np.arange(len(pairs)), rng.integers(2, size=(n_draws, len(pairs)))]
-        swaps = [_relabel(groups, np.concatenate([unpaired, row])) for row in chosen]
-        shares = [paired_share(_refit(values, swap), swap.references, pairs) for swap in swaps]
+        swaps = [_relabel(groups, pairs, row) for row in chosen]
+        shares = [paired_share(refit(swap), swap.references, pairs) for swap in swaps]
         evidence["paired"] = np.array([paired_share(positions, groups.references, pairs), *shares])
     return evidence
 
@@ -129,17 +109,22 @@ def _auc(scores: np.ndarray, groups: Groups) -> float:
 def _shuffled(groups: Groups, batches: list[np.ndarray], rng: np.random.Generator) -> Groups:
     """Each batch keeps its number of references."""
     chosen = [rng.choice(own, groups.references[own].sum(), replace=False) for own in batches]
-    return _relabel(groups, np.concatenate([np.setdiff1d(np.flatnonzero(groups.references), groups.tested), *chosen]))
+    return _relabel(groups, groups.tested, np.concatenate(chosen))
 
 
-def _relabel(groups: Groups, chosen: np.ndarray) -> Groups:
-    references = np.zeros_like(groups.references)
+def _relabel(groups: Groups, among: np.ndarray, chosen: np.ndarray) -> Groups:
+    references = groups.references.copy()
+    references[among] = False
     references[chosen] = True
     return replace(groups, references=references, others=(groups.references | groups.others) & ~references)
 
 
-def _refit(values: np.ndarray, groups: Groups) -> np.ndarray:
-    return _curve(_space(values, groups).points, groups)[1]
+def _refitter(centred: Centred) -> Callable[[Groups], np.ndarray]:
+    """From groups to values that rank the samples along their curve."""
+    if centred.values.shape[1] < _MANY_SAMPLES:
+        return lambda groups: _curve(centred.space(groups).points, groups)[1]
+    rounded = centred.rounded()
+    return lambda groups: places_between(rounded.space(groups).points, groups)
 
 
 def finish(fits: Sequence[Fit], shared: Shared) -> dict[str, np.ndarray]:

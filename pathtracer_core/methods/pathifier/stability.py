@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathtracer_core.compiled import kernel
-from pathtracer_core.curves.fitting import fit_fine
+from pathtracer_core.curves.fitting import fit_coarse, fit_fine
 from pathtracer_core.curves.layouts import take
 from pathtracer_core.curves.ordering import extent
+from pathtracer_core.curves.projection import project
 from pathtracer_core.curves.starts import start_between
 from pathtracer_core.methods.groups import Groups
 from pathtracer_core.methods.placement import locate
@@ -36,6 +37,14 @@ def fit_between(
     """The vertices and positions of the curve that starts on the line from the references to the others."""
     start, residual = start_between(points, references, others)
     return fit_fine(points, start, residual, df, _TOLERANCE, _ROUNDS)
+
+
+def places_between(points: np.ndarray, groups: Groups) -> np.ndarray:
+    """The samples' places on the coarse curve from the same start."""
+    start, _ = start_between(points, groups.references, groups.others)
+    return project(points, fit_coarse(points, start[None], groups.settings.degrees_of_freedom, _TOLERANCE, _ROUNDS)[0])[
+        0
+    ]
 
 
 def draw_resamples(groups: Groups) -> np.ndarray:
