@@ -19,7 +19,7 @@ def originals(values: np.ndarray) -> np.ndarray:
         suspects = np.flatnonzero(np.bincount(first)[first] > 1) if rows is values else first.copy()
         seen: dict[bytes, int] = {}
         for at in suspects.tolist():
-            first[at] = seen.setdefault(np.nan_to_num(rows[:, at], nan=np.inf).tobytes(), at)
+            first[at] = seen.setdefault(np.where(np.isnan(rows[:, at]), np.inf, rows[:, at]).tobytes(), at)
     own = np.arange(len(first))
     if len(copied := np.unique(first[first != own])):
         distinct = values[:: max(len(values) // (8 * _FIRST_ROWS), 1)][:, first == own]

@@ -167,23 +167,28 @@ def one_per_patient(
 
 def repeats_within_groups(phenotype: pd.DataFrame, settings: Settings) -> np.ndarray:
     """A mask of each patient's further samples among the references, and among the others: if many, or copies."""
-    repeats = np.zeros(len(phenotype), bool)
-    if not settings.reference or not patient_ids(phenotype, settings).duplicated().any():
-        return repeats
+    if not settings.reference:
+        return np.zeros(len(phenotype), bool)
     references, others = columns.reference_groups(phenotype, settings.reference)
+
+    def matter(repeats: np.ndarray) -> bool:
+        many = any(repeats[group].mean() > _FEW_REPEATS for group in (references, others))
+        return many or bool(further_copies(phenotype).any())
+
+    # At most these are repeats, and they are quicker to count than to choose.
+    at_most = pd.MultiIndex.from_arrays([patient_ids(phenotype, settings), references, others]).duplicated()
+    if not matter(at_most):
+        return np.zeros(len(phenotype), bool)
     repeats = (references | others) & ~one_per_patient(phenotype, settings, references | others, within=others)
-    copies = further_copies(phenotype).any()
-    return repeats & (copies or any(repeats[group].mean() > _FEW_REPEATS for group in (references, others)))
+    return repeats & matter(repeats)
 
 
 def matched_pairs(phenotype: pd.DataFrame, settings: Settings) -> np.ndarray:
     """(reference, other) sample positions, one row for each patient who has both."""
     if not settings.reference:
         return np.empty((0, 2), np.int64)
-    patients = patient_ids(phenotype, settings).to_numpy()
-    references, others = (
-        np.flatnonzero(one_per_patient(phenotype, settings, group))
-        for group in columns.reference_groups(phenotype, settings.reference)
-    )
-    _, left, right = np.intersect1d(patients[references], patients[others], assume_unique=True, return_indices=True)
+    patients, order = patient_ids(phenotype, settings).to_numpy(), _preference(phenotype, settings)
+    references, others = (order[group[order]] for group in columns.reference_groups(phenotype, settings.reference))
+    # These are the positions of each patient's first, and so preferred, sample.
+    _, left, right = np.intersect1d(patients[references], patients[others], return_indices=True)
     return np.column_stack([references[left], others[right]])
