@@ -4,6 +4,7 @@ import inspect
 import re
 import textwrap
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, TypeVar, get_args
 
 from pathtracer_core.settings import OPTIONS, Settings
@@ -43,10 +44,15 @@ def documented(function: Function) -> Function:
     own = re.compile(rf"^({'|'.join(parameters)}): (.*)\n?", re.MULTILINE)
     text = inspect.getdoc(function) or ""
     meanings = {name: meaning(name) for name in parameters} | dict(own.findall(text))
-    listed = (f"{name}\n{textwrap.indent(textwrap.fill(meaning, 100), '    ')}" for name, meaning in meanings.items())
+    listed = (f"{name}\n{_paragraph(meaning)}" for name, meaning in meanings.items())
     function.__doc__ = "\n".join([own.sub("", text).strip(), "", HEADING, *listed])
     function.__signature__ = signature.replace(parameters=list(parameters.values()))  # type: ignore[attr-defined]
     return function
+
+
+@cache
+def _paragraph(text: str) -> str:
+    return textwrap.indent(textwrap.fill(text, 100), "    ")
 
 
 def _spelt_out(signature: inspect.Signature) -> Iterator[inspect.Parameter]:
