@@ -83,3 +83,8 @@ def test_pathifier_p_reference(luad, n_references):
 def test_pathifier_p_paired(paired):
     blocks = [np.ascontiguousarray(values) for values in paired]
     assert 0.03 <= refitted_level(pathifier, blocks, swaps(20, 300), "p_paired") <= 0.07
+
+
+def test_pathifier_p_reference_where_the_refits_are_coarse(luad):
+    blocks = [np.ascontiguousarray(values) for values in pathway_values(luad, tumours(luad, 200), 100, largest=100)]
+    assert 0.03 <= refitted_level(pathifier, blocks, shuffles(200, 10, 400), "p_reference") <= 0.07

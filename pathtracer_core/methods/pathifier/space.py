@@ -54,15 +54,13 @@ class Centred:
         else:
             gram = self.gram / spread / spread[:, None]
         squares, vectors = _eigenpairs_above(gram, _AMPLE_SD**2 * (n - 1))
-        k = len(squares)
-        if k < _ENOUGH:
+        if len(squares) < _ENOUGH:
             squares, vectors = np.linalg.eigh(gram)
-            k = min(_ENOUGH, int(np.count_nonzero(squares > _LEAST_SD**2 * (n - 1))))
+        ample, fair = (int(np.count_nonzero(squares > sd**2 * (n - 1))) for sd in (_AMPLE_SD, _LEAST_SD))
+        k = min(max(ample, _ENOUGH), fair, int(0.75 * n))
         if self.gram is None:
             vectors = scaled @ vectors / np.sqrt(np.maximum(squares, 1e-12))
-        loadings, squares = largest_first(
-            squares.astype(float), np.array(vectors, float, order="C"), min(k, int(0.75 * n))
-        )
+        loadings, squares = largest_first(squares.astype(float), np.array(vectors, float, order="C"), k)
         weights = loadings / spread[:, None]
         model = {"loadings": loadings, "variance": squares / max(float(np.trace(gram)), 1e-300), "gene_spread": spread}
         points = weights.T.astype(gram.dtype) @ self.values
@@ -70,7 +68,10 @@ class Centred:
 
 
 def _eigenpairs_above(gram: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
-    """As `scipy.linalg.eigh` with `subset_by_value`, which would stop every other thread by holding the GIL."""
+    """As `scipy.linalg.eigh` with `subset_by_value`, which would stop every other thread by holding the GIL.
+
+    Where its iteration fails, there are none.
+    """
     n, real = len(gram), gram.dtype
     values, vectors, work = np.empty(n, real), np.empty((n, n), real), np.empty(64 * n, real)
     support, indices = np.empty((2, 10 * n), np.intc)
@@ -79,9 +80,8 @@ def _eigenpairs_above(gram: np.ndarray, least: float) -> tuple[np.ndarray, np.nd
     problem = size, gram.copy(), size, low, high, size, size, tolerance
     results = found, values, vectors, size, support, work, n_work, indices, n_indices, failed
     _syevr(real)(b"V", b"V", b"L", *(array.ctypes.data for array in problem + results))
-    if failed[0]:
-        raise np.linalg.LinAlgError("the eigenvalues did not converge")
-    return values[: found[0]], vectors[: found[0]].T
+    count = 0 if failed[0] else found[0]
+    return values[:count], vectors[:count].T
 
 
 @cache
