@@ -4,21 +4,35 @@ Lanes hold 64 bytes of float32 or float64 on any processor: LLVM splits them ove
 number may stand for lanes that all hold it. Every lane is rounded alike, and no index is checked.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing import signature
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
+from numpy.typing import DTypeLike
 
 from pathtracer_core.compiled import instruction
 
 BYTES = 64
 #: Lanes, to the type checker.
 Lanes = Any
+
+
+def lane_count(dtype: DTypeLike = float) -> int:
+    """As `width`, for Python."""
+    return BYTES // np.dtype(dtype).itemsize
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike = float) -> np.ndarray:
+    """An empty array that starts with a line of the cache. Lanes that straddle two take twice as long to read."""
+    spare = np.empty(math.prod(shape) + BYTES, dtype)
+    return np.ndarray(shape, dtype, spare, -spare.ctypes.data % BYTES)
 
 
 class _Type(types.Type):
@@ -83,6 +97,7 @@ def _extend(function: Callable[..., Any], build: Callable[..., Any]) -> None:
 _extend(operator.add, ir.IRBuilder.fadd)
 _extend(operator.sub, ir.IRBuilder.fsub)
 _extend(operator.mul, ir.IRBuilder.fmul)
+_extend(operator.truediv, ir.IRBuilder.fdiv)
 _extend(min, _lesser)
 _extend(max, _greater)
 

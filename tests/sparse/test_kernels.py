@@ -7,7 +7,13 @@ from hypothesis import strategies as st
 from sklearn.linear_model import lars_path
 
 from pathtracer_core.methods.aespca.lasso import best_on_path
-from pathtracer_core.methods.lanczos import EXACT, N_THRESHOLDS, best_components, first_axis
+from pathtracer_core.methods.lanczos import EXACT, N_THRESHOLDS, ROUGH, best_components, first_axis
+from pathtracer_core.methods.superpca.selection import SHORTLIST, Outcome, Searches
+from pathtracer_core.methods.superpca.shuffles import Shuffles
+from pathtracer_core.settings import Settings
+from pathtracer_core.stats.models.outcomes import build_design
+from pathtracer_core.stats.models.regression import restrict, score_statistics
+from tests.sparse.cohorts import OUTCOMES, phenotype
 
 seeds = st.integers(0, 10_000)
 
@@ -55,3 +61,29 @@ def test_thresholds_follow_the_quantiles_of_capped_gene_scores(n_genes):
     assert not loadings[len(sets) :].any()
     for axis in loadings[: len(sets)]:
         assert np.linalg.norm(axis @ values) == pytest.approx(np.linalg.norm(values[axis != 0], 2))
+
+
+@pytest.mark.parametrize("n_samples", [1, 2, 3, 17, 1025])
+def test_shuffles_are_numpys_however_they_are_asked_for(n_samples):
+    shuffles = Shuffles(n_samples, [3, 4])
+    expected = np.random.default_rng([3, 4]).permuted(np.tile(np.arange(n_samples), (40, 1)), axis=1)
+    np.testing.assert_array_equal(np.vstack([shuffles.take(count) for count in (1, 1, 24, 14)]), expected)
+
+
+@pytest.mark.parametrize("covariates", [None, "age"])
+@pytest.mark.parametrize("kind", OUTCOMES)
+def test_a_folds_search_is_that_of_the_other_rows_alone(kind, covariates):
+    random = np.random.default_rng(0)
+    values = correlated(600, 60, random)
+    table = phenotype(values[0] / 2, [f"S{i}" for i in range(60)], random).assign(age=values[1] + random.random(60))
+    table["time"] = (table["time"].rank() // 3) + 1  # ties
+    design = build_design(table, Settings(**OUTCOMES[kind], covariates=covariates))
+    training, whole = [np.flatnonzero(np.arange(60) % 3 != fold) for fold in range(3)], Outcome.of(design)
+    together = Searches.of(whole, training, 5).best(whole.adjust(values.copy()))[0]
+    for loadings, rows in zip(together[1:], training, strict=True):
+        outcome = Outcome.of(restrict(design, rows))
+        own = outcome.adjust(values.take(rows, axis=1))
+        statistics = np.array([*score_statistics(own, outcome.null), own @ outcome.residuals])[:, None]
+        axes = best_components(own @ own.T, *statistics, 5, SHORTLIST, ROUGH)[0]
+        expected = axes[outcome.wald(axes @ own).argmax()]
+        np.testing.assert_allclose(loadings, expected * np.sign(expected @ statistics[2, 0]), atol=1e-9)

@@ -188,3 +188,11 @@ def test_a_set_that_varies_only_outside_the_model_is_skipped():
     expression.iloc[:30, 5:], table.iloc[:5, 0] = 1.0, np.nan
     run = run_on((expression, gene_sets, table), "superpca")
     assert "no gene that varies" in run.skipped.set_index("name")["reason"]["harmful"]
+
+
+def test_a_set_that_varies_in_one_sample_leaves_one_fold_nothing_to_learn_from():
+    expression, gene_sets, table = planted(40)
+    expression.loc[gene_sets["harmful"]] = (np.arange(40) == 3).astype("float32")
+    run = run_on((expression, gene_sets, table), "superpca", "continuous")
+    assert run.layers["scores_cv"].loc["harmful"].iloc[3] == 0
+    assert not run.pathways["p"]["harmful"] < 0.01

@@ -196,3 +196,11 @@ def test_shuffling_the_model_is_shuffling_the_values(outcome):
     # The Cox term that is left out averages the sum of 1 / (number at risk) over the events, out of one per event.
     omitted = (table.sort_values("t")["e"] / np.arange(200, 0, -1)).sum() / table["e"].sum()
     assert excess.mean() == pytest.approx(omitted if "survival" in outcome else 0, rel=0.4, abs=1e-9)
+
+
+@each_kind
+def test_float32_scores_give_four_digits_of_the_wald_statistic(kind):
+    scores, (design, _) = np.random.default_rng(0).gamma(2, size=(50, len(COHORT))), model(kind)
+    np.testing.assert_allclose(
+        wald_statistics(scores.astype(np.float32), design), fit_each(scores, design).z, atol=5e-4
+    )

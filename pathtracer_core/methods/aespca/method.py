@@ -1,8 +1,10 @@
 """AES-PCA (Chen 2011): principal components that keep only a pathway's most coherent genes."""
 
+import math
+
 import numpy as np
 
-from pathtracer_core.methods.aespca.lasso import COLLINEAR, best_on_path
+from pathtracer_core.methods.aespca.lasso import COLLINEAR, best_on_path, mark_first_of_duplicates
 from pathtracer_core.methods.base import Fit, Method, Model, Study
 from pathtracer_core.methods.lanczos import first_axis, refuse_oversized
 from pathtracer_core.settings import Settings
@@ -45,29 +47,21 @@ def _principal_axes(gram: np.ndarray, wanted: int) -> np.ndarray:
 
 def _sparse_axes(gram: np.ndarray, axes: np.ndarray, bic_penalty: float) -> np.ndarray:
     """Alternates a lasso fit to each axis with the orthonormal axes nearest to those fits."""
-    eligible = _first_of_duplicates(gram)
+    mark_first_of_duplicates(gram, eligible := np.empty(len(gram), bool))
     for _ in range(ROUNDS):
         sparse = np.array([best_on_path(gram, axis, eligible, bic_penalty) for axis in axes])
-        alive = sparse.any(axis=1)
-        if not alive.any():
-            break
-        axes = np.zeros_like(axes)  # an axis that has lost every gene has no direction to come back from
-        axes[alive] = _orthonormal(sparse[alive] @ gram)
+        axes = _orthonormal(sparse @ gram)
     return sparse
 
 
-def _first_of_duplicates(gram: np.ndarray) -> np.ndarray:
-    """The lasso keeps one of several identical genes. Take the first by name, so that rounding does not choose."""
-    lengths = np.sqrt(gram.diagonal())
-    alike = np.abs(gram) >= np.outer((1 - COLLINEAR) * lengths, lengths)
-    return alike.argmax(axis=1) == np.arange(len(gram))
-
-
 def _orthonormal(rows: np.ndarray) -> np.ndarray:
+    """A row of zeros stays one: an axis that has lost every gene has no direction to come back from."""
     if len(rows) == 1:
-        return rows / np.linalg.norm(rows)
-    left, _, right = np.linalg.svd(rows, full_matrices=False)
-    return left @ right
+        return rows / (math.sqrt(rows[0] @ rows[0]) or 1.0)
+    axes, alive = np.zeros_like(rows), rows.any(axis=1)
+    left, _, right = np.linalg.svd(rows[alive], full_matrices=False)
+    axes[alive] = left @ right
+    return axes
 
 
 def _normalised(axis: np.ndarray) -> np.ndarray:

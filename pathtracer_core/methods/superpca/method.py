@@ -1,15 +1,17 @@
 """SuperPCA (Chen et al. 2008, 2010): the first component of the genes that go most with an outcome."""
 
+import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from pathtracer_core.methods.base import Fit, Method, Model, Skip, Study
-from pathtracer_core.methods.lanczos import EXACT, N_THRESHOLDS, refuse_oversized
+from pathtracer_core.methods.lanczos import N_THRESHOLDS, refuse_oversized
 from pathtracer_core.methods.superpca.calibration import calibrated_p, draw_null, permutation_p
-from pathtracer_core.methods.superpca.selection import Outcome, Search
+from pathtracer_core.methods.superpca.selection import Outcome, Searches, ShuffledSearch
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.regression import fit_each, restrict
@@ -26,8 +28,8 @@ class Plan:
     #: Per row: a number shared by rows with the same outcome and covariates, and its fold.
     ties: np.ndarray
     folds: np.ndarray
-    #: Per fold: the outcome without it.
-    training: tuple[Outcome, ...]
+    #: Per fold: the other rows.
+    training: tuple[np.ndarray, ...]
 
     @property
     def design(self) -> Design:
@@ -36,6 +38,10 @@ class Plan:
     @property
     def min_genes(self) -> int:
         return self.study.settings.min_genes or METHOD.min_genes
+
+    @cached_property
+    def searches(self) -> Searches:
+        return Searches.of(self.outcome, self.training, self.min_genes)
 
 
 def prepare(study: Study) -> Plan:
@@ -48,7 +54,7 @@ def prepare(study: Study) -> Plan:
     deals = np.tile(np.arange(N_FOLDS), (-(-len(ties) // N_FOLDS), 1))
     folds = np.random.default_rng(study.settings.seed).permuted(deals, axis=1).ravel()[: len(ties)]
     numbers, folds = np.unique(folds, return_inverse=True)
-    training = tuple(Outcome.of(restrict(design, folds != fold)) for fold in range(len(numbers)))
+    training = tuple(np.flatnonzero(folds != fold) for fold in range(len(numbers)))
     return Plan(study, Outcome.of(design), np.sort(ties), folds, training)
 
 
@@ -56,20 +62,19 @@ def fit(block: np.ndarray, plan: Plan) -> Fit:
     refuse_oversized(block)
     block = block.astype(np.float64)
     rows = _rows(block, plan)
-    values = block.take(rows, axis=1)
-    search = Search.of(values, plan.outcome, plan.min_genes)
-    if not search.values.any():
+    values = plan.outcome.adjust(block.take(rows, axis=1))
+    if not values.any():
         raise Skip("with no gene that varies among the samples in the outcome model, beyond its covariates")
-    candidates = search.candidates(N_THRESHOLDS, EXACT)
-    loadings, z = search.best(candidates)
-    model = _model(loadings, values)
+    loadings, z, statistic = plan.searches.best(values)
+    scores, *by_fold = loadings @ block
+    model = {"loadings": loadings[0, :, None].copy(), "standard": np.array(_standard(scores[rows]))}
     layers = transform(block, model)
-    _cross_validate(layers["scores_cv"], block, values, rows, plan)
-    columns: dict[str, float | str] = {"n_selected": int(np.count_nonzero(loadings)), "z": z, "note": ""}
+    _cross_validate(layers["scores_cv"], by_fold, rows, plan)
+    columns: dict[str, float | str] = {"n_selected": int(np.count_nonzero(loadings[0])), "z": z, "note": ""}
     if np.isinf(z):
         failure = fit_each(layers["scores"][None, rows], plan.outcome.null).notes[0]
         return Fit(layers, {**columns, "z": np.nan, "note": failure}, model)
-    return Fit(layers, columns, model, _evidence(search.observed(candidates), search, plan.study.settings))
+    return Fit(layers, columns, model, _evidence(statistic, values, plan))
 
 
 def finish(fits: Sequence[Fit], plan: Plan) -> dict[str, np.ndarray]:
@@ -94,40 +99,37 @@ def _rows(block: np.ndarray, plan: Plan) -> np.ndarray:
     """The design's samples, with those of one outcome ordered by their values rather than by their columns."""
     rows = plan.design.rows
     signature = (np.cos(np.arange(len(block))) @ block).astype(np.float32)
-    return rows[np.lexsort((signature[rows], plan.ties))]
+    return rows[(plan.ties + np.arctan(signature[rows], dtype=float) / 4).argsort(kind="stable")]
 
 
-def _model(loadings: np.ndarray, values: np.ndarray) -> Model:
-    scores = loadings @ values
+def _standard(scores: np.ndarray) -> tuple[float, float]:
+    """The centre and the spread."""
     centre = scores.sum() / len(scores)
-    spread = np.linalg.norm(scores - centre) / np.sqrt(len(scores) - 1)
-    return {"loadings": loadings[:, None], "standard": np.array([centre, spread if spread > 1e-6 else 1.0])}
+    spread = math.sqrt(np.square(scores - centre).sum() / (len(scores) - 1))
+    return centre, spread if spread > 1e-6 else 1.0
 
 
-def _cross_validate(scores: np.ndarray, block: np.ndarray, values: np.ndarray, rows: np.ndarray, plan: Plan) -> None:
-    """Rescores each fold by a model that has not seen it. All of a patient's samples share a fold."""
+def _cross_validate(scores: np.ndarray, by_fold: Sequence[np.ndarray], rows: np.ndarray, plan: Plan) -> None:
+    """Gives each fold the scores of a model that has not seen it. All of a patient's samples share a fold."""
     folds = np.full(len(scores), -1)
     folds[rows] = plan.folds
     if (patients := plan.study.patients) is not None:
         fold_of_patient = np.full(len(scores), -1)
         np.maximum.at(fold_of_patient, patients, folds)
         folds = np.where(folds < 0, fold_of_patient[patients], folds)
-    for fold, outcome in enumerate(plan.training):
-        training = values.compress(plan.folds != fold, axis=1)
-        search = Search.of(training, outcome, plan.min_genes)
-        model = _model(search.best(search.candidates())[0], training)
-        np.copyto(scores, transform(block, model)["scores_cv"], where=folds == fold)
+    for fold, (own, seen) in enumerate(zip(by_fold, plan.training, strict=True)):
+        centre, spread = _standard(own[rows[seen]])
+        np.copyto(scores, (own - centre) / spread, where=folds == fold)
 
 
-def _evidence(statistic: float, search: Search, settings: Settings) -> dict[str, np.ndarray]:
+def _evidence(statistic: float, values: np.ndarray, plan: Plan) -> dict[str, np.ndarray]:
+    settings = plan.study.settings
     # Seeded by the pathway's own values: the same on any worker, and independent between pathways.
-    random = np.random.default_rng([settings.seed, zlib.crc32(np.packbits(search.values > 1e-4).tobytes())])
+    seed = [settings.seed, zlib.crc32(np.packbits(values > 1e-4).tobytes())]
+    search = ShuffledSearch(values, plan.outcome, plan.min_genes, seed)
     if settings.permutations:
-        return {"p": np.array(permutation_p(statistic, search.shuffled(settings.permutations, random)))}
-    return {
-        "statistic": np.array(statistic),
-        "draws": draw_null(statistic, lambda count: search.shuffled(count, random)),
-    }
+        return {"p": np.array(permutation_p(statistic, search(settings.permutations)))}
+    return {"statistic": np.array(statistic), "draws": draw_null(statistic, search)}
 
 
 def _describe(settings: Settings) -> str:

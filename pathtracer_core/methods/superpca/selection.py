@@ -1,30 +1,34 @@
 """SuperPCA's search: score the genes against an outcome, and try the first component of the best of them.
 
-`values` are genes by the rows of an outcome's design.
+`values` are genes by the rows of an outcome's design, adjusted by `Outcome.adjust`.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from pathtracer_core.methods.lanczos import ROUGH, best_components
+from pathtracer_core.methods.lanczos import EXACT, N_THRESHOLDS, ROUGH, best_axes, best_components, nested_sets
+from pathtracer_core.methods.superpca.shuffles import Shuffles, deal
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.null_model import NullModel
+from pathtracer_core.stats.models.null_model import NullModel, Subsets
 from pathtracer_core.stats.models.regression import (
     fit_each,
     prepare,
-    score_statistics,
+    restrict,
     shuffled_score_statistics,
+    subset_score_statistics,
     wald_statistics,
 )
+from pathtracer_core.stats.models.screening import shuffled
 
 #: Shuffles and folds fit the outcome model only at this many thresholds: those whose components correlate most
 #: with the outcome. That nearly always finds the largest statistic, for a tenth of the fits.
 SHORTLIST = 2
 #: A gene with less variance than this, once the covariates are taken out, holds only float32 rounding.
 _LEAST_VARIANCE = 1e-10
-#: Shuffles are made this many values at a time, to stay in cache.
-_CHUNK = 100_000
+#: Shuffles are made this many values at a time, to stay in cache; but enough of them for a quick matrix product.
+_CHUNK, _FEWEST_IN_CHUNK = 150_000, 24
 
 
 @dataclass(frozen=True)
@@ -41,14 +45,14 @@ class Outcome:
     def of(cls, design: Design) -> "Outcome":
         null = prepare(design)
         left, sizes, _ = np.linalg.svd(np.column_stack([np.ones(len(null.base)), null.base]), full_matrices=False)
-        back = np.argsort(null.order)
-        return cls(null, left[back][:, sizes > 1e-9 * sizes[0]], null.moments[0][back])
+        basis, residuals = left[null.places][:, sizes > 1e-9 * sizes[0]], null.moments[0][null.places]
+        return cls(null, basis, residuals - basis @ (residuals @ basis))
 
     def adjust(self, values: np.ndarray) -> np.ndarray:
-        """The genes' residuals after the covariates, which are exchangeable under the null."""
-        adjusted = values - (values @ self.basis) @ self.basis.T
-        adjusted[np.einsum("ij,ij->i", adjusted, adjusted) < _LEAST_VARIANCE * len(self.basis)] = 0
-        return adjusted
+        """In place, the genes' residuals after the covariates, which are exchangeable under the null."""
+        values -= np.dot(values @ self.basis, self.basis.T)
+        values[np.vecdot(values, values) < _LEAST_VARIANCE * len(self.basis)] = 0
+        return values
 
     def wald(self, scores: np.ndarray) -> np.ndarray:
         """The size of each row's Wald statistic; infinite for a failed fit."""
@@ -68,50 +72,92 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Search:
-    """One pathway against one outcome."""
+class Searches:
+    """The search of all rows of a design, then one without each fold. They share most of their work."""
 
-    #: Adjusted by `Outcome.adjust`.
-    values: np.ndarray
-    gram: np.ndarray
-    outcome: Outcome
+    outcomes: tuple[Outcome, ...]
+    subsets: Subsets
+    #: Columns that are zero outside their outcome's rows: each one's residuals, then the basis of each but the first.
+    vectors: np.ndarray
+    #: Per fold, the columns of [values, values @ vectors] that its search must not see: the fold's, and its basis's.
+    unseen: tuple[np.ndarray, ...]
     min_genes: int
 
     @classmethod
-    def of(cls, values: np.ndarray, outcome: Outcome, min_genes: int) -> "Search":
-        adjusted = outcome.adjust(values)
-        return cls(adjusted, adjusted @ adjusted.T, outcome, min_genes)
+    def of(cls, whole: Outcome, training: Sequence[np.ndarray], min_genes: int) -> "Searches":
+        """`training` gives the rows outside each fold."""
+        everyone = np.arange(len(whole.residuals))
+        rows = (everyone, *training)
+        outcomes = (whole, *(Outcome.of(restrict(whole.null.design, kept)) for kept in training))
+        ends = np.cumsum([len(rows), *(outcome.basis.shape[1] for outcome in outcomes[1:])])
+        vectors, unseen = np.zeros((len(everyone), ends[-1])), []
+        for at, (kept, outcome) in enumerate(zip(rows, outcomes, strict=True)):
+            vectors[kept, at] = outcome.residuals
+            if at:
+                vectors[kept, ends[at - 1] : ends[at]] = outcome.basis
+                unseen.append(np.append(np.delete(everyone, kept), len(everyone) + np.arange(ends[at - 1], ends[at])))
+        return cls(
+            outcomes, Subsets.of([outcome.null for outcome in outcomes], rows), vectors, tuple(unseen), min_genes
+        )
 
-    def candidates(self, keep: int = SHORTLIST, tolerance: float = ROUGH) -> np.ndarray:
-        """The loadings at up to `keep` thresholds, the most promising first."""
-        statistics = *score_statistics(self.values, self.outcome.null), self.values @ self.outcome.residuals
-        effects, spreads, residual_products = np.array(statistics)[:, None]
-        loadings = best_components(self.gram, effects, spreads, residual_products, self.min_genes, keep, tolerance)[0]
-        return loadings[loadings.any(axis=1)]
+    def best(self, values: np.ndarray) -> tuple[np.ndarray, float, float]:
+        """Each search's loadings with the largest Wald statistic, signed toward the outcome. For the first, also that
+        statistic's size, and the one that is tested: the strongest evidence on the shortlist.
+        """
+        orders, sizes = nested_sets(*subset_score_statistics(values, self.subsets), self.min_genes)
+        loadings, used = np.zeros(orders.shape), np.zeros(len(values), bool)
+        used[orders[:, : sizes.max()]] = True
+        orders, values = (used.cumsum() - 1)[orders], values if used.all() else values[used]
+        along = values @ self.vectors
+        products = along[:, : len(orders)].T.copy()
+        for at, gram in enumerate(self._grams(values, along)):
+            if at and gram.trace() < _LEAST_VARIANCE * values.shape[1]:
+                continue  # The genes vary only in this fold.
+            outcome, own = self.outcomes[at], slice(at, at + 1)
+            keep, tolerance = (SHORTLIST, ROUGH) if at else (N_THRESHOLDS, EXACT)
+            axes = best_axes(gram, orders[own], sizes[own], products[own], keep, tolerance)[0]
+            scores = axes[: max(np.count_nonzero(axes.any(axis=1)), 1)] @ values
+            walds = outcome.wald(scores.take(self.subsets.rows[at], axis=1))
+            axis = axes[walds.argmax()]
+            loadings[at, used] = axis if axis @ products[at] >= 0 else 0.0 - axis
+            if not at:
+                z, statistic = walds.max(), outcome.evidence(scores[:SHORTLIST]).max()
+        return loadings, z, statistic
 
-    def best(self, candidates: np.ndarray) -> tuple[np.ndarray, float]:
-        """The loadings with the largest Wald statistic, signed toward the outcome, and its size."""
-        scores = candidates @ self.values
-        sizes = self.outcome.wald(scores)
-        at = sizes.argmax()
-        return (candidates[at] if scores[at] @ self.outcome.residuals >= 0 else 0.0 - candidates[at]), sizes[at]
+    def _grams(self, values: np.ndarray, along: np.ndarray) -> list[np.ndarray]:
+        """For the price of one: the folds' add up to the whole, and a search's is that less what it must not see."""
+        if not self.unseen:
+            return [values @ values.T]
+        extended, bases = np.concatenate([values, along], axis=1), along[:, len(self.outcomes) :]
+        parts = [extended.take(columns, axis=1, mode="clip") for columns in self.unseen]
+        grams, whole = [part @ part.T for part in parts], -bases @ bases.T
+        for gram in grams:
+            whole += gram
+        return [whole, *(np.subtract(whole, gram, out=gram) for gram in grams)]
 
-    def observed(self, candidates: np.ndarray) -> float:
-        """The statistic that is tested: the strongest evidence on the shortlist."""
-        return self.outcome.evidence(candidates[:SHORTLIST] @ self.values).max()
 
-    def shuffled(self, count: int, random: np.random.Generator) -> np.ndarray:
-        """The same statistic, from a whole new search on each of `count` shuffles of the samples."""
-        n_samples, draws = self.values.shape[1], np.zeros((count, SHORTLIST))
-        for part in np.array_split(draws, 1 + count * n_samples // _CHUNK):
-            rows = random.permuted(np.tile(np.arange(n_samples), (len(part), 1)), axis=1)
-            effects, spreads = shuffled_score_statistics(self.values, self.outcome.null, rows)
-            residual_products = self.outcome.residuals[rows] @ self.values.T
-            loadings = best_components(self.gram, effects, spreads, residual_products, self.min_genes, SHORTLIST, ROUGH)
+class ShuffledSearch:
+    """The search of all rows, on shuffled samples. It works in float32, whose rounding is nothing beside chance."""
+
+    def __init__(self, values: np.ndarray, outcome: Outcome, min_genes: int, seed: list[int]) -> None:
+        self._values, self._residuals = values.astype(np.float32), outcome.residuals.astype(np.float32)[None]
+        self._gram, self._shuffles = self._values @ self._values.T, Shuffles(values.shape[1], seed)
+        self._outcome, self._min_genes = outcome, min_genes
+
+    def __call__(self, count: int) -> np.ndarray:
+        """The statistic that is tested, from a whole new search on each of the next `count` shuffles."""
+        values, draws = self._values, np.zeros((count, SHORTLIST))
+        per_chunk = max(_CHUNK // values.shape[1], _FEWEST_IN_CHUNK)
+        for start in range(0, count, per_chunk):
+            part = draws[start : start + per_chunk]
+            rows = self._shuffles.take(len(part))
+            effects, spreads = shuffled_score_statistics(values, self._outcome.null, rows)
+            products = shuffled(self._residuals, rows)[0] @ values.T
+            loadings = best_components(self._gram, effects, spreads, products, self._min_genes, SHORTLIST, ROUGH)
             tried = loadings.any(axis=2)
-            scores = np.empty((tried.sum(), n_samples))
-            np.put_along_axis(scores, rows[np.nonzero(tried)[0]], loadings[tried] @ self.values, axis=1)
-            part[tried] = self.outcome.evidence(scores)
+            scores = loadings[tried] @ values
+            deal(scores, rows, np.flatnonzero(tried) // SHORTLIST, dealt := np.empty_like(scores))
+            part[tried] = self._outcome.evidence(dealt)
         return draws.max(axis=1)
 
 

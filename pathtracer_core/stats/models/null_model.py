@@ -1,5 +1,6 @@
 """A design made ready for many scores: sorted, standardised and fitted with its covariates alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -35,6 +36,16 @@ class NullModel:
     converged: bool
 
     @cached_property
+    def places(self) -> np.ndarray:
+        """Where each of the design's rows is in the solver's order."""
+        return np.argsort(self.order)
+
+    @cached_property
+    def has_events(self) -> bool:
+        """Or cases, or a response that varies."""
+        return bool(self.problem.response.any())
+
+    @cached_property
     def rank(self) -> int:
         return int(np.count_nonzero(np.diag(self.lower)))
 
@@ -64,7 +75,7 @@ class NullModel:
 
     @cached_property
     def score_terms(self) -> tuple[np.ndarray, np.ndarray]:
-        """The `vectors` and `shares` of `solver.score_rows`."""
+        """The `vectors` and `shares` of `screening.score_rows`."""
         if self.design.kind == "survival" and self.problem.efron:
             return prepare(self.design, ties="breslow").score_terms
         residuals, variances = self.moments
@@ -75,6 +86,40 @@ class NullModel:
         else:
             risk, crossed, shares = variances, variances[:, None] * self.base, np.empty(0)
         return np.ascontiguousarray(np.vstack([residuals, variances, risk, self.whitening @ crossed.T])), shares
+
+    @cached_property
+    def alone(self) -> "Subsets":
+        return Subsets.of([self], [np.arange(len(self.order))])
+
+    @cached_property
+    def shuffled_terms(self) -> np.ndarray:
+        """The vectors of `score_terms`, all but the risks, in the design's order."""
+        return np.ascontiguousarray(np.delete(self.score_terms[0], 2, axis=0)[:, self.places])
+
+
+@dataclass(frozen=True)
+class Subsets:
+    """A model, then the same on subsets of its rows, laid out so that one pass over a score serves them all."""
+
+    nulls: Sequence[NullModel]
+    #: Each one's rows among those of the first.
+    rows: Sequence[np.ndarray]
+    #: Each one's `score_terms`, over the samples and event times of the first, with zeros for those that it lacks.
+    vectors: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def of(cls, nulls: Sequence[NullModel], rows: Sequence[np.ndarray]) -> "Subsets":
+        whole, most = nulls[0], max(len(null.score_terms[0]) for null in nulls)
+        vectors, shares = (
+            np.zeros((len(nulls), most, len(whole.order))),
+            np.zeros((len(nulls), len(whole.problem.ends))),
+        )
+        for at, (null, kept) in enumerate(zip(nulls, rows, strict=True)):
+            (own_vectors, own_shares), places = null.score_terms, whole.places[kept[null.order]]
+            vectors[at][: len(own_vectors), places] = own_vectors
+            shares[at, np.searchsorted(whole.problem.ends, places[null.problem.ends - 1], side="right")] = own_shares
+        return cls(nulls, rows, vectors, shares)
 
 
 def prepare(design: Design, *, ties: Literal["efron", "breslow"] = "efron") -> NullModel:

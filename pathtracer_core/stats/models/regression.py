@@ -7,11 +7,12 @@ to save sorting and fitting its covariates again, `prepare(design)`.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from pathtracer_core.stats.distributions import upper_tail
-from pathtracer_core.stats.models import solver
+from pathtracer_core.stats.models import screening, solver
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.null_model import NullModel, prepare, restrict
+from pathtracer_core.stats.models.null_model import NullModel, Subsets, prepare, restrict
 
 __all__ = ["REASONS", "TESTS", "Fits", "fit_each", "prepare", "restrict", "score_statistics", "wald_statistics"]
 
@@ -64,11 +65,12 @@ def _prepared(design: Design | NullModel) -> NullModel:
     return design if isinstance(design, NullModel) else prepare(design)
 
 
-def _rows(scores: np.ndarray, null: NullModel) -> np.ndarray:
+def _rows(scores: np.ndarray, null: NullModel, dtype: DTypeLike = np.float64) -> np.ndarray:
     """One dtype and layout, so that the solver compiles once. It checks no bounds itself."""
     if scores.ndim != 2 or scores.shape[1] != len(null.order):
         raise ValueError(f"Scores of shape {scores.shape} do not fit a design of {len(null.order)} rows.")
-    return np.require(np.asarray(scores), np.float64, ["C", "A", "W"])
+    scores = np.ascontiguousarray(scores, dtype)
+    return scores if scores.flags.writeable else scores.copy()
 
 
 def _solve(scores: np.ndarray, null: NullModel, interacting: tuple[int, ...]) -> np.ndarray:
@@ -80,7 +82,7 @@ def _solve(scores: np.ndarray, null: NullModel, interacting: tuple[int, ...]) ->
     main, joint = table[:, : solver.JOINT_STATUS], table[:, solver.JOINT_STATUS :]
     if design.kind == "continuous":
         _scale_linear(table, null, len(interacting))
-    if n < null.rank + 2 or not null.problem.response.any():
+    if n < null.rank + 2 or not null.has_events:
         main[:, 0] = solver.TOO_FEW
     elif not null.converged or null.loglik > -_PERFECT * n:
         main[main[:, 0] != solver.CONSTANT, 0] = solver.SEPARATION if null.converged else solver.NO_CONVERGENCE
@@ -137,18 +139,18 @@ def fit_each(scores: np.ndarray, design: Design | NullModel) -> Fits:
 
 
 def wald_statistics(scores: np.ndarray, design: Design | NullModel) -> np.ndarray:
-    """`fit_each(...).z`, NaN for a failed fit, several times faster."""
+    """`fit_each(...).z`, NaN for a failed fit, many times faster. Float32 scores get about four digits."""
     null = _prepared(design)
-    scores = _rows(scores, null)
     if null.design.kind == "continuous":
         slope, se = score_statistics(scores, null)
         return slope / np.where(se > 0, se, np.nan)
-    if null.design.covariates.shape[1] or not null.problem.response.any():
-        z = np.full(len(scores), np.nan)
+    if null.design.covariates.shape[1] or not null.has_events:
+        z = np.full(len(scores), np.inf)
     else:
-        z = solver.lone_wald_rows(scores, null.order, null.problem, float(null.coefficients.sum()))
-    if (left := np.isnan(z)).any():
-        table = _solve(scores[left], null, ())
+        rows = _rows(scores, null, np.float32 if scores.dtype == np.float32 else np.float64)
+        z = screening.lone_wald_rows(rows, null.order, null.problem, sum(null.coefficients, 0.0))
+    if (left := np.isinf(z)).any():
+        table = _solve(_rows(scores[left], null), null, ())
         z[left] = table[:, solver.COEF] / table[:, solver.SE]
     return z
 
@@ -158,20 +160,31 @@ def score_statistics(values: np.ndarray, design: Design | NullModel) -> tuple[np
 
     A row that is constant or follows from the covariates gets 0 and 0.
     """
-    null = _prepared(design)
-    score, variance = solver.score_rows(_rows(values, null), null.order, null.problem, *null.score_terms)
-    return _effects_and_errors(score, variance, null)
+    effects, spreads = subset_score_statistics(values, _prepared(design).alone)
+    return effects[0], spreads[0]
+
+
+def subset_score_statistics(values: np.ndarray, subsets: Subsets) -> tuple[np.ndarray, np.ndarray]:
+    """`score_statistics` in each subset of the samples, as subsets by genes."""
+    whole = subsets.nulls[0]
+    result = screening.score_rows(
+        _rows(values, whole), whole.order, whole.problem.ends, subsets.vectors, subsets.shares
+    )
+    for own, null in zip(result, subsets.nulls, strict=True):
+        own[0], own[1] = _effects_and_errors(own[0], own[1], null)
+    return result[:, 0], result[:, 1]
 
 
 def shuffled_score_statistics(values: np.ndarray, null: NullModel, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`score_statistics` of centred values, as shuffles by genes. Shuffle k gives sample j the row `rows[k, j]`.
 
-    Moving the model and not the values makes this a few matrix products. The Cox variance then lacks the term for
-    the risk sets' means, which after a shuffle is a share of about log(n) / n, and alike for all genes.
+    Moving the model and not the values makes this a few matrix products, in the values' precision. The Cox variance
+    then lacks the term for the risk sets' means, which after a shuffle is a share of about log(n) / n, and alike for
+    all genes.
     """
-    residuals, variances, _, *directions = null.score_terms[0][:, np.argsort(null.order)]
-    variance = variances[rows] @ np.square(values.T) - sum((part[rows] @ values.T) ** 2 for part in directions)
-    return _effects_and_errors(residuals[rows] @ values.T, np.maximum(variance, 0), null)
+    residuals, variances, *directions = screening.shuffled(null.shuffled_terms.astype(values.dtype), rows)
+    variance = variances @ np.square(values.T) - sum((part @ values.T) ** 2 for part in directions)
+    return _effects_and_errors(residuals @ values.T, np.maximum(variance, 0), null)
 
 
 def _effects_and_errors(score: np.ndarray, variance: np.ndarray, null: NullModel) -> tuple[np.ndarray, np.ndarray]:

@@ -24,11 +24,9 @@ _MOST_ROUNDS = 100
 #: Squared steps, in standard errors. Convergence is quadratic, so one step after CLOSE is as good as EXACT.
 _CLOSE, _EXACT = 1e-9, 1e-16
 #: A column with less information than this per sample, given the earlier ones, has none.
-_LEAST_INFORMATION = 1e-11
+LEAST_INFORMATION = 1e-11
 #: A coefficient that still moves by this much when the likelihood has stopped rising is on its way to infinity.
 RUNAWAY_STEP = 1e-4
-#: The largest linear predictor that `_exponentials` takes.
-_LARGEST_PREDICTOR = 64.0
 
 
 class Problem(NamedTuple):
@@ -154,7 +152,7 @@ def newton(
                 taken[j] /= 2
                 beta[j] -= taken[j]
             continue
-        best, gain = loglik, _solve(lower, step, _LEAST_INFORMATION * len(x))
+        best, gain = loglik, _solve(lower, step, LEAST_INFORMATION * len(x))
         if attempt == 0:
             score_test = gain
         longest = 0.0
@@ -231,115 +229,4 @@ def fit_rows(
                 for i in range(j, len(beta)):
                     whitened += wide_lower[i, j] * beta[i]
                 out[JOINT_WALD] += whitened**2
-    return result
-
-
-@compiler("contract")
-def _exponentials(x: np.ndarray, slope: float, intercept: float, out: np.ndarray) -> None:
-    """exp(intercept + slope x) to 1e-12, as a short series raised to the 256th power. Unlike exp, this vectorises."""
-    for i in range(len(x)):
-        t = (intercept + slope * x[i]) * (1 / 256)
-        value = 1 / 720 + t * (1 / 5040 + t * (1 / 40320 + t * (1 / 362880 + t * (1 / 3628800))))
-        value = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * value)))))
-        for _ in range(8):
-            value *= value
-        out[i] = value
-
-
-@compiler("contract")
-def _lone_cox(x: np.ndarray, weights: np.ndarray, problem: Problem) -> tuple[float, float]:
-    """The gradient and information of a Cox model with one column."""
-    gradient = information = total = first = second = 0.0
-    block, ends, all_deaths = 0, problem.ends, problem.deaths
-    for i in range(ends[-1]):
-        total, first, second = total + weights[i], first + weights[i] * x[i], second + weights[i] * x[i] * x[i]
-        if i + 1 < ends[block]:
-            continue
-        deaths, block = all_deaths[block], block + 1
-        tied_total = tied_first = tied_second = 0.0
-        for j in range(i + 1 - deaths, i + 1):
-            gradient += x[j]
-            tied_total, tied_first = tied_total + weights[j], tied_first + weights[j] * x[j]
-            tied_second += weights[j] * x[j] * x[j]
-        for death in range(deaths):
-            gone = problem.efron * death / deaths if death else 0.0
-            share = 1 / (total - gone * tied_total)
-            mean = (first - gone * tied_first) * share
-            gradient -= mean
-            information += (second - gone * tied_second) * share - mean * mean
-    return gradient, information
-
-
-@compiler("reassoc", "contract")
-def _lone_logistic(x: np.ndarray, odds: np.ndarray, response: np.ndarray) -> tuple[float, float, float, float]:
-    """The slope's gradient and information given the intercept; the intercept's own step; the weighted mean of x."""
-    residuals = gradient = total = first = second = 0.0
-    for i in range(len(x)):
-        control = 1 / (1 + odds[i])
-        residual, weight = response[i] - 1 + control, odds[i] * control * control
-        residuals, gradient = residuals + residual, gradient + residual * x[i]
-        total, first, second = total + weight, first + weight * x[i], second + weight * x[i] * x[i]
-    mean = first / total
-    return gradient - mean * residuals, second - mean * first, residuals / total, mean
-
-
-@compiler()
-def lone_wald_rows(scores: np.ndarray, order: np.ndarray, problem: Problem, null_intercept: float) -> np.ndarray:
-    """Wald statistics with no covariates, by plain Newton steps. NaN where `fit_rows` must take more care."""
-    result, x, weights = np.full(len(scores), np.nan), np.empty(len(order)), np.empty(len(order))
-    for row in range(len(scores)):
-        if _standardise(scores[row], order, x) == 0:
-            continue
-        reach, slope, intercept, close = 0.0, 0.0, null_intercept, False
-        for value in x:
-            reach = max(reach, abs(value))
-        for _ in range(12):
-            _exponentials(x, slope, intercept, weights)
-            if problem.family == COX:
-                (gradient, information), shift, mean = _lone_cox(x, weights, problem), 0.0, 0.0
-            else:
-                gradient, information, shift, mean = _lone_logistic(x, weights, problem.response)
-            if not information > 1e-6 * len(x):
-                break
-            step = gradient / information
-            slope, intercept = slope + step, intercept + shift - mean * step
-            gain = gradient * step + shift * shift
-            if close or gain < _EXACT:
-                result[row] = slope * np.sqrt(information)
-                break
-            close = gain < _CLOSE
-            if not abs(intercept) + abs(slope) * reach < _LARGEST_PREDICTOR:
-                break
-    return result
-
-
-@compiler("reassoc", "contract")
-def score_rows(
-    values: np.ndarray, order: np.ndarray, problem: Problem, vectors: np.ndarray, shares: np.ndarray
-) -> np.ndarray:
-    """Each row's score and its variance at the null model: 0 and 0 where the covariates leave it no variance.
-
-    `vectors` holds the residuals, the variances, the relative risks, then the directions that the covariates
-    account for. `shares` is, per event time, its events over the squared sum of the risks.
-    """
-    n, ends = len(order), problem.ends
-    result, x = np.zeros((2, len(values))), np.empty(n)
-    for row in range(len(values)):
-        spread = _standardise(values[row], order, x)
-        score = variance = 0.0
-        for i in range(n):
-            score, variance = score + vectors[0, i] * x[i], variance + vectors[1, i] * x[i] * x[i]
-        for direction in range(3, len(vectors)):
-            along = 0.0
-            for i in range(n):
-                along += vectors[direction, i] * x[i]
-            variance -= along * along
-        running, block = 0.0, 0
-        for i in range(ends[-1] if len(ends) else 0):
-            running += vectors[2, i] * x[i]
-            if i + 1 == ends[block]:
-                variance -= shares[block] * running * running
-                block += 1
-        if spread > 0 and variance > _LEAST_INFORMATION * n:
-            result[0, row], result[1, row] = score * spread, variance * spread * spread
     return result
