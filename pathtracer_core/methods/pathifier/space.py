@@ -73,12 +73,12 @@ def _eigenpairs_above(gram: np.ndarray, least: float) -> tuple[np.ndarray, np.nd
     Where its iteration fails, there are none.
     """
     n, real = len(gram), gram.dtype
-    values, vectors, work = np.empty(n, real), np.empty((n, n), real), np.empty(64 * n, real)
-    support, indices = np.empty((2, 10 * n), np.intc)
-    size, n_work, n_indices, found, failed = np.array([[n], [len(work)], [len(indices)], [0], [0]], np.intc)
+    values, vectors, work = np.empty(n, real), np.empty((n, n), real), np.empty(64 * n + 1, real)
+    support, indices = np.empty((2, 10 * n + 1), np.intc)
+    size, stride, n_work, n_indices, found, failed = np.array([[n, max(n, 1), 64 * n + 1, 10 * n + 1, 0, 0]], np.intc).T
     low, high, tolerance = np.array([[least], [2 * (np.trace(gram) + least)], [0]], real)
-    problem = size, gram.copy(), size, low, high, size, size, tolerance
-    results = found, values, vectors, size, support, work, n_work, indices, n_indices, failed
+    problem = size, gram.copy(), stride, low, high, size, size, tolerance
+    results = found, values, vectors, stride, support, work, n_work, indices, n_indices, failed
     _syevr(real)(b"V", b"V", b"L", *(array.ctypes.data for array in problem + results))
     count = 0 if failed[0] else found[0]
     return values[:count], vectors[:count].T
