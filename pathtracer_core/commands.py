@@ -121,6 +121,8 @@ def _progress_bar() -> Iterator[Progress]:
     from tqdm import tqdm
 
     with tqdm(total=1, leave=False, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+        # The one message that comes meanwhile, that kernels are being compiled, needs a line of its own.
+        logging.getLogger("pathtracer_core.compiled").addFilter(lambda _: bar.clear() or True)
 
         def show(stage: str, fraction: float) -> None:
             if stage != bar.desc:

@@ -1,6 +1,7 @@
 """The one way that kernels are compiled, and how their machine code is kept between starts."""
 
 import hashlib
+import logging
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -66,9 +67,15 @@ class _Library(JITCodeLibrary):
         self._finalized = True
 
 
+@cache
+def _announce() -> None:
+    logging.getLogger(__name__).warning("Compiling for this processor. It takes some seconds, and is done only once.")
+
+
 class _Compiler(Compiler):
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         """Numba compiles one function at a time, so other people's functions never meet this library."""
+        _announce()
         codegen = self.state.targetctx.codegen()
         codegen._library_class = _Library
         try:

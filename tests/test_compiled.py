@@ -19,7 +19,7 @@ SCRIPT = "from pathtracer_core.caller import caller; print(caller(), sum(caller.
 
 
 @pytest.mark.slow
-def test_a_kernel_is_kept_until_a_kernel_that_it_calls_changes(tmp_path):
+def test_a_kernel_is_kept_until_one_that_it_calls_changes_and_compiling_is_announced(tmp_path):
     package = tmp_path / "pathtracer_core"
     package.mkdir()
     for name in ("__init__.py", "compiled.py"):
@@ -28,6 +28,7 @@ def test_a_kernel_is_kept_until_a_kernel_that_it_calls_changes(tmp_path):
 
     def answer_and_cache_hits(constant):
         (package / "callee.py").write_text(CALLEE.format(constant))
-        return subprocess.check_output([sys.executable, "-B", "-c", SCRIPT], cwd=tmp_path, text=True).split()
+        done = subprocess.run([sys.executable, "-B", "-c", SCRIPT], cwd=tmp_path, text=True, capture_output=True)
+        return [*done.stdout.split(), done.stderr.count("Compiling")]
 
-    assert [answer_and_cache_hits(constant) for constant in (1, 1, 2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+    assert [answer_and_cache_hits(constant) for constant in (1, 1, 2)] == [["1", "0", 1], ["1", "1", 0], ["2", "0", 1]]
