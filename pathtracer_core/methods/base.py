@@ -11,7 +11,7 @@ from typing import Any, NoReturn, final
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.inputs.formats.matrix import for_row_slices
 from pathtracer_core.methods.steps import Step
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.design import Design
@@ -70,11 +70,14 @@ def standardise(values: np.ndarray, study: Study) -> Scaling:
 def gene_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each gene's mean and SD over all samples."""
     means, squares = np.empty((2, len(values)))
-    for rows in row_slices(*values.shape):
+
+    def measure(rows: slice) -> None:
         part = values[rows].astype(np.float64)
         means[rows] = part.mean(axis=1)
         part -= means[rows, None]
         squares[rows] = np.einsum("ij,ij->i", part, part)
+
+    for_row_slices(measure, *values.shape)
     return means, np.sqrt(squares / (values.shape[1] - 1))
 
 

@@ -1,7 +1,8 @@
 """A table of numbers as its file has it, before anything is known of genes or samples."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -99,6 +100,12 @@ def row_slices(rows: int, width: int) -> Iterator[slice]:
     """Pieces of a matrix that are small enough for their temporaries to stay in cache."""
     step = 1 + 250_000 // (width or 1)
     return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def for_row_slices(work: Callable[[slice], None], rows: int, width: int) -> None:
+    """Work on each of those pieces. On two threads, as more would mostly wait for the interpreter."""
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(work, row_slices(rows, width)))
 
 
 def is_annotation(name: str) -> bool:

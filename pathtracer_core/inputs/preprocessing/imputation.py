@@ -50,7 +50,7 @@ class Donors:
                 self._fill_sample(samples[at], start + at if own else -1, exact)
             batch[:] = samples.T
 
-        run_batches(fill_batch, range(0, values.shape[1], _SAMPLES_PER_BATCH))
+        run_batches(fill_batch, range(0, values.shape[1], _SAMPLES_PER_BATCH), workers=2)
 
     def _fill_sample(self, sample: np.ndarray, column: int, exact: np.ndarray | None) -> None:
         rows = np.flatnonzero(np.isnan(sample))

@@ -6,7 +6,7 @@ import numpy as np
 
 from pathtracer_core.errors import examples
 from pathtracer_core.findings import Finding, remark
-from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.inputs.formats.matrix import for_row_slices, row_slices
 from pathtracer_core.inputs.orientation import Oriented
 
 LOGGED, CENTRED, CALLS = "log values", "log ratios or z-scores", "small whole numbers"
@@ -159,8 +159,11 @@ class Transform:
     def read_all(self, values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The same for any number of rows, in no more memory than the result."""
         result = np.empty((len(rows), len(columns)), np.float32)
-        for part in row_slices(len(rows), values.shape[1]):
+
+        def fill(part: slice) -> None:
             result[part] = self.read(values, rows[part], columns)
+
+        for_row_slices(fill, len(rows), values.shape[1])
         return result
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding, reported
 from pathtracer_core.inputs.columns import matching
-from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.inputs.formats.matrix import for_row_slices
 from pathtracer_core.inputs.genes import GeneNames
 from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.orientation import Oriented
@@ -136,11 +136,14 @@ def _listed(names: np.ndarray, mask: np.ndarray) -> tuple[str, ...]:
 
 def filter_genes(values: np.ndarray, columns: np.ndarray, transform: Transform, settings: Settings) -> GeneFilter:
     gaps, varies = np.empty(len(values), np.int64), np.empty(len(values), bool)
-    for rows in row_slices(*values.shape):
+
+    def judge(rows: slice) -> None:
         block = transform.read(values, rows, columns)
         missing = np.isnan(block)
         gaps[rows] = missing.sum(axis=1) if missing.any() else 0
         varies[rows] = np.fmax.reduce(block, axis=1) > np.fmin.reduce(block, axis=1)
+
+    for_row_slices(judge, *values.shape)
     sparse = gaps * 100 > settings.max_missing * len(columns)
     return GeneFilter(gaps, sparse, ~varies & ~sparse)
 
