@@ -9,7 +9,7 @@ from pathtracer_core.compiled import kernel, summing_kernel
 #: Up to this many genes a full decomposition is quickest. Beyond it, Lanczos steps find the top components alone.
 _FEW_GENES = 28
 #: Beyond this many genes, forming their Gram matrix costs more than the Lanczos steps it would speed up.
-_MANY_GENES = 320
+_MANY_GENES = 128
 
 
 def top_components(block: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
