@@ -1,13 +1,17 @@
 """What the benchmarks share: where the cohorts are, and how to take a time."""
 
+import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import TypeVar
+from unittest.mock import patch
 
 Result = TypeVar("Result")
 
@@ -15,6 +19,14 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 SHARED = CHECKOUT.parent / "shared"
 COHORTS = SHARED / "data" / "cohorts"
 GENE_SETS = SHARED / "data" / "gene_sets"
+#: The environment that gives each kind of machine code. The second is what most laptops run.
+PROCESSORS = {
+    "native": {},
+    "AVX2": {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma", "OPENBLAS_CORETYPE": "Haswell"},
+}
+
+# An installed package has its bytecode, so the commands that are timed may keep theirs.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def cohort_files(name: str) -> tuple[Path, Path]:
@@ -32,6 +44,12 @@ def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
     return sorted(seconds)[len(seconds) // 2], result
 
 
+def afresh(work: Callable[[], Result], environment: Mapping[str, str] | None = None) -> Result:
+    """In a new process, so that the work has a peak of memory and a kind of machine code of its own."""
+    with patch.dict(os.environ, environment or {}), ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        return fresh.submit(work).result()
+
+
 def pathtracer(*arguments: str) -> None:
     """The installed command, as a new process."""
     subprocess.run([Path(sys.executable).with_name("pathtracer"), *arguments], check=True, capture_output=True)
@@ -44,6 +62,6 @@ def time_command(options: Mapping[str, object], repeats: int) -> float:
         return timed(lambda: pathtracer("run", *flags, f"--out={tempfile.mkdtemp(dir=folder)}"), repeats)[0]
 
 
-def peak_gigabytes() -> float:
-    """The most memory this process has held so far."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+def peak_gigabytes(of: int = resource.RUSAGE_SELF) -> float:
+    """The most memory this process has held so far, or with RUSAGE_CHILDREN any that it started."""
+    return resource.getrusage(of).ru_maxrss * 1024 / 1e9

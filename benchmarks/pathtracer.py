@@ -1,4 +1,4 @@
-"""Both PathTracer fits beside the published recipe on R's princurve.
+"""Both PathTracer fits beside the published recipe on R's princurve, with each kind of machine code.
 
 Scoring runs from the matrix in memory to the finished table, PCA and null included. The whole command runs from
 gzip to written tables, and is set against R's scoring alone.
@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks.common import GENE_SETS, cohort_files, peak_gigabytes, time_command, timed
+from benchmarks.common import GENE_SETS, PROCESSORS, afresh, cohort_files, peak_gigabytes, time_command, timed
 from benchmarks.curves import run_r, sample_by_size
 from pathtracer_core.data.simulated import simulate_cohort
 from pathtracer_core.inputs.cohort import Cohort
@@ -30,6 +30,10 @@ def input_files(name: str, folder: Path) -> dict[str, Path]:
         expression, phenotype = cohort_files(name)
         return {"expression": expression, "gene-sets": GENE_SETS / "reactome_2026.gmt", "phenotype": phenotype}
     return write_cohort(simulate_cohort(2115, 1288), folder, "matrix.tsv.gz", "%.4g")
+
+
+def read(files: dict[str, Path]) -> Cohort:
+    return load_cohort(files["expression"], files["gene-sets"], files["phenotype"], SETTINGS)
 
 
 def time_r(cohort: Cohort, files: dict[str, Path], n_pathways: int, cores: int) -> float:
@@ -60,17 +64,15 @@ def compare_gseapy(cohort: Cohort, cores: int, ours: float) -> None:
         print(f"GSEApy {method.__name__}: {seconds:.0f} s, {seconds / ours:.0f} times the consensus fit's", flush=True)
 
 
-def compare(files: dict[str, Path], arguments: argparse.Namespace) -> None:
-    cores, repeats = arguments.cores, arguments.repeats
-    cohort = load_cohort(files["expression"], files["gene-sets"], files["phenotype"], SETTINGS)
-    r_seconds, scoring = time_r(cohort, files, arguments.r_pathways, cores), {}
+def time_ours(files: dict[str, Path], r_seconds: float, processor: str, arguments: argparse.Namespace) -> None:
+    cores, repeats, cohort, scoring = arguments.cores, arguments.repeats, read(files), {}
     for fit in "consensus", "published":
         scoring[fit], alone = (time_scoring(cohort, fit, threads, repeats) for threads in (cores, 1))
         whole = time_command({**files, "reference": SETTINGS.reference, "fit": fit, "workers": cores}, repeats)
         print(
-            f"{fit}: scoring {scoring[fit]:.2f} s, {r_seconds / scoring[fit]:.0f} times faster than R (target 100) and "
-            f"{alone / scoring[fit]:.2f} times one thread (1.7); "
-            f"the command {whole:.2f} s, {r_seconds / whole:.0f} times (40)",
+            f"{processor}, {fit}: scoring {scoring[fit]:.2f} s, {r_seconds / scoring[fit]:.0f} times faster than R "
+            f"(target 200) and {alone / scoring[fit]:.2f} times one thread; "
+            f"the command {whole:.2f} s, {r_seconds / whole:.0f} times (80; 40 on tcga_luad)",
             flush=True,
         )
     print(f"Peak memory, reading included: {peak_gigabytes():.2f} GB (limit 1)")
@@ -78,12 +80,18 @@ def compare(files: dict[str, Path], arguments: argparse.Namespace) -> None:
         compare_gseapy(cohort, cores, scoring["consensus"])
 
 
+def compare(files: dict[str, Path], arguments: argparse.Namespace) -> None:
+    r_seconds = time_r(read(files), files, arguments.r_pathways, arguments.cores)
+    for processor, environment in PROCESSORS.items():
+        afresh(partial(time_ours, files, r_seconds, processor, arguments), environment)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cohort", default="tcga_brca", choices=("tcga_brca", "tcga_luad", PAPER_SIZE))
     parser.add_argument("--r-pathways", type=int, default=200, metavar="N", help="how many pathways R is timed on")
     parser.add_argument("--cores", type=int, default=2)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--gseapy", action="store_true", help="time its ssGSEA and GSVA too (pip install gseapy)")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

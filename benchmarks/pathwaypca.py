@@ -9,20 +9,18 @@ import shutil
 import subprocess
 import time
 import timeit
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
-from benchmarks.common import GENE_SETS, cohort_files, peak_gigabytes, timed
+from benchmarks.common import GENE_SETS, cohort_files
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.loading import load_cohort
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.settings import Settings
 
-WIKIPATHWAYS, REACTOME = GENE_SETS / "wikipathways_2018.gmt", GENE_SETS / "reactome_2026.gmt"
+WIKIPATHWAYS = GENE_SETS / "wikipathways_2018.gmt"
 #: Method, cohort, and how many times faster than R it has to be.
 JOBS = {
     "ovarian": (
@@ -36,7 +34,6 @@ SURVIVAL = {
     "ovarian_proteome": "os_days,os_event",
     "ovarian_cnv": "os_days,os_event",
     "tcga_luad": "os_days,os_event",
-    "tcga_brca": "os_months,os_event",
 }
 HOW_TO_INSTALL = """R cannot load pathwayPCA, so only our own times follow. To compare, run in R:
     install.packages("BiocManager"); BiocManager::install("pathwayPCA")
@@ -78,26 +75,14 @@ def compare(jobs: str, every: int) -> None:
         print(line, flush=True)
 
 
-def whole_cohort(method: str, every: int) -> str:
-    seconds, run = timed(partial(analyse, *load(method, "tcga_brca", REACTOME, every)))
-    return (
-        f"{method} on tcga_brca, all cores: {len(run.pathways):,} pathways of up to {run.pathways['n_genes'].max():,} "
-        f"genes in {seconds:.1f} s; peak memory, reading included, {peak_gigabytes():.2f} GB (limit 2)"
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use only every N-th gene set")
-    parser.add_argument("--only", choices=(*JOBS, "brca"))
+    parser.add_argument("--only", choices=JOBS)
     arguments = parser.parse_args()
     for jobs in JOBS:
         if arguments.only in (None, jobs):
             compare(jobs, arguments.every)
-    if arguments.only in (None, "brca"):
-        for method in "aespca", "superpca":
-            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:  # so that each peak is its own
-                print(fresh.submit(whole_cohort, method, arguments.every).result(), flush=True)
 
 
 if __name__ == "__main__":

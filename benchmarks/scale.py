@@ -1,13 +1,11 @@
 """Time and memory at ten times the samples, and at ten times the gene sets, on simulated cohorts."""
 
 import argparse
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from typing import Any
 
 import pathtracer_core as core
-from benchmarks.common import peak_gigabytes, timed
+from benchmarks.common import afresh, peak_gigabytes, timed
 from pathtracer_core.settings import METHOD_NAMES
 
 #: (samples, gene sets). The others are set against the first.
@@ -31,8 +29,7 @@ def main() -> None:
     options = {**vars(parser.parse_args()), "reference": "tissue=normal", "survival": "os_months,os_event"}
     first = None
     for n_samples, n_sets in SIZES:
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:  # so that each peak is its own
-            seconds, peak, held = fresh.submit(measure, n_samples, n_sets, options).result()
+        seconds, peak, held = afresh(partial(measure, n_samples, n_sets, options))
         first = first or seconds
         print(
             f"{n_samples:6,} samples, {n_sets:6,} sets: {seconds:5.1f} s, {seconds / first:4.1f} times the first "

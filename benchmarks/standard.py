@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import cohort_files, time_command, timed
+from benchmarks.common import cohort_files, timed
 from pathtracer_core.inputs.loading import load_cohort
 from pathtracer_core.parallel import available_workers
 from pathtracer_core.runs.analysis import analyse
@@ -51,23 +51,12 @@ def compare_with_peers(python: str, n_samples: int) -> None:
                 )
 
 
-def compare_commands() -> None:
-    expression, phenotype = cohort_files("tcga_brca")
-    options = {"expression": expression, "phenotype": phenotype, "gene-sets": "reactome", "reference": "tissue=normal"}
-    seconds = {method: time_command({**options, "method": method}, 3) for method in ("pathtracer", *PEERS, "zscore")}
-    for method, taken in seconds.items():
-        print(f"Whole command, {method}: {taken:.1f} s, {taken / seconds['pathtracer']:.2f} of PathTracer's")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", default=sys.executable, metavar="PYTHON", help="one with gseapy and decoupler")
     parser.add_argument("--samples", type=int, default=300, metavar="N", help="how many the peers score")
-    parser.add_argument("--commands", action="store_true", help="also time whole commands, beside PathTracer's")
     arguments = parser.parse_args()
     compare_with_peers(arguments.peers, arguments.samples)
-    if arguments.commands:
-        compare_commands()
 
 
 if __name__ == "__main__":
