@@ -79,12 +79,13 @@ def test_a_users_own_files_are_never_overwritten(runs, tmp_path, beside_a_result
     assert (tmp_path / "thesis.docx").read_text() == "years of work"
 
 
-def test_a_failed_write_leaves_the_old_result_and_nothing_else(runs, tmp_path, monkeypatch):
+@pytest.mark.parametrize("step", ["write_run_tables", "checksums"], ids=["tables", "store"])
+def test_a_failed_write_leaves_the_old_result_and_nothing_else(runs, tmp_path, monkeypatch, step):
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
     core.save_run(runs["pathtracer"], tmp_path / "run")
-    monkeypatch.setattr(storage, "write_run_tables", full_disk)
+    monkeypatch.setattr(storage, step, full_disk)
     with pytest.raises(OSError, match="No space"):
         core.save_run(runs["aespca"], tmp_path / "run", overwrite=True)
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
