@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from numba import njit
+from numba import types
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -95,10 +95,16 @@ class _Kernel(CPUDispatcher):
         return self.part._numba_type_
 
 
+class _Part(CPUDispatcher):
+    """Numba would compile a function again for each constant that is passed to it."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
+
+
 def _part(fastmath: tuple[str, ...], **options: bool) -> Decorator:
-    own: dict[str, Any] = {"fastmath": set(fastmath), "no_cpython_wrapper": True, **options}
-    decorator: Decorator = njit(**_OPTIONS, **own)
-    return decorator
+    own = {"nopython": True, "fastmath": set(fastmath), "no_cpython_wrapper": True, **options}
+    return lambda function: _Part(function, targetoptions=_OPTIONS | own)
 
 
 def compiler(*fastmath: str) -> Decorator:

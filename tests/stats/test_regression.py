@@ -5,12 +5,14 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import chi2
 
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.association import associate
 from pathtracer_core.stats.models.outcomes import build_design
 from pathtracer_core.stats.models.regression import (
     fit_each,
+    likelihood_ratios,
     prepare,
     score_statistics,
     shuffled_score_statistics,
@@ -204,3 +206,10 @@ def test_float32_scores_give_four_digits_of_the_wald_statistic(kind):
     np.testing.assert_allclose(
         wald_statistics(scores.astype(np.float32), design), fit_each(scores, design).z, atol=5e-4
     )
+
+
+@pytest.mark.parametrize("terms", COVARIATES)
+def test_likelihood_ratios_are_those_of_full_fits(terms):
+    design, _ = model("binary", covariates=COVARIATES[terms])
+    scores = np.vstack([SCORES + 5, np.ones(len(COHORT)), design.response])
+    assert_agrees(chi2.sf(likelihood_ratios(scores, prepare(design)), 1), fit_each(scores, design).p)

@@ -44,8 +44,8 @@ def draw_null(statistic: float, shuffled: Callable[[int], np.ndarray]) -> np.nda
 
 
 def permutation_p(statistic: float, draws: np.ndarray) -> float:
-    """(1 + at least as extreme) / (1 + shuffles). Draws that differ only by rounding are ties."""
-    return (1 + np.count_nonzero(draws >= statistic * (1 - 1e-6))) / (1 + len(draws))
+    """(1 + at least as extreme) / (1 + shuffles). Draws that differ only by float32 rounding are ties."""
+    return (1 + np.count_nonzero(draws >= statistic * (1 - 1e-4))) / (1 + len(draws))
 
 
 def calibrated_p(statistics: Sequence[float], draws: Sequence[np.ndarray]) -> np.ndarray:

@@ -13,7 +13,7 @@ from pathtracer_core.methods.superpca.shuffles import Shuffles, deal
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.null_model import NullModel, Subsets
 from pathtracer_core.stats.models.regression import (
-    fit_each,
+    likelihood_ratios,
     prepare,
     restrict,
     shuffled_score_statistics,
@@ -62,9 +62,7 @@ class Outcome:
         """Like `wald`, but on the scale of a normal deviate, so that one shape of tail serves every outcome."""
         kind = self.null.design.kind
         if kind == "binary":  # the likelihood ratio, as a logistic Wald statistic shrinks again for large effects
-            from scipy import special  # Slow to import, and other methods do without it.
-
-            return _sizes(special.ndtri(np.maximum(fit_each(scores, self.null).p / 2, 1e-300)))
+            return _sizes(np.sqrt(likelihood_ratios(scores, self.null)))
         if kind == "continuous":  # Wallace's approximation for t
             df = max(len(self.basis) - self.null.rank - 1, 1)
             return np.sqrt((df - 0.5) * np.log1p(self.wald(scores) ** 2 / df))

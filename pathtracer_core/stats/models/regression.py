@@ -144,15 +144,32 @@ def wald_statistics(scores: np.ndarray, design: Design | NullModel) -> np.ndarra
     if null.design.kind == "continuous":
         slope, se = score_statistics(scores, null)
         return slope / np.where(se > 0, se, np.nan)
-    if null.design.covariates.shape[1] or not null.has_events:
-        z = np.full(len(scores), np.inf)
-    else:
-        rows = _rows(scores, null, np.float32 if scores.dtype == np.float32 else np.float64)
-        z = screening.lone_wald_rows(rows, null.order, null.problem, sum(null.coefficients, 0.0))
+    z = _lone_fits(scores, null)[0]
     if (left := np.isinf(z)).any():
         table = _solve(_rows(scores[left], null), null, ())
         z[left] = table[:, solver.COEF] / table[:, solver.SE]
     return z
+
+
+def likelihood_ratios(scores: np.ndarray, null: NullModel) -> np.ndarray:
+    """As `wald_statistics`, the chi-squared that each row adds to a logistic model."""
+    z, slopes, intercepts = _lone_fits(scores, null)
+    loglik, left = np.empty(len(scores)), np.isinf(z)
+    signs = (1 - 2 * null.design.response).astype(z.dtype)
+    against = (scores[~left] * slopes[~left, None] + intercepts[~left, None]) * signs
+    loglik[~left] = -np.log1p(np.exp(against)).sum(axis=1, dtype=float)
+    if left.any():
+        table = _solve(_rows(scores[left], null), null, ())
+        loglik[left] = np.where(table[:, solver.STATUS] == solver.CONSTANT, null.loglik, table[:, solver.LOGLIK])
+    return np.maximum(2 * (loglik - null.loglik), 0)
+
+
+def _lone_fits(scores: np.ndarray, null: NullModel) -> np.ndarray:
+    """`screening.lone_fits`, in the scores' own precision; all left to the solver if they do not apply."""
+    if null.design.covariates.shape[1] or not null.has_events:
+        return np.full((3, len(scores)), np.inf)
+    rows = _rows(scores, null, np.float32 if scores.dtype == np.float32 else np.float64)
+    return screening.lone_fits(rows, null.order, null.problem, sum(null.coefficients, 0.0))
 
 
 def score_statistics(values: np.ndarray, design: Design | NullModel) -> tuple[np.ndarray, np.ndarray]:

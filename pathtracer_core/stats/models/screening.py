@@ -28,12 +28,16 @@ _LARGEST_PREDICTOR = 32.0
 _TOLERANCES = {np.dtype(np.float64): 5e-7, np.dtype(np.float32): 5e-4}
 
 
-def lone_wald_rows(scores: np.ndarray, columns: np.ndarray, problem: Problem, null_intercept: float) -> np.ndarray:
-    """Wald statistics with no covariates, by plain steps. Infinite where `fit_rows` must take more care."""
+def lone_fits(scores: np.ndarray, columns: np.ndarray, problem: Problem, null_intercept: float) -> np.ndarray:
+    """Cox or logistic models with no covariates, by plain steps: the Wald statistics, slopes and intercepts.
+
+    The statistic is infinite where `fit_rows` must take more care.
+    """
     lanes = lane_count(scores.dtype)
-    (x, weights), result = aligned((2, len(columns), lanes), scores.dtype), np.empty(len(scores) + lanes, scores.dtype)
-    _lone_walds(scores, columns, problem, null_intercept, _TOLERANCES[scores.dtype], x, weights, result)
-    return result[: len(scores)]
+    x, weights = aligned((2, len(columns), lanes), scores.dtype)
+    result = np.empty((3, len(scores) + lanes), scores.dtype)
+    _lone_fits(scores, columns, problem, null_intercept, _TOLERANCES[scores.dtype], x, weights, result)
+    return result[:, : len(scores)]
 
 
 def score_rows(
@@ -57,9 +61,10 @@ def shuffled(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def _standardise(scores: np.ndarray, first: int, columns: np.ndarray, x: np.ndarray) -> tuple[Lanes, Lanes]:
-    """Fills `x` with the rows from `first` on, at mean 0 and SD 1. Returns their SD, or 0 if it is mere rounding;
-    and the size of their largest value in `x`.
+def _standardise(scores: np.ndarray, first: int, columns: np.ndarray, x: np.ndarray) -> tuple[Lanes, Lanes, Lanes]:
+    """Fills `x` with the rows from `first` on, at mean 0 and SD 1.
+
+    Returns their mean; what they were multiplied by, or 0 if their SD is mere rounding; and the largest size in `x`.
     """
     n, count = len(columns), width(x)
     for i in range(n):
@@ -72,11 +77,11 @@ def _standardise(scores: np.ndarray, first: int, columns: np.ndarray, x: np.ndar
     for i in range(n):
         centred = load(x, i * count) - mean
         squares, reach = fused(centred, centred, squares), max(reach, centred * centred)
-    variance = where_less(1e-24 * mean * mean, squares / (n - 1), squares / (n - 1), 0)
-    scale = where_less(0, variance, 1 / sqrt(variance), 0)
+    spread = sqrt(squares / (n - 1))
+    scale = where_less(1e-12 * max(mean, 0 - mean), spread, 1 / spread, 0)
     for i in range(n):
         store(x, i * count, (load(x, i * count) - mean) * scale)
-    return sqrt(variance), sqrt(reach) * scale
+    return mean, scale, sqrt(reach) * scale
 
 
 @inlined
@@ -130,7 +135,7 @@ def _logistic(x: np.ndarray, odds: np.ndarray, response: np.ndarray) -> tuple[La
 
 
 @kernel
-def _lone_walds(
+def _lone_fits(
     scores: np.ndarray,
     columns: np.ndarray,
     problem: Problem,
@@ -144,12 +149,12 @@ def _lone_walds(
     for event in problem.response:
         least += tolerance * event
     for first in range(0, len(scores), width(x)):
-        reach = _standardise(scores, first, columns, x)[1]
+        centre, scale, reach = _standardise(scores, first, columns, x)
         slope, intercept, wald, going = filled(x, 0), filled(x, null_intercept), filled(x, np.inf), filled(x, 1)
         for attempt in range(12):
             if attempt:
                 for i in range(0, x.size, width(x)):
-                    store(weights, i, _exp(fused(load(x, i), slope, intercept)))
+                    store(weights, i, _exp(fused(load(x, i), slope * going, intercept * going)))
             else:
                 for i in range(0, x.size, width(x)):
                     store(weights, i, _exp(intercept))
@@ -162,15 +167,16 @@ def _lone_walds(
             # Halley's step, where `change` is known. What is then left of the error is the square of the move.
             step = gradient / max(fused(change * 0.5, gradient / information, information), information * 0.5)
             step = where_less(0, going, step, 0)
-            shift, information = shift - mean * step, fused(change, step, information)
+            shift, information = where_less(0, going, shift - mean * step, 0), fused(change, step, information)
             slope, intercept, move = slope + step, intercept + shift, _largest(step, shift, reach)
             settled = where_less(move * move if problem.family == COX else move, tolerance, going, 0)
             wald = where_less(0, settled, slope * sqrt(max(information, 0)), wald)
             going = where_less(_largest(slope, intercept, reach), _LARGEST_PREDICTOR, going - settled, 0)
             if greatest(going) == 0:
                 break
-            slope, intercept = slope * going, intercept * going
         store(result, first, wald)
+        store(result, result.shape[1] + first, slope * scale)
+        store(result, 2 * result.shape[1] + first, intercept - slope * scale * centre)
 
 
 @inlined
@@ -191,7 +197,7 @@ def _scores(
 ) -> None:
     n, count = len(columns), width(x)
     for first in range(0, len(values), count):
-        spread = _standardise(values, first, columns, x)[0]
+        scale = _standardise(values, first, columns, x)[1]
         for model in range(len(vectors)):
             score = variance = running = explained = filled(x, 0)
             block = 0
@@ -206,7 +212,7 @@ def _scores(
                 for i in range(n):
                     along = fused(load(x, i * count), vectors[model, direction, i], along)
                 explained = fused(along, along, explained)
-            unit = where_less(LEAST_INFORMATION * n, variance - explained, spread, 0)
+            unit = where_less(LEAST_INFORMATION * n, variance - explained, 1 / scale, 0)
             store(result, 2 * model * result.shape[2] + first, score * unit)
             store(result, (2 * model + 1) * result.shape[2] + first, max(variance - explained, 0) * unit * unit)
 

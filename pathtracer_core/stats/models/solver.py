@@ -5,14 +5,13 @@ last, where the Cholesky factor gives their precision directly.
 
 For Cox models, samples run from the longest time to the shortest, events after the censored at the same time:
 the first `ends[b]` are at risk at the b-th event time, and the last `deaths[b]` of those are its events.
-
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from pathtracer_core.compiled import compiler
+from pathtracer_core.compiled import compiler, inlined
 
 COX, LOGISTIC, LINEAR = 0, 1, 2
 OK, CONSTANT, COLLINEAR, SEPARATION, NO_CONVERGENCE, TOO_FEW = range(6)
@@ -40,16 +39,26 @@ class Problem(NamedTuple):
     efron: float
 
 
+@inlined
+def _clear(matrix: np.ndarray, first_row: int) -> None:
+    for i in range(first_row, len(matrix)):
+        for j in range(matrix.shape[1]):
+            matrix[i, j] = 0.0
+
+
 @compiler()
 def _cox(x: np.ndarray, problem: Problem, beta: np.ndarray, gradient: np.ndarray, information: np.ndarray) -> float:
     p = x.shape[1]
-    # Weighted sums over those at risk [0] and over this time's events [1].
-    first, second, mean = np.zeros((2, p)), np.zeros((2, p, p)), np.empty(p)
+    # Weighted sums over those at risk, in the first half of the rows, and over this time's events, in the second.
+    first, second, mean = np.empty((2, p)), np.empty((2 * p, p)), np.empty(p)
+    _clear(first, 0)
+    _clear(second, 0)
     total, shift, loglik, start = 0.0, -np.inf, 0.0, 0
     for block in range(len(problem.ends)):
         end, deaths = problem.ends[block], problem.deaths[block]
         tied_total = 0.0
-        first[1], second[1] = 0.0, 0.0
+        _clear(first, 1)
+        _clear(second, p)
         for i in range(start, end):
             eta = 0.0
             for j in range(p):
@@ -61,14 +70,14 @@ def _cox(x: np.ndarray, problem: Problem, beta: np.ndarray, gradient: np.ndarray
                     for j in range(p):
                         first[part, j] *= factor
                         for k in range(j + 1):
-                            second[part, j, k] *= factor
+                            second[part * p + j, k] *= factor
             weight, event = np.exp(eta - shift), i >= end - deaths
             total += weight
             for part in range(1 + event):
                 for j in range(p):
                     first[part, j] += weight * x[i, j]
                     for k in range(j + 1):
-                        second[part, j, k] += weight * x[i, j] * x[i, k]
+                        second[part * p + j, k] += weight * x[i, j] * x[i, k]
             if event:
                 tied_total, loglik = tied_total + weight, loglik + eta
                 for j in range(p):
@@ -81,7 +90,7 @@ def _cox(x: np.ndarray, problem: Problem, beta: np.ndarray, gradient: np.ndarray
                 mean[j] = (first[0, j] - gone * first[1, j]) / at_risk
                 gradient[j] -= mean[j]
                 for k in range(j + 1):
-                    information[j, k] += (second[0, j, k] - gone * second[1, j, k]) / at_risk - mean[j] * mean[k]
+                    information[j, k] += (second[j, k] - gone * second[p + j, k]) / at_risk - mean[j] * mean[k]
         start = end
     return loglik
 
@@ -99,7 +108,7 @@ def _glm(x: np.ndarray, problem: Problem, beta: np.ndarray, gradient: np.ndarray
             loglik -= residual * residual / 2
         else:
             odds = np.exp(-abs(eta))
-            residual, weight = y - (1.0 if eta > 0 else odds) / (1 + odds), odds / (1 + odds) ** 2
+            residual, weight = y - (1.0 if eta > 0 else odds) / (1 + odds), odds / ((1 + odds) * (1 + odds))
             loglik += y * eta - max(eta, 0.0) - np.log1p(odds)
         for j in range(len(beta)):
             gradient[j] += residual * x[i, j]
@@ -125,7 +134,7 @@ def _solve(lower: np.ndarray, step: np.ndarray, least: float) -> float:
         for k in range(j):
             step[j] -= lower[j, k] * step[k]
         step[j] *= scale
-        gain += step[j] ** 2
+        gain += step[j] * step[j]
     for j in range(p - 1, -1, -1):
         for i in range(j + 1, p):
             step[j] -= lower[i, j] * step[i]
@@ -145,7 +154,9 @@ def newton(
     p = len(beta)
     taken, best, score_test, close = np.zeros(p), -np.inf, np.nan, False
     for attempt in range(_MOST_ROUNDS):
-        lower[:], step[:] = 0.0, 0.0
+        _clear(lower, 0)
+        for j in range(p):
+            step[j] = 0.0
         loglik = _cox(x, problem, beta, step, lower) if problem.family == COX else _glm(x, problem, beta, step, lower)
         if not loglik >= best - 1e-11 * (1 + abs(best)):
             for j in range(p):
@@ -183,7 +194,7 @@ def _standardise(values: np.ndarray, order: np.ndarray, out: np.ndarray) -> floa
         mean += out[i]
     mean /= n
     for i in range(n):
-        squares += (out[i] - mean) ** 2
+        squares += (out[i] - mean) * (out[i] - mean)
     spread = np.sqrt(squares / (n - 1))
     if not spread > 1e-12 * abs(mean):
         return 0.0
@@ -199,7 +210,7 @@ def fit_rows(
 ) -> np.ndarray:
     """Adds each row of scores to the `base` model, then also its products with `factors`. Per unit of score."""
     (n, k), q = base.shape, factors.shape[1]
-    result, score = np.full((len(scores), 10), np.nan), np.empty(n)
+    result, score = np.empty((len(scores), 10)), np.empty(n)
     x, lower, step = np.empty((n, k + 1)), np.empty((k + 1, k + 1)), np.empty(k + 1)
     wide, wide_lower, wide_step = np.empty((n, k + 1 + q)), np.empty((k + 1 + q, k + 1 + q)), np.empty(k + 1 + q)
     for i in range(n):
@@ -207,6 +218,8 @@ def fit_rows(
             x[i, j] = wide[i, j] = base[i, j]
     for row in range(len(scores)):
         out, spread = result[row], _standardise(scores[row], order, score)
+        for j in range(len(out)):
+            out[j] = np.nan
         if spread == 0:
             out[STATUS] = out[JOINT_STATUS] = CONSTANT
             continue
@@ -228,5 +241,5 @@ def fit_rows(
                 whitened = 0.0
                 for i in range(j, len(beta)):
                     whitened += wide_lower[i, j] * beta[i]
-                out[JOINT_WALD] += whitened**2
+                out[JOINT_WALD] += whitened * whitened
     return result
