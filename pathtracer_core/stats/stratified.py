@@ -1,11 +1,13 @@
 """Two groups of samples, compared only within strata. With one stratum these are Fisher's and Wilcoxon's tests."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.compiled import kernel
 from pathtracer_core.inputs.batches import batch_codes
 from pathtracer_core.stats.distributions import chi_squared
 
@@ -50,33 +52,59 @@ def two_groups(
     rows = np.flatnonzero(first | second)
     strata = batch_codes(batches, rows)
     if like is not None:
-        keys = strata * len(rows) + np.unique(like[rows], return_inverse=True)[1]
-        rows, strata, keys = (each[np.argsort(keys, kind="stable")] for each in (rows, strata, keys))
-        ranks = np.searchsorted(keys, keys) - np.searchsorted(strata, strata)  # ties share a stratum
+        order = np.argsort(like[rows])
+        order = order[np.argsort(strata[order], kind="stable")]
+        rows, new_batch, places = rows[order], _changes(strata[order]), np.arange(len(rows))
+        new_score = new_batch | _changes(like[rows])  # ties share a stratum
+        ranks = np.maximum.accumulate(places * new_score) - np.maximum.accumulate(places * new_batch)
         steps = ranks // max(_LEAST_STRATUM, round(len(rows) ** (1 / 3)))
-        strata = np.unique(strata * len(rows) + steps, return_inverse=True)[1]
+        strata = np.cumsum(new_batch | _changes(steps)) - 1
     mixed = np.bincount(strata, first[rows]) * np.bincount(strata, second[rows]) > 0
     kept = mixed[strata]
     return TwoGroups(rows[kept], first[rows[kept]], np.cumsum(mixed)[strata[kept]] - 1)
 
 
+def _changes(values: np.ndarray) -> np.ndarray:
+    """A mask of the first value, and of those that differ from the one before."""
+    changed = np.ones(len(values), bool)
+    changed[1:] = values[1:] != values[:-1]
+    return changed
+
+
 def exact_p(groups: TwoGroups, marked: np.ndarray) -> float:
     """The exact Mantel-Haenszel test of a yes or no, one for each of `groups.rows`. It holds for rare levels too."""
-    from scipy.special import gammaln
+    marks = np.bincount(groups.strata[marked], minlength=len(groups.sizes))
+    chances = np.zeros(np.count_nonzero(marked) + 1)
+    _hypergeometric_sum(groups.sizes, groups.firsts, marks, chances, np.zeros(len(chances)))
+    observed = chances[np.count_nonzero(marked & groups.first)]
+    return min(float(chances[chances <= observed * (1 + 1e-7)].sum() / chances.sum()), 1.0)
 
-    sizes, firsts = groups.sizes[:, None], groups.firsts[:, None]
-    marks = np.bincount(groups.strata[marked], minlength=len(sizes))[:, None]
-    least = np.maximum(firsts + marks - sizes, 0)
-    widths = (np.minimum(firsts, marks) - least + 1).ravel()
-    counts = least + np.arange(widths.max())
-    cells = np.array([counts, firsts - counts, marks - counts, sizes - firsts - marks + counts])
-    logs = -gammaln(cells + 1).sum(axis=0)
-    chances = np.exp(logs - logs.max(axis=1, keepdims=True))
-    chances /= chances.sum(axis=1, keepdims=True)
-    hypergeometric = (row[:width] for row, width in zip(chances, widths, strict=True) if width > 1)
-    total = reduce(np.convolve, hypergeometric, np.ones(1))
-    observed = total[np.count_nonzero(marked & groups.first) - least.sum()]
-    return min(float(total[total <= observed * (1 + 1e-7)].sum()), 1.0)
+
+@kernel
+def _hypergeometric_sum(
+    sizes: np.ndarray, firsts: np.ndarray, marks: np.ndarray, chances: np.ndarray, sums: np.ndarray
+) -> None:
+    """Fills `chances` with that of each number of marks in the first group, over all strata. Both start as zeros."""
+    chances[0], low, high = 1.0, 0, 1
+    for stratum in range(len(sizes)):
+        size, first, marked = sizes[stratum], firsts[stratum], marks[stratum]
+        least, most = max(first + marked - size, 0), min(first, marked)
+        if most == 0:
+            continue
+        all_ways = _log_choose(size, marked)
+        for count in range(least, most + 1):
+            chance = math.exp(_log_choose(first, count) + _log_choose(size - first, marked - count) - all_ways)
+            before, after = chances[low:high], sums[low + count : high + count]
+            for at in range(len(before)):
+                after[at] += chance * before[at]
+        for at in range(low, high + most):
+            chances[at], sums[at] = sums[at], 0.0
+        low, high = low + least, high + most
+
+
+@kernel
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1.0) - math.lgamma(k + 1.0) - math.lgamma(n - k + 1.0)
 
 
 def rank_p(groups: TwoGroups, values: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""Slow work on a background thread, which pages poll for so that no request has to wait."""
+"""Slow work on a background thread, which pages poll for so that no request has to wait long."""
 
 import threading
 import time
@@ -11,7 +11,7 @@ from pathtracer_core.errors import InputError
 
 Result = TypeVar("Result")
 
-#: Work that ends this soon is waited for, which spares the page a second request.
+#: Each request waits this long for the work, so that the page hears of its end at once.
 _PATIENCE_SECONDS = 0.3
 #: Waiting work that nobody has polled for this long is dropped: the user has moved on.
 _ABANDONED_SECONDS = 1.5
@@ -25,7 +25,6 @@ class NotReady(Exception):
 
 @dataclass
 class _Work:
-    started: float = field(default_factory=time.monotonic)
     asked: float = field(default_factory=time.monotonic)
     done: threading.Event = field(default_factory=threading.Event)
     result: Any = None
@@ -43,7 +42,7 @@ class Deferred:
     def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """What `compute` returned or raised for this key; NotReady until then."""
         work = self._find(key, compute)
-        if not work.done.wait(work.started + _PATIENCE_SECONDS - time.monotonic()):
+        if not work.done.wait(_PATIENCE_SECONDS):
             raise NotReady(self._name)
         if isinstance(work.error, InputError):
             raise work.error.copy()

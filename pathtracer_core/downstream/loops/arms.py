@@ -158,11 +158,14 @@ def arm_labels(run: Run, split: Split) -> pd.Series:
 def arms_of(run: Run, pathway: str) -> Split:
     """Of the neighbouring stretches between turns, the two in which most samples find others of like PTS."""
     require_shapes(run)
-    pts, pds, lead = (run.layers[layer].loc[pathway].to_numpy() for layer in ("scores", "pds", "pts_lead"))
+    row = run.pathways.index.get_loc(pathway)
+    pts, pds, lead = (run.layers[layer].to_numpy()[row] for layer in ("scores", "pds", "pts_lead"))
     if run.pathways.at[pathway, "shape"] == "open":
         raise InputError(f"The curve of '{pathway}' is open, so it has one arm. Choose a loop, fold or two-sided one.")
     stretch = np.searchsorted(_turns(pds, lead), pds)
     splits = [Split(stretch == one, stretch == other, pts) for one, other in pairwise(np.union1d(stretch, [0, 1]))]
+    if len(splits) == 1:
+        return splits[0]
     # The references lie on both sides of the reference point on any curve, so they have no say.
     others = ~np.asarray(run.references)
     return max(splits, key=lambda split: np.abs(split.among(others).groups.contrast).sum())

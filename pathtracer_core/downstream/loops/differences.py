@@ -86,6 +86,7 @@ def _objection(verdict: Verdict) -> str:
     return f"no valid p: {verdict.reason}" if verdict.circular else ""
 
 
+@per_run(1)
 def endpoints_of(run: Run) -> list[str]:
     return list(dict.fromkeys(filter(None, [run.settings.survival, *propose_endpoints(run.phenotype)])))
 
