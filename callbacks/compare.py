@@ -87,7 +87,7 @@ def _agreement(first: Run, second: ReferenceType[Run], correlation: str) -> pd.D
     other = second()
     assert other is not None
     overlap = Overlap(first, other, correlation)
-    selected = [len(overlap.selected_in_both(pathway)) for pathway in overlap.pathways]
+    selected = overlap.count_selected_in_both()
     return overlap.agreement()[["r"]].assign(likeness=overlap.likeness(), genes_in_both=selected)
 
 

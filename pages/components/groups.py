@@ -6,7 +6,7 @@ from typing import Any
 
 from pages.components.choices import ONLY, default_group
 from pages.components.controls import Choice, MultiChoice, Switch
-from pages.components.models import COVARIATES, SLOPES, groupings, unusable
+from pages.components.models import COVARIATES, SLOPES, coded_among, groupings, unusable
 from pages.components.view import View
 from pathtracer_core.downstream.defaults import reference_column
 from pathtracer_core.downstream.groups.comparison import group_design
@@ -16,14 +16,17 @@ from pathtracer_core.inputs.patients import patient_ids
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.linear.design import GroupSpec
-from pathtracer_core.stats.models.covariates import coded_columns
 from pathtracer_core.stats.models.endpoints import known_values, marks_event
 from pathtracer_core.stats.models.outcomes import MOSTLY_PAIRED
 
 
+@per_run(8)
+def _levels_among(run: Run, name: str, only: tuple[str, ...]) -> list[str]:
+    return levels(known_values(run.phenotype[name])[matching(run.phenotype, only)])
+
+
 def _levels(view: View) -> list[str]:
-    values = known_values(view.run.phenotype[GROUP.value(view)])
-    return levels(values[matching(view.run.phenotype, ONLY.value(view))])
+    return _levels_among(view.run, GROUP.value(view), tuple(ONLY.value(view)))
 
 
 def _default_baseline(view: View) -> str | None:
@@ -65,7 +68,7 @@ def _largest(view: View) -> str | None:
 GROUP = Choice("group", "Groups", groupings, default_group)
 AGAINST = Choice("against", "Against", _levels, _default_baseline, blank="The rest")
 ADJUSTED = MultiChoice(COVARIATES.key, COVARIATES.label, _other_columns, unavailable=unusable)
-SLOPED = MultiChoice(SLOPES.key, SLOPES.label, lambda view: coded_columns(view.run.phenotype[ADJUSTED.value(view)]))
+SLOPED = MultiChoice(SLOPES.key, SLOPES.label, lambda view: coded_among(view.run, *ADJUSTED.value(view)))
 PAIRED = Switch("paired", "Paired by patient", lambda view: _share_paired(view.run, GROUP.value(view)) >= MOSTLY_PAIRED)
 SHOWN = Choice("show", "Show", _compared, _largest)
 

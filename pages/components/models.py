@@ -14,6 +14,7 @@ from pages.components.panels import link_button, notice
 from pages.components.summary import folded_summary
 from pages.components.view import View
 from pathtracer_core.downstream.defaults import reference_column
+from pathtracer_core.downstream.loops.differences import endpoints_of
 from pathtracer_core.downstream.screens import ModelSpec, design_of, outcome_alone, titles
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
@@ -21,7 +22,7 @@ from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.provenance import judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.follow_up.reading import propose_endpoints, read_endpoint, survival_columns
+from pathtracer_core.stats.follow_up.reading import read_endpoint, survival_columns
 from pathtracer_core.stats.follow_up.times import time_columns
 from pathtracer_core.stats.models import covariates, endpoints
 from pathtracer_core.stats.models.design import Design
@@ -33,8 +34,7 @@ _SURVIVAL, _COLUMN, _OTHER = "survival:", "column:", "other"
 @per_run(1)
 def _endpoints(run: Run) -> dict[str, str]:
     """The run's own endpoint first, then those that its phenotype seems to hold."""
-    pairs = filter(None, [run.settings.survival, *propose_endpoints(run.phenotype)])
-    named = [[str(values.name) for values in survival_columns(run.phenotype, pair)] for pair in pairs]
+    named = [[str(values.name) for values in survival_columns(run.phenotype, pair)] for pair in endpoints_of(run)]
     return {f"{_SURVIVAL}{time},{event}": f"{time}, {event}" for time, event in named}
 
 
@@ -109,10 +109,14 @@ INTERACTION = Choice(
 )
 
 
+@per_run(8)
+def coded_among(run: Run, *names: str) -> list[str]:
+    """Those of the columns whose numbers are taken for groups."""
+    return covariates.coded_columns(run.phenotype[list(names)])
+
+
 def _coded_terms(view: View) -> list[str]:
-    """The chosen columns whose numbers are taken for groups."""
-    names = dict.fromkeys(filter(None, [*COVARIATES.value(view), INTERACTION.value(view)]))
-    return covariates.coded_columns(view.run.phenotype[list(names)])
+    return coded_among(view.run, *dict.fromkeys(filter(None, [*COVARIATES.value(view), INTERACTION.value(view)])))
 
 
 SLOPES = MultiChoice("slopes", "As a slope", _coded_terms, lambda view: _own(view, *view.run.settings.slopes))
@@ -158,11 +162,15 @@ def _read_as_events(run: Run, survival: str) -> tuple[str, ...]:
 
 
 def _event_value(view: View, menu: Choice) -> Choice | MultiChoice | None:
+    return _event_menu(view.run, *_chosen(view, menu))
+
+
+@per_run(4)
+def _event_menu(run: Run, survival: str | None, outcome: str | None) -> Choice | MultiChoice | None:
     """The control for the values that mark an event or a case; None for an outcome that is a quantity.
 
     Its values name their column, so that a choice made for one outcome is not applied to the next.
     """
-    run, (survival, outcome) = view.run, _chosen(view, menu)
     values = _coded_column(run, survival, outcome)
     if values is None:
         return None

@@ -1,8 +1,10 @@
 """What two runs share: two omics layers of the same patients, or two methods on one cohort."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import ReferenceType, ref
 
 import numpy as np
 import pandas as pd
@@ -13,9 +15,10 @@ from pathtracer_core.inputs.batches import batches_of
 from pathtracer_core.inputs.columns import reference_groups
 from pathtracer_core.inputs.patients import is_normal, one_per_patient
 from pathtracer_core.inputs.samples import pair_samples
+from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.cohorts.alignment import FEWEST_TO_ALIGN, align
 from pathtracer_core.runs.projection import place
-from pathtracer_core.runs.run import Run
+from pathtracer_core.runs.run import Run, member_rows
 from pathtracer_core.stats.comparison import correlate_tables
 
 #: The pathway table's columns, by test and measure.
@@ -55,15 +58,14 @@ class Overlap:
     #: One of `stats.comparison.CORRELATIONS`.
     correlation: str = "pearson"
 
-    @cached_property
+    @property
     def samples(self) -> pd.Series:
-        return shared_samples(self.first.samples, self.second.samples)
+        return _matched(self.first, ref(self.second))[0]
 
-    @cached_property
+    @property
     def patients(self) -> pd.Series:
         """Of those samples, one for each patient of either run: the ones that are drawn and correlated."""
-        shared = self.samples[_counted(self.first, self.samples.index)]
-        return shared[_counted(self.second, pd.Index(shared))]
+        return _matched(self.first, ref(self.second))[1]
 
     @cached_property
     def batches(self) -> pd.Series | None:
@@ -155,6 +157,10 @@ class Overlap:
 
     def agreement(self) -> pd.DataFrame:
         """Per pathway, the correlation of the two runs' scores: n, r, p and fdr."""
+        return self._agreement.copy()
+
+    @cached_property
+    def _agreement(self) -> pd.DataFrame:
         return correlate_tables(*self._scores(self.pathways), self.correlation, self.batches)
 
     def scores(self, pathway: str) -> pd.DataFrame:
@@ -167,7 +173,14 @@ class Overlap:
         return self._aligned(*(run.layers[run.testable_layer].loc[pathways] for run in (self.first, self.second)))
 
     def selected_in_both(self, pathway: str) -> pd.Index:
-        return _selected(self.first, pathway).intersection(_selected(self.second, pathway))
+        ours, theirs = (run.cohort.expression.index[_selected(run, [pathway])[0]] for run in (self.first, self.second))
+        return ours.intersection(theirs)
+
+    def count_selected_in_both(self) -> list[int]:
+        """For each of `pathways`."""
+        in_first = self.first.cohort.expression.index.get_indexer(self.second.cohort.expression.index)
+        pairs = zip(_selected(self.first, self.pathways), _selected(self.second, self.pathways), strict=True)
+        return [len(set(ours.tolist()).intersection(in_first[theirs].tolist())) for ours, theirs in pairs]
 
     def genes(self, pathway: str) -> pd.DataFrame:
         """The genes selected in both runs, those that agree best across the runs first."""
@@ -197,6 +210,16 @@ class Overlap:
         return ours[names], theirs[self.patients.to_numpy()].set_axis(names, axis=1)
 
 
+@per_run(3)
+def _matched(first: Run, second: ReferenceType[Run]) -> tuple[pd.Series, pd.Series]:
+    """The samples and the patients in both. The second run is held weakly, so that the cache keeps neither alive."""
+    other = second()
+    assert other is not None
+    samples = shared_samples(first.samples, other.samples)
+    shared = samples[_counted(first, samples.index)]
+    return samples, shared[_counted(other, pd.Index(shared))]
+
+
 def _counted(run: Run, names: pd.Index) -> np.ndarray:
     return one_per_patient(run.phenotype, run.settings, run.samples.isin(names))[run.samples.get_indexer(names)]
 
@@ -213,10 +236,12 @@ def _separation(run: Run) -> pd.Series:
     return ((auc - chance) / (1 - chance)).clip(lower=0)
 
 
-def _selected(run: Run, pathway: str) -> pd.Index:
-    """The genes behind the main score: all of them, for a method that makes no selection."""
-    genes = run.genes(pathway)
-    return genes[run.pathway_loadings(pathway)["loading"] != 0] if run.method.selects_genes else genes
+def _selected(run: Run, pathways: Iterable[str]) -> list[np.ndarray]:
+    """For each, the rows of the genes behind the main score: all of them, for a method that makes no selection."""
+    return [
+        rows[run.models[name]["loadings"][:, 0] != 0] if run.method.selects_genes else rows
+        for name, rows in member_rows(run.cohort, run.scaling, pathways).items()
+    ]
 
 
 def _without_imputed(run: Run, genes: pd.Index) -> pd.DataFrame:

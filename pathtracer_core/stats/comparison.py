@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.distributions import upper_tail
+from pathtracer_core.stats.reference import midranks
 
 CORRELATIONS = {"pearson": "Pearson correlation", "spearman": "Spearman correlation"}
 #: The rows of table 1 in Nygård et al. (2019).
@@ -46,8 +47,7 @@ def signature_score(expression: pd.DataFrame, genes: Iterable[str] = PROLIFERATI
 def correlate_with_trait(scores: pd.DataFrame, trait: pd.Series, method: str = "pearson") -> pd.DataFrame:
     """Per pathway: n, r, p and fdr, over the samples that have both values. Samples are matched by name."""
     trait = trait.reindex(scores.columns).astype(float).dropna()
-    values = scores[trait.index].to_numpy()
-    return _correlate(values, np.broadcast_to(trait.to_numpy(), values.shape), scores.index, method)
+    return _correlate(scores[trait.index].to_numpy(), trait.to_numpy()[None], scores.index, method)
 
 
 def correlate_tables(
@@ -62,13 +62,16 @@ def correlate_tables(
 def _correlate(
     first: np.ndarray, second: np.ndarray, pathways: pd.Index, method: str, strata: np.ndarray | None = None
 ) -> pd.DataFrame:
+    """`second` has as many rows as `first`, or one for all."""
     if method not in CORRELATIONS:
         raise InputError(f"'{method}' is not a kind of correlation. {suggestion(method, CORRELATIONS)}")
     (n, df), r = np.zeros((2, len(first)), int), np.full(len(first), np.nan)
     members = np.ones((first.shape[1], 1)) if strata is None else np.eye(strata.max(initial=0) + 1)[strata]
     for rows in np.array_split(np.arange(len(first)), 1 + first.size // _BATCH_VALUES):
-        known = np.isfinite(first[rows]) & np.isfinite(second[rows])
-        x, y = (_unit_rows(values[rows], known, members, ranked=method == "spearman") for values in (first, second))
+        pair = first[rows], second if len(second) == 1 else second[rows]
+        known = np.isfinite(pair[0]) & np.isfinite(pair[1])
+        known = known[:1] if known.all() else known  # so that one row for all is centred and ranked once
+        x, y = (_unit_rows(values, known, members, ranked=method == "spearman") for values in pair)
         n[rows], r[rows] = known.sum(axis=1), np.einsum("ij,ij->i", x, y)
         df[rows] = n[rows] - 1 - np.count_nonzero(known @ members, axis=1)
     r = np.where(df > 0, np.clip(r, -1, 1), np.nan)
@@ -80,11 +83,14 @@ def _correlate(
 
 def _unit_rows(values: np.ndarray, known: np.ndarray, members: np.ndarray, *, ranked: bool) -> np.ndarray:
     """Rows centred in each stratum and of length 1, with 0 where unknown. A constant row is NaN."""
-    values = np.where(known, values, np.nan).astype(float, copy=False)
-    if ranked:
-        values = pd.DataFrame(values).rank(axis=1).to_numpy()
-    means = np.where(known, values, 0) @ members / np.maximum(known @ members, 1)
-    centred = np.where(known, values - means @ members.T, 0)
+    if ranked:  # The unknown rank last, where they shift no other.
+        values = np.where(known, values, np.inf).astype(float)
+        for row in values:
+            row[:] = midranks(row)[0]
+    centred = np.where(known, values, 0).astype(float, copy=False)
+    means = centred @ members / np.maximum(known @ members, 1)
+    centred -= means @ members.T
+    centred *= known
     lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
     return centred / np.where(lengths > 1e-10 * np.abs(means).max(axis=1), lengths, np.nan)[:, None]
 

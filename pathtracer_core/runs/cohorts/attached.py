@@ -12,7 +12,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,7 @@ import pandas as pd
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.cohorts.alignment import align
 from pathtracer_core.runs.cohorts.identity import same_samples
 from pathtracer_core.runs.cohorts.outcomes import frozen_tests, independent_design
@@ -164,13 +165,13 @@ def load_cohort_of(run: Run, folder: Path, cohort_id: str) -> ValidationCohort:
     place = folder / COHORTS / cohort_id
     try:
         stamp = tuple((path.name, path.stat().st_mtime_ns) for path in sorted(place.iterdir()))
-        return _open(place, stamp, tuple(run.cohort.expression.index), tuple(run.pathways.index))
+        return _open(run, place, stamp)
     except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"The run's cohort {cohort_id} is damaged. Remove it, and attach it again.") from error
 
 
-@lru_cache(maxsize=MOST_COHORTS)
-def _open(place: Path, stamp: object, genes: tuple[str, ...], pathways: tuple[str, ...]) -> ValidationCohort:
+@per_run(MOST_COHORTS)
+def _open(run: Run, place: Path, stamp: object) -> ValidationCohort:
     expected = read_small_json(place / _CHECKSUMS)
     verify(place, {name: expected[name] for name in (_CONTENTS, *(f"{array}.npy" for array in _ARRAYS))})
     contents = orjson.loads((place / _CONTENTS).read_bytes())
@@ -180,10 +181,10 @@ def _open(place: Path, stamp: object, genes: tuple[str, ...], pathways: tuple[st
         str(contents["name"]),
         Settings.from_mapping(contents["settings"]),
         tuple(contents["like"]),
-        pd.DataFrame(expression, pd.Index(genes, name="gene"), samples),
+        pd.DataFrame(expression, run.cohort.expression.index.rename("gene"), samples),
         imputed,
         tuple(contents["absent"]),
-        pd.DataFrame(scores, pd.Index(pathways, name="pathway"), samples),
+        pd.DataFrame(scores, run.pathways.index.rename("pathway"), samples),
         columns_as_frame(contents["phenotype"], samples),
         tuple(contents["own"]),
         tuple(map(Finding.from_json, contents["findings"])),

@@ -42,10 +42,12 @@ def known_values(values: pd.Series) -> pd.Series:
     """The column with NaN for '[Not Available]' and the like, and as numbers if nothing else is text."""
     if not columns.is_numeric(values):
         text = values.map(str, na_action="ignore")
-        text = text.mask(text.isin([v for v in text.dropna().unique() if _MISSING.fullmatch(v.strip().casefold())]))
-        values = pd.to_numeric(text.astype(object), errors="coerce")
-        if values.count() < text.count():
+        distinct = text.dropna().unique()
+        missing = np.array([_MISSING.fullmatch(value.strip().casefold()) for value in distinct], bool)
+        text = text.mask(text.isin(distinct[missing]))
+        if pd.isna(pd.to_numeric(np.asarray(distinct[~missing], object), errors="coerce")).any():
             return text
+        values = pd.to_numeric(text.astype(object), errors="coerce")
     numbers = values.astype(float)
     return numbers.where(np.isfinite(numbers))
 
