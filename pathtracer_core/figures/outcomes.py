@@ -13,7 +13,7 @@ import plotly.graph_objects as go
 from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.parts import row_axis, rule
 from pathtracer_core.figures.summaries import direction_label
-from pathtracer_core.figures.theme import DOWN, GREY, MUTED, UP, format_p, new_figure, plain, wrapped
+from pathtracer_core.figures.theme import DOWN, GREY, MUTED, UP, cloud_margin, format_p, new_figure, plain, wrapped
 from pathtracer_core.runs.ranking import LEVEL
 
 #: Past this many points, those that would be drawn on one spot are drawn once.
@@ -70,6 +70,7 @@ def volcano(tests: pd.DataFrame, effect: str, colours: Mapping[str, str] | None 
         yaxis={"title": {"text": _P_TITLE}, "rangemode": "tozero"},
         shapes=[rule("y", -np.log10(LEVEL))],
         showlegend=False,
+        margin=cloud_margin(),
     )
 
 
@@ -84,7 +85,7 @@ def _colours(tests: pd.DataFrame) -> list[str]:
 def _labelled(tests: pd.DataFrame, effect: str) -> dict[str, Any]:
     title = plain(effect)
     texts = [
-        f"<b>{plain(name) if len(name) <= 60 else wrapped(name, 60, 4)}</b><br>"
+        f"<b>{wrapped(name, 60, 4)}</b><br>"
         + ("" if np.isnan(coef) else f"{title}: {coef:.3g}<br>")
         + plain(f"p: {format_p(p)}, adjusted: {format_p(fdr)}")
         for name, coef, p, fdr in tests[["title", "coef", "p", "fdr"]].itertuples(index=False)

@@ -18,6 +18,7 @@ from pathtracer_core.figures.theme import (
     MUTED,
     PALETTE,
     UP,
+    cloud_margin,
     format_p,
     new_figure,
     plain,
@@ -189,7 +190,7 @@ def _ringed(points: np.ndarray) -> dict[str, Any]:
 
 
 def _axes(names: Sequence[str], units: Sequence[str]) -> dict[str, Any]:
-    return {
-        axis: {"title": {"text": f"{told_apart(names, 40, 2)[name]}<br>{wrapped(unit, 40, 1)}"}}
-        for axis, name, unit in zip(("xaxis", "yaxis"), names, units, strict=True)
-    }
+    short = told_apart(names, 40, 2)
+    x, y = (f"{short[name]}<br>{wrapped(unit, 40, 1)}" for name, unit in zip(names, units, strict=True))
+    margin = cloud_margin(x.count("<br>") + 1, y.count("<br>") + 1)
+    return {"xaxis": {"title": {"text": x}}, "yaxis": {"title": {"text": y}}, "margin": margin}

@@ -66,6 +66,11 @@ _TEMPLATE = go.layout.Template(
 )
 
 
+def cloud_margin(x_lines: int = 1, y_lines: int = 1) -> dict[str, int]:
+    """Room for ticks and for axis titles of so many lines. If Plotly has to make room, it draws every point again."""
+    return {"l": 40 + 16 * y_lines, "b": 26 + 16 * x_lines}
+
+
 def new_figure(traces: Iterable[Any] = (), **layout: Any) -> go.Figure:
     return go.Figure(list(traces), {"template": _TEMPLATE, **layout})
 
@@ -77,6 +82,8 @@ def plain(text: object) -> str:
 
 def wrapped(text: object, width: int = 40, lines: int = 2) -> str:
     """A long name as plain text on a few lines. For names that stand side by side, see `labels.told_apart`."""
+    if len(str(text)) <= width:
+        return plain(text)
     return "<br>".join(map(plain, textwrap.wrap(str(text), width, max_lines=lines, placeholder=" …")))
 
 

@@ -18,7 +18,7 @@ from pathtracer_core.figures.parts import area, rule
 from pathtracer_core.figures.points import coordinate_trace, named_points
 from pathtracer_core.figures.side_by_side import side_by_side
 from pathtracer_core.figures.survival import survival_figure
-from pathtracer_core.figures.theme import GREY, INK, MUTED, PALETTE, format_p, new_figure, plain, wrapped
+from pathtracer_core.figures.theme import GREY, INK, MUTED, PALETTE, cloud_margin, format_p, new_figure, plain, wrapped
 from pathtracer_core.methods.base import Trace
 from pathtracer_core.runs.cohorts.attached import DISCOVERY, POOLED
 
@@ -78,6 +78,7 @@ def replication_scatter(table: pd.DataFrame, titles: pd.Series, kind: str, chose
         yaxis=_effect_axis(points[:, 1], kind, f"{name} per SD, validation"),
         shapes=[_rule("x"), _rule("y")],
         legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "reversed"},
+        margin=cloud_margin(),
     )
 
 

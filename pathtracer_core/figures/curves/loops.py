@@ -10,7 +10,7 @@ from pathtracer_core.downstream.loops.arms import ARMS
 from pathtracer_core.downstream.loops.scores import LEAD_PTS, LOW_CORRELATIONS, PDS, PTS
 from pathtracer_core.figures.parts import rule
 from pathtracer_core.figures.points import coordinate_trace, point_traces, selectable
-from pathtracer_core.figures.theme import INK, NO_VALUE, PALETTE, new_figure, wrapped
+from pathtracer_core.figures.theme import INK, NO_VALUE, PALETTE, cloud_margin, new_figure, wrapped
 from pathtracer_core.methods.pathtracer.shapes import LOOP_INDEX, TWO_SIDED_R
 
 SHAPE_COLOURS = {"loop": PALETTE[5], "fold": PALETTE[2], "two-sided": PALETTE[0], "open": "#8995a3"}
@@ -65,6 +65,7 @@ def loop_map(table: pd.DataFrame) -> go.Figure:
         shapes=[rule("y", LOOP_INDEX), rule("x", TWO_SIDED_R) | {"yref": "y", "y1": LOOP_INDEX}],
         showlegend=True,
         legend={"traceorder": "reversed"},
+        margin=cloud_margin(),
     )
 
 
@@ -108,6 +109,7 @@ def pts_against_pds(
         legend={"font": {"size": 11}, "y": 0.94},
         dragmode="select",
         selectdirection="d",
+        margin=cloud_margin(),
     )
 
 

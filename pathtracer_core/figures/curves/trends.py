@@ -14,6 +14,7 @@ from pathtracer_core.figures.points import selectable
 from pathtracer_core.figures.theme import (
     DIVERGING,
     PALETTE,
+    cloud_margin,
     group_colours,
     group_labels,
     new_figure,
@@ -117,6 +118,7 @@ def gene_lines(trends: Trends, genes: Sequence[str], axis_title: str, selected: 
         showlegend=True,
         dragmode="select",
         selectdirection="h",
+        margin=cloud_margin(),
     )
 
 
