@@ -1,6 +1,7 @@
 """All pathways against any outcome, with covariates and an interaction."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -25,6 +26,7 @@ from pages.components.models import (
 )
 from pages.components.view import View
 from pages.outcomes import ADJUSTMENT, EFFECT, OF_INTERACTION, Panel
+from pathtracer_core.downstream.groups.directions import outcome_directions
 from pathtracer_core.downstream.screens import OUTCOME_WORDS, design_of, gene_directions, titles, with_ratios
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.outcomes import ranked_bars, volcano
@@ -63,14 +65,20 @@ def _ranking(view: View) -> Ranking:
     table = (with_ratios(found) if ratio else found).assign(
         test=found.attrs["test"], description=run.pathways["description"]
     )
-    if not run.method.signed:
-        table["direction"] = gene_directions(run, asked_for(view).changed(permutations=0, adjustment="bh"))
     # Shuffles give many pathways the same least p. The clearer effect then comes first.
     table = table.loc[(-(table["coef"] / table["se"]).abs()).sort_values(kind="stable").index]
     table = table.loc[table[names[1]].where(table["coef"].notna()).sort_values(kind="stable").index]
     fitted = table[table[names[1]].notna() & table["coef"].notna()]
     tests = fitted[names].set_axis(["coef", "p", "fdr"], axis=1).assign(title=titles(run)[fitted.index])
     return Ranking(design, table, tests, test, effect, positive)
+
+
+def _with_directions(view: View, table: pd.DataFrame) -> pd.DataFrame:
+    """Apart from the ranking, as it takes a pass over all genes, for which the figures need not wait."""
+    if view.run.method.signed:
+        return table
+    asked = asked_for(view).changed(permutations=0, adjustment="bh")
+    return table.assign(direction=gene_directions(view.run, asked))
 
 
 def drawable_ranking(view: View) -> Ranking:
@@ -93,9 +101,14 @@ def coding(view: View) -> list[Any]:
     return coding_controls(view, OUTCOME)
 
 
+@panel(Panel.SLOPES)
+def slopes(view: View) -> Any:
+    return slope_control(view)
+
+
 @panel(Panel.EFFECT)
 def effect_menu(view: View) -> Any:
-    return [slope_control(view), EFFECT.render(view, w=110) if INTERACTION.value(view) else None]
+    return EFFECT.render(view, w=170) if INTERACTION.value(view) else None
 
 
 @panel(Panel.SUMMARY, quiet=True)
@@ -126,13 +139,14 @@ def _caution(view: View, design: Design) -> str:
 @panel(Panel.BARS)
 def bars(view: View) -> Chart:
     ranking = drawable_ranking(view)
-    directions = None if view.run.method.signed else ranking.table["direction"]
+    leading = ranking.table.loc[ranking.tests.index[:_MOST_BARS]]
+    if not view.run.method.signed:
+        leading = leading.assign(direction=outcome_directions(view.run, ranking.design, leading.index))
+    directions = leading.get("direction")
     figure = ranked_bars(ranking.tests, ranking.effect, _MOST_BARS, directions)
     arrows = "" if directions is None else f" Arrows: how the genes go {_GENES_GO[ranking.design.kind]}."
     note = f"Red: {ranking.positive}. Blue: the reverse.{arrows} p: {ranking.test}."
-    return Chart(
-        figure, ranking.table.loc[ranking.tests.index[:_MOST_BARS]], note, _opens(view), subject=_subject(view)
-    )
+    return Chart(figure, leading, note, _opens(view), subject=_subject(view))
 
 
 @panel(Panel.VOLCANO)
@@ -142,13 +156,14 @@ def volcano_plot(view: View) -> Chart:
     small, hits = (tests[["p", "fdr"]] < LEVEL).sum()
     counts = f"{small:,} of {len(tests):,} have p < {LEVEL}; {hits:,} after adjustment."
     counts += f" {failed:,} without a result: see the table." * bool(failed)
-    return Chart(volcano(tests, ranking.effect), ranking.table, counts, _opens(view), subject=_subject(view))
+    data = partial(_with_directions, view, ranking.table)
+    return Chart(volcano(tests, ranking.effect), data, counts, _opens(view), subject=_subject(view))
 
 
 @panel(Panel.TABLE)
 def all_tests(view: View) -> Table:
     ranking = _ranking(view)
-    table, (coefficient, ratio, _) = ranking.table, OUTCOME_WORDS[ranking.design.kind]
+    table, (coefficient, ratio, _) = _with_directions(view, ranking.table), OUTCOME_WORDS[ranking.design.kind]
     estimate, low, high = ("ratio", "ratio_low", "ratio_high") if ratio else ("coef", "ci_low", "ci_high")
     adjustment = ADJUSTMENT.choices(view)[ADJUSTMENT.value(view)]
     shown = [

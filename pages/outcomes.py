@@ -17,6 +17,7 @@ from pathtracer_core.settings import ADJUSTMENTS
 
 class Panel(StrEnum):
     CODING = "outcome-controls"
+    SLOPES = "outcome-slopes"
     EFFECT = "effect-menu"
     SUMMARY = "outcome-summary"
     QUEUE = "queued-test"
@@ -53,7 +54,7 @@ def layout(view: View) -> list[Any]:
         slot(Panel.CODING, view),
         COVARIATES.render(view, w=130, placeholder="Add"),
         INTERACTION.render(view, w=112),
-        slot(Panel.EFFECT, view),
+        slot(Panel.SLOPES, view),
         ONLY.render(view, w=132, placeholder="All samples"),
         score_control(view),
         PERMUTATIONS.render(view, w=98),
@@ -68,7 +69,7 @@ def layout(view: View) -> list[Any]:
         slot(Panel.SUMMARY, view),
         slot(Panel.QUEUE, view),
         columns(
-            figure_card(Panel.BARS, view, "Leading pathways", bars, height=height),
+            figure_card(Panel.BARS, view, "Leading pathways", bars, height=height, controls=[slot(Panel.EFFECT, view)]),
             figure_card(Panel.VOLCANO, view, "Volcano plot", points, height=height),
             widths="6fr 5fr",
         ),

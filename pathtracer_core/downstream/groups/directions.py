@@ -16,6 +16,8 @@ from pathtracer_core.stats.models.null_model import prepare
 #: In place of up or down, where chance would move the genes' mean as far: a pathway's genes drift together.
 UNCLEAR = "unclear"
 _CLEAR_Z = 1.96
+#: So that the whole matrix is never copied.
+_SAMPLES_AT_ONCE = 256
 
 
 def baseline(run: Run) -> str:
@@ -48,11 +50,17 @@ def _along(run: Run, pathways: Sequence[str], traits: pd.DataFrame) -> pd.DataFr
 
     members = members_of(run, pathways)
     genes, places = np.unique(members.rows, return_inverse=True)
-    scaled = run.scaling.apply(run.cohort.expression.to_numpy(), genes)
     members, centred = replace(members, rows=places), (traits - traits.mean()).fillna(0).to_numpy(np.float32)
-    ways = directions(shares_up(members, scaled @ centred))
-    sums = sparse.csr_array((members.signs.astype(np.float32), places, members.starts)) @ scaled
+    signs = sparse.csr_array((members.signs.astype(np.float32), places, members.starts))
+    values, shifts = run.cohort.expression.to_numpy(), np.zeros((len(genes), traits.shape[1]), np.float32)
+    sums = np.empty((len(pathways), len(traits)), np.float32)
+    for start in range(0, len(traits), _SAMPLES_AT_ONCE):
+        samples = slice(start, start + _SAMPLES_AT_ONCE)
+        scaled = run.scaling.apply(values[:, samples], genes)
+        shifts += scaled @ centred[samples]
+        sums[:, samples] = signs @ scaled
+    ways = directions(shares_up(members, shifts))
     for at, known in enumerate(traits.notna().to_numpy().T):
-        chance = sums[:, known].std(axis=1, ddof=1) * np.linalg.norm(centred[:, at])
+        chance = sums.compress(known, axis=1).std(axis=1, ddof=1) * np.linalg.norm(centred[:, at])
         ways[(np.abs(sums @ centred[:, at]) <= _CLEAR_Z * chance) & (ways[:, at] != "mixed"), at] = UNCLEAR
     return pd.DataFrame(ways, pd.Index(pathways, name="pathway"), traits.columns)
