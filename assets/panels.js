@@ -2,6 +2,7 @@
 (() => {
   const app = (window.pathtracer ??= {});
   const dash = (window.dash_clientside ??= {});
+  app.panels = document.getElementsByClassName("panel");
   const panelNamed = (name) => document.querySelector(`[data-panel="${name}"]`);
   const cameraOf = (plot) => plot?._fullLayout?.scene?._scene?.getCamera();
   const valueOf = (point) => (typeof point?.customdata === "object" ? point.customdata?.[0] : point?.customdata);
@@ -128,19 +129,27 @@
     if ([...document.querySelectorAll("[data-panel]")].some((other) => other.leads === pending)) element.waits = pending;
     else {
       element.leads = pending;
-      element.pause = led === pending ? Math.min(1.5 * element.pause, 500) : 100;
+      element.pause = led === pending ? Math.min(2 * element.pause, 500) : 20;
       setTimeout(ask, element.pause, element);
     }
   }
 
-  // Dash takes a panel that arrives inside another for a loop, and does not fill it unasked.
-  async function askNested(element, { run }) {
+  function askAfresh(element) {
+    element.shown = { run: document.querySelector("main").dataset.run || null, query: "", used: [] };
+    app.refresh(element);
+  }
+
+  // Left to Dash, a page's panels would all be asked for at once, and those in the window would wait for the rest.
+  new MutationObserver(() => {
+    const arrived = [...app.panels].filter((panel) => !panel.shown && !panel.parentNode.closest(".panel"));
+    if (arrived.length) app.pin();
+    arrived.forEach(askAfresh);
+  }).observe(document.body, { childList: true, subtree: true });
+
+  async function askNested(element) {
     if (element.querySelector(":scope > .plot")) return;
     await new Promise((rendered) => setTimeout(rendered));
-    for (const nested of element.querySelectorAll("[data-panel]")) {
-      nested.shown = { run, query: "", used: [] };
-      app.refresh(nested);
-    }
+    element.querySelectorAll("[data-panel]").forEach(askAfresh);
   }
 
   Object.assign((dash.pathtracer ??= {}), {
@@ -148,12 +157,11 @@
       const element = result && panelNamed(result.panel);
       if (!app.isLeft(element)) {
         element.shown = result;
-        app.pin();
         queue(element, result.pending);
         if (!result.keeps) element.removeAttribute("data-stale");
         if (result.pending) return dash.no_update;
         await draw(element, result);
-        await askNested(element, result);
+        await askNested(element);
         element.dataset.state = "ready";
         element.dispatchEvent(new CustomEvent("pathtracer:shown", { bubbles: true, detail: result }));
         app.refreshIfStale(element);

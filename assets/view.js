@@ -82,14 +82,18 @@
     if (element.dataset.state !== "loading") app.refresh(element);
   };
 
-  const inWindow = (element) => element.getBoundingClientRect().top < innerHeight && element.getBoundingClientRect().bottom >= 0;
+  // A slot in a toolbar has no box of its own.
+  app.inWindow = (element) => {
+    const { top, bottom } = (element.matches(".toolbar > *") ? element.parentNode : element).getBoundingClientRect();
+    return top < innerHeight && bottom >= 0;
+  };
   const nextFrame = () => new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
 
-  // What is outside the window waits for the figures inside it, and for the frame that shows them.
+  // What is outside the window waits for the panels inside it, and for the frame that shows them.
   app.giveWay = async (element) => {
-    const busy = () => [...document.querySelectorAll(".has-plot:not([data-state=ready])")].some((other) => !other.waits && inWindow(other));
-    if (document.hidden || inWindow(element)) return;
-    do await nextFrame(); while (element.isConnected && !inWindow(element) && busy());
+    const busy = () => [...app.panels].some((other) => other.dataset.state !== "ready" && !other.waits && app.inWindow(other));
+    if (document.hidden || app.inWindow(element)) return;
+    do await nextFrame(); while (element.isConnected && !app.inWindow(element) && busy());
     await nextFrame();
   };
 

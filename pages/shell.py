@@ -25,7 +25,11 @@ _THEME = {
     "primaryColor": "brand",
     "defaultRadius": "sm",
     "fontSizes": {"xs": "13px", "sm": "14px", "md": "14px"},
-    "components": {name: {"defaultProps": {"size": "xs"}} for name in _SMALL},
+    "components": {
+        **{name: {"defaultProps": {"size": "xs"}} for name in _SMALL},
+        # A closed menu would still build all its options, with every page and every redraw.
+        "Combobox": {"defaultProps": {"keepMounted": False}},
+    },
 }
 
 

@@ -98,6 +98,7 @@ def _quietly(draw: Callable[[View], Any], view: View) -> Any:
     Output(part(MATCH, "result"), "data"),
     Output(part(MATCH, "body"), "children"),
     Input(part(MATCH, "request"), "data"),
+    prevent_initial_call=True,
 )
 def fill(request: dict[str, Any]) -> tuple[dict[str, Any], Any]:
     name, view = ctx.outputs_list[0]["id"]["panel"], View(request["run"], request["query"])
