@@ -25,15 +25,16 @@ class Context:
     progress: Progress | None = None
 
     def by_samples(self, function: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
-        """`function` of a few samples at a time, which it takes and gives as rows, in float64."""
-        results = run_batches(
-            lambda start: function(np.array(values[:, start : start + _SAMPLES_PER_BATCH].T, np.float64, order="C")),
-            range(0, values.shape[1], _SAMPLES_PER_BATCH),
-            workers=self.workers,
-            progress=self.progress,
-            stage="Scoring pathways",
-        )
-        return np.concatenate(results).T
+        """Sets by samples: `function` of a few samples at a time, which it takes and gives as rows, in float64."""
+        result = np.empty((len(self.sets.sizes), values.shape[1]))
+
+        def fill(start: int) -> None:
+            samples = slice(start, start + _SAMPLES_PER_BATCH)
+            result[:, samples] = function(np.array(values[:, samples].copy().T, np.float64, order="C")).T
+
+        batches = range(0, values.shape[1], _SAMPLES_PER_BATCH)
+        run_batches(fill, batches, workers=self.workers, progress=self.progress, stage="Scoring pathways")
+        return result
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from pathtracer_core.stats.members import Members
 
 #: The gene in the very middle of a ranking would weigh nothing, and a set of it alone could not be walked.
 _LEAST_WEIGHT = 1e-9
+# What is known of a walk, side by side so that a step touches little memory.
+_RISE, _FALL, _CLIMBED, _TOP, _BOTTOM = range(5)
 
 
 @dataclass(frozen=True)
@@ -37,26 +39,30 @@ def _extremes(
     """
     n, n_sets = samples.shape[1], len(starts) - 1
     scores, weights = np.empty((len(samples), n_sets)), np.empty(n)
-    rise, fall, climbed, top, bottom = np.empty((5, n_sets))
+    walks = np.empty((n_sets, _BOTTOM + 1))
     for sample in range(len(samples)):
-        order = ascending(-samples[sample])
+        for gene in range(n):
+            weights[gene] = -samples[sample, gene]
+        order = ascending(weights)
         for i in range(n):
             weights[order[i]] = max(abs(n / 2 - i), _LEAST_WEIGHT)
         for at in range(n_sets):
             total = 0.0
             for member in range(starts[at], starts[at + 1]):
                 total += weights[rows[member]]
-            rise[at], fall[at] = 1 / total, 1 / (n - float(starts[at + 1] - starts[at]))
-            climbed[at] = top[at] = bottom[at] = 0.0
+            walks[at, _RISE], walks[at, _FALL] = 1 / total, 1 / (n - float(starts[at + 1] - starts[at]))
+            walks[at, _CLIMBED] = walks[at, _TOP] = walks[at, _BOTTOM] = 0.0
         for i in range(n):
             gene = order[i]
             weight = weights[gene]
-            for at in owners[firsts[gene] : firsts[gene + 1]]:
-                before, step = climbed[at] - i * fall[at], weight * rise[at]
-                climbed[at] += step + fall[at]
-                top[at], bottom[at] = max(top[at], before + step), min(bottom[at], before)
+            for member in range(firsts[gene], firsts[gene + 1]):
+                at = owners[member]
+                climbed, fall, top, bottom = walks[at, _CLIMBED], walks[at, _FALL], walks[at, _TOP], walks[at, _BOTTOM]
+                before, step = climbed - i * fall, weight * walks[at, _RISE]
+                walks[at, _CLIMBED] = climbed + (step + fall)
+                walks[at, _TOP], walks[at, _BOTTOM] = max(top, before + step), min(bottom, before)
         for at in range(n_sets):
-            scores[sample, at] = top[at] + bottom[at]
+            scores[sample, at] = walks[at, _TOP] + walks[at, _BOTTOM]
     return scores
 
 

@@ -25,6 +25,8 @@ from pathtracer_core.stats.models.screening import shuffled
 #: Shuffles and folds fit the outcome model only at this many thresholds: those whose components correlate most
 #: with the outcome. That nearly always finds the largest statistic, for a tenth of the fits.
 SHORTLIST = 2
+#: How many thresholds are fitted, and how precise their components are.
+_FULL_SEARCH, _FOLD_SEARCH = (N_THRESHOLDS, EXACT), (SHORTLIST, ROUGH)
 #: A gene with less variance than this, once the covariates are taken out, holds only float32 rounding.
 _LEAST_VARIANCE = 1e-10
 #: Shuffles are made this many values at a time, to stay in cache; but enough of them for a quick matrix product.
@@ -107,20 +109,19 @@ class Searches:
         used[orders[:, : sizes.max()]] = True
         orders, values = (used.cumsum() - 1)[orders], values if used.all() else values[used]
         along = values @ self.vectors
-        products = along[:, : len(orders)].T.copy()
-        for at, gram in enumerate(self._grams(values, along)):
-            if at and gram.trace() < _LEAST_VARIANCE * values.shape[1]:
-                continue  # The genes vary only in this fold.
-            outcome, own = self.outcomes[at], slice(at, at + 1)
-            keep, tolerance = (SHORTLIST, ROUGH) if at else (N_THRESHOLDS, EXACT)
-            axes = best_axes(gram, orders[own], sizes[own], products[own], keep, tolerance)[0]
-            scores = axes[: max(np.count_nonzero(axes.any(axis=1)), 1)] @ values
-            walds = outcome.wald(scores.take(self.subsets.rows[at], axis=1))
-            axis = axes[walds.argmax()]
-            loadings[at, used] = axis if axis @ products[at] >= 0 else 0.0 - axis
-            if not at:
-                z, statistic = walds.max(), outcome.evidence(scores[:SHORTLIST]).max()
-        return loadings, z, statistic
+        products, grams = along[:, : len(orders)].T.copy(), self._grams(values, along)
+        tried = [
+            _candidates(gram, orders[at], sizes[at], products[at], *(_FOLD_SEARCH if at else _FULL_SEARCH))
+            for at, gram in enumerate(grams)
+        ]
+        scores, walds = np.concatenate(tried) @ values, []
+        statistic = self.outcomes[0].evidence(scores[: min(len(tried[0]), SHORTLIST)]).max()
+        for at, (outcome, rows, axes) in enumerate(zip(self.outcomes, self.subsets.rows, tried, strict=True)):
+            walds.append(outcome.wald(scores[: len(axes)].take(rows, axis=1)))
+            axis, scores = axes[walds[at].argmax()], scores[len(axes) :]
+            if grams[at].trace() >= _LEAST_VARIANCE * values.shape[1]:  # Else the genes vary only in this fold.
+                loadings[at, used] = axis if axis @ products[at] >= 0 else 0.0 - axis
+        return loadings, walds[0].max(), statistic
 
     def _grams(self, values: np.ndarray, along: np.ndarray) -> list[np.ndarray]:
         """For the price of one: the folds' add up to the whole, and a search's is that less what it must not see."""
@@ -157,6 +158,14 @@ class ShuffledSearch:
             deal(scores, rows, np.flatnonzero(tried) // SHORTLIST, dealt := np.empty_like(scores))
             part[tried] = self._outcome.evidence(dealt)
         return draws.max(axis=1)
+
+
+def _candidates(
+    gram: np.ndarray, order: np.ndarray, sizes: np.ndarray, products: np.ndarray, keep: int, tolerance: float
+) -> np.ndarray:
+    """One search's loadings at up to `keep` thresholds, the most promising first."""
+    axes = best_axes(gram, order[None], sizes[None], products[None], keep, tolerance)[0]
+    return axes[: max(np.count_nonzero(axes.any(axis=1)), 1)]
 
 
 def _sizes(statistics: np.ndarray) -> np.ndarray:
