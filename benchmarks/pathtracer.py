@@ -52,7 +52,8 @@ def time_r(cohort: Cohort, files: dict[str, Path], n_pathways: int, cores: int) 
 def time_scoring(cohort: Cohort, fit: str, cores: int, repeats: int) -> float:
     settings = replace(SETTINGS, fit=fit)
     analyse(replace(cohort, gene_sets=sample_by_size(cohort.gene_sets, 8)), settings)  # compiles or loads kernels
-    return timed(lambda: len(analyse(cohort, settings, workers=cores).pathways), repeats)[0]
+    # A copy of the cohort has none of its look-ups cached.
+    return timed(lambda: len(analyse(replace(cohort), settings, workers=cores).pathways), repeats)[0]
 
 
 def compare_gseapy(cohort: Cohort, cores: int, ours: float) -> None:

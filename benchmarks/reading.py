@@ -4,11 +4,9 @@ Each measurement has a process of its own, so that its peak memory is its own.
 """
 
 import argparse
-import multiprocessing
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +14,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from benchmarks.common import GENE_SETS, cohort_files, timed
+from benchmarks.common import GENE_SETS, afresh, cohort_files, timed
 from pathtracer_core.inputs.ids.identifiers import human_symbols
 from pathtracer_core.inputs.loading import load_cohort, read_expression
 from pathtracer_core.inputs.preview import preview_head
@@ -37,8 +35,7 @@ def _measure(work: Callable[[], object]) -> tuple[float, float, float, float]:
 
 def report(label: str, work: Callable[[], object], values: int) -> tuple[float, float]:
     """Print one measurement, and return its wall time and the memory it added."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        seconds, cpu, peak, added = pool.submit(_measure, work).result()
+    seconds, cpu, peak, added = afresh(partial(_measure, work))
     memory = f"peak {peak:.2f} GB, added {added:.2f} GB = {added * 1e9 / (4 * values):.1f} x the float32 matrix"
     print(f"{label:<42} {seconds:6.2f} s (CPU {cpu:5.2f} s), {memory}", flush=True)
     return seconds, added

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pathtracer_core.compiled import kernel
 from pathtracer_core.curves.fitting import fit_coarse
 from pathtracer_core.curves.starts import unlabelled_starts
 
@@ -9,6 +10,7 @@ from pathtracer_core.curves.starts import unlabelled_starts
 _TOLERANCE, _ROUNDS = 0.001, 6
 
 
+@kernel
 def consensus_curves(points: np.ndarray, df: float) -> np.ndarray:
     """Curves by components by vertices. They depend neither on labels nor on the order of the samples."""
     return fit_coarse(points, unlabelled_starts(points), df, _TOLERANCE, _ROUNDS)

@@ -7,7 +7,7 @@ square distance to its nearest samples (the distance to measure of Chazal, Cohen
 import numpy as np
 
 from pathtracer_core.compiled import inlined, kernel
-from pathtracer_core.curves.layouts import counting, squared_distances, tiled
+from pathtracer_core.curves.layouts import as_rows, counting, squared_distances, tiled
 from pathtracer_core.curves.projection import arc_lengths
 from pathtracer_core.lanes import count_less, filled, fused, load, store, total, where_less, width
 
@@ -36,7 +36,7 @@ def hollowest_bend(points: np.ndarray, curves: np.ndarray) -> tuple[float, int, 
     place, neighbours, neighbours_variance = np.empty(dimension), np.zeros(dimension), 1e30
     best = (0.0, 0, 0, 0)
     for curve in range(len(curves)):
-        vertices, gaps = curves[curve], np.zeros(n_vertices)
+        vertices, rows, gaps = curves[curve], as_rows(curves[curve]), np.zeros(n_vertices)
         arcs, sums = arc_lengths(vertices), _running_sums(vertices)
         for first in range(n_vertices - _FEWEST_SEGMENTS):
             widest = 0.0
@@ -44,17 +44,21 @@ def hollowest_bend(points: np.ndarray, curves: np.ndarray) -> tuple[float, int, 
                 widest = max(widest, gaps[last])
                 if last - first < _FEWEST_SEGMENTS:
                     continue
-                chord, bound = 0.0, neighbours_variance
+                chord = 0.0
                 for c in range(dimension):
                     chord += (vertices[c, last] - vertices[c, first]) ** 2
-                    centroid = (sums[c, last + 1] - sums[c, first]) / (last - first + 1)
+                if chord >= (_WIDEST_OPENING * (arcs[last] - arcs[first])) ** 2:
+                    continue
+                # The last centre's neighbours are no nearer to this one than its own, which bounds its gap.
+                bound, share = neighbours_variance, 1 / (last - first + 1)
+                for c in range(dimension):
+                    centroid = (sums[c, last + 1] - sums[c, first]) * share
                     place[c] = centroid + _TOWARDS_OPENING * ((vertices[c, first] + vertices[c, last]) / 2 - centroid)
                     bound += (place[c] - neighbours[c]) ** 2
-                # The last centre's neighbours are no nearer to this one than its own, which bounds its gap.
-                if chord >= (_WIDEST_OPENING * (arcs[last] - arcs[first])) ** 2 or bound <= (best[0] * widest) ** 2:
+                if bound <= (best[0] * widest) ** 2:
                     continue
                 for end in (first, last):
-                    widest = max(widest, _vertex_gap(samples, vertices, end, gaps, squares))
+                    widest = max(widest, _vertex_gap(samples, rows, end, gaps, squares))
                 if bound <= (best[0] * widest) ** 2:
                     continue
                 hole, limit = _gap(samples, place, squares)
@@ -62,7 +66,7 @@ def hollowest_bend(points: np.ndarray, curves: np.ndarray) -> tuple[float, int, 
                 for vertex in range(first + 1, last):
                     if hole <= best[0] * widest:
                         break
-                    widest = max(widest, _vertex_gap(samples, vertices, vertex, gaps, squares))
+                    widest = max(widest, _vertex_gap(samples, rows, vertex, gaps, squares))
                 if hole > best[0] * widest:
                     best = (hole / widest, curve, first, last)
     return best
@@ -78,10 +82,10 @@ def _running_sums(vertices: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def _vertex_gap(samples: np.ndarray, vertices: np.ndarray, vertex: int, gaps: np.ndarray, squares: np.ndarray) -> float:
+def _vertex_gap(samples: np.ndarray, rows: np.ndarray, vertex: int, gaps: np.ndarray, squares: np.ndarray) -> float:
     """Measured once and kept in `gaps`, where 0 means not yet."""
     if not gaps[vertex]:
-        gaps[vertex] = max(_gap(samples, vertices[:, vertex], squares)[0], 1e-9)
+        gaps[vertex] = max(_gap(samples, rows[vertex], squares)[0], 1e-9)
     return gaps[vertex]
 
 

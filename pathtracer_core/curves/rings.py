@@ -31,7 +31,8 @@ def fit_round(points: np.ndarray, bend: np.ndarray, df: float) -> np.ndarray:
 
 
 def is_closed(vertices: np.ndarray) -> bool:
-    return np.array_equal(vertices[:, 0], vertices[:, -1]) and not np.array_equal(vertices[:, 0], vertices[:, 1])
+    first = vertices[:, 0].tolist()
+    return bool(first == vertices[:, -1].tolist() and first != vertices[:, 1].tolist())
 
 
 def turns_on(points: np.ndarray, ring: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pathtracer_core.inputs.formats.matrix import for_row_slices
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Fit, Model, Scaling, Skip
 from pathtracer_core.methods.steps import Context, Step, fit_steps
@@ -72,14 +73,17 @@ def score_pathways(
         steps, scores = fit_steps(kinds, Context(values, sets, order, workers, progress))
         rows = np.ascontiguousarray(scores, np.float32)
         return {name: Fit({"scores": row}, {}, {}) for name, row in zip(members, rows, strict=True)}, steps
-    used = np.unique(np.concatenate(list(members.values())))
+    is_used = np.bincount(np.concatenate(list(members.values())), minlength=len(values)) > 0
+    used, places = np.flatnonzero(is_used), np.cumsum(is_used) - 1
+    scaled = np.empty((len(used), values.shape[1]), np.float32)
+    for_row_slices(lambda rows: np.copyto(scaled[rows], scaling.apply(values, used[rows])), *scaled.shape)
     # Each batch gets a mix of sizes, so that batches cost alike and the estimate of time left holds.
     by_size = sorted(members, key=lambda name: -len(members[name]))
     count = -(-len(by_size) // _PATHWAYS_PER_BATCH)
     batches = [by_size[start::count] for start in range(count)]
     results = run_batches(
-        _Scorer(method_name, scaling.apply(values, used), shared),
-        [[(np.searchsorted(used, members[n]), models[n] if models else None) for n in batch] for batch in batches],
+        _Scorer(method_name, scaled, shared),
+        [[(places[members[n]], models[n] if models else None) for n in batch] for batch in batches],
         workers=workers,
         scheduler=scheduler,
         progress=progress,

@@ -8,12 +8,14 @@ from pathtracer_core.inputs.loading import load_cohort
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.settings import METHOD_NAMES, Settings
 
+#: Enough to reach the kernels that only large cohorts use.
+_SAMPLES = 320
 _COMMON = {"reference": "tissue=normal", "survival": "os_months,os_event"}
 WARM_UPS = (*(_COMMON | {"method": method} for method in METHOD_NAMES), _COMMON | {"fit": "published"})
 
 
 def warm_up(values: dict[str, str]) -> None:
-    settings, simulated = Settings.from_mapping(values), simulate_cohort(80, 3)
+    settings, simulated = Settings.from_mapping(values), simulate_cohort(_SAMPLES, 3)
     cohort = load_cohort(simulated.expression, simulated.gene_sets, simulated.phenotype, settings)
     run = analyse(cohort, settings, workers=1)
     if run.method.trace:

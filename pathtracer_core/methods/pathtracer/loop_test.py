@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from pathtracer_core.curves.components import coordinates
+from pathtracer_core.compiled import kernel
 from pathtracer_core.curves.consensus import consensus_curves
 from pathtracer_core.curves.hollowness import hollowest_bend
 from pathtracer_core.curves.layouts import take
@@ -24,7 +24,7 @@ _LARGEST_NULL = 150
 #: Pathways share their draws within a cell of this grid. Width is the second component's SD over the first's, and
 #: depth is the further components' root mean square SD over the second's. A narrower cloud is hollow by chance less
 #: often, so the narrowest cell errs against calling it a loop.
-_WIDTHS, _DEPTHS = np.array([0.5, 0.7, 0.9]), np.array([0.1, 0.3, 0.5, 0.75])
+_WIDTHS, _DEPTHS = (0.5, 0.7, 0.9), (0.1, 0.3, 0.5, 0.75)
 _DRAWS_PER_BATCH = 32
 #: (batches, low, high): more draws are made only while p lies between these bounds, where its precision matters.
 _STAGES = ((1, 0.0, 0.4), (3, 0.0, 0.25), (8, 1e-7, 0.15), (32, 0.0, 0.0))
@@ -65,10 +65,17 @@ def _hole(points: np.ndarray, curves_through: Callable[[np.ndarray], np.ndarray]
     return Hole(hollowness, curves[curve, :, first : last + 1])
 
 
+@kernel
 def _subsample(block: np.ndarray, points: np.ndarray) -> np.ndarray:
     """At evenly spaced ranks of the genes' sum, which no order of the samples changes even by rounding."""
-    order = ascending(coordinates(block, np.ones((len(block), 1)))[0])
-    return take(points, order[(2 * np.arange(_SUBSAMPLE) + 1) * len(order) // (2 * _SUBSAMPLE)])
+    sums = np.zeros(block.shape[1])
+    for gene in range(len(block)):
+        for i in range(len(sums)):
+            sums[i] += block[gene, i]
+    order = ascending(sums)
+    for i in range(_SUBSAMPLE):
+        order[i] = order[(2 * i + 1) * len(order) // (2 * _SUBSAMPLE)]
+    return take(points, order[:_SUBSAMPLE])
 
 
 def p_loop(hollowness: float, n_samples: int, variance: np.ndarray, settings: Settings) -> float:
@@ -93,9 +100,11 @@ def _uniform_cloud(sds: np.ndarray, n: int, rng: np.random.Generator) -> np.ndar
 
 
 def _grid_sds(variance: np.ndarray) -> tuple[float, ...]:
-    first, second, further = variance[0], max(variance[1], _WIDTHS[0] ** 2 * variance[0]), variance[2:]
-    width = _WIDTHS[abs(_WIDTHS - (second / first) ** 0.5).argmin()]
-    depth = _DEPTHS[abs(_DEPTHS - (further.sum() / max(len(further), 1) / second) ** 0.5).argmin()]
+    first, second, *further = variance.tolist()
+    second = max(second, _WIDTHS[0] ** 2 * first)
+    own_width, own_depth = math.sqrt(second / first), math.sqrt(sum(further) / max(len(further), 1) / second)
+    width = min(_WIDTHS, key=lambda cell: abs(cell - own_width))
+    depth = min(_DEPTHS, key=lambda cell: abs(cell - own_depth))
     return (1.0, width, *[width * depth] * len(further))
 
 

@@ -110,21 +110,20 @@ def _measure(points: np.ndarray, curves: Model, groups: Groups) -> Fit:
     """Everything that depends on the references, once the curves are there."""
     placement, orient = locate(points, curves["vertices"]), _VARIANTS[groups.settings.fit].unlabelled
     put_lead_first(placement.vertices, placement.projections, placement.arcs, placement.squares)
-    on_curves = placement.projections, placement.arcs, pts.orders_along(placement.arcs)
-    reference_points, marks = pts.anchor(*on_curves, groups.references, orient)
+    on_curves = placement.projections, placement.arcs
+    orders, reference_points, marks, distances, largest = pts.measure(*on_curves, groups.references, orient)
     require_length(marks[0])
-    distances = pts.straight_distances(placement.projections, reference_points)
-    mean, largest = pts.consensus(distances)
     model = {**curves, "vertices": placement.vertices, "reference_points": reference_points, "marks": marks}
-    model |= {"largest": largest, "largest_mean": mean.max(keepdims=True), "n_loop_curves": np.array([0])}
+    largest_mean = pts.score_layers(distances, largest)[0].max(keepdims=True)
+    model |= {"largest": largest, "largest_mean": largest_mean, "n_loop_curves": np.array([0])}
     layers = _layers(placement, distances, model)
 
-    labels = groups.references, groups.tested, groups.edges
-    auc = auc_within(layers["scores"], *labels)
-    paired = paired_share(mean, groups.references, groups.pairs) if len(groups.pairs) else 0.0
+    scores, labels = layers["scores"].astype(np.float32), (groups.references, groups.tested, groups.edges)
+    auc = auc_within(scores, *labels)
+    paired = paired_share(scores, groups.references, groups.pairs) if len(groups.pairs) else 0.0
     seed = pathway_seed(groups, len(curves["loadings"]), curves["variance"])
-    n_draws = min(max(12_000 // len(mean), 10), 100)  # more where they are cheap
-    draws = pts.draw_nulls(*on_curves, orient, points[0], *labels, groups.pairs, n_draws, seed)
+    n_draws = min(max(12_000 // len(scores), 10), 100)  # more where they are cheap
+    draws = pts.draw_nulls(*on_curves, orders, orient, points[0], *labels, groups.pairs, n_draws, seed)
     columns = {"auc": auc, **lead_columns(placement, layers, marks[0], groups.references)}
     return Fit(layers, columns, model, {"observed": np.array([auc, paired]), "draws": draws})
 
@@ -136,7 +135,7 @@ def _averaged(model: Model) -> slice:
 
 def _layers(placement: Placement, distances: np.ndarray, model: Model) -> dict[str, np.ndarray]:
     averaged, largest = _averaged(model), plain(model["largest"])
-    scores, low, high = pts.score_layers(distances[averaged], largest[averaged], float(model["largest_mean"][0]))
+    scores, low, high = pts.score_layers(distances[averaged], largest[averaged]) / model["largest_mean"][0]
     pds = share_along(placement.arcs[0], model["marks"][0])
     return {"scores": scores, "pds": pds, "pts_lead": distances[0] / largest[0], "pts_low": low, "pts_high": high}
 
@@ -189,7 +188,8 @@ def _arcsine(shares: np.ndarray) -> np.ndarray:
 def _placed(block: np.ndarray, model: Model) -> tuple[np.ndarray, Placement, np.ndarray]:
     points = coordinates(block, plain(model["loadings"]))
     placement = locate(points, model["vertices"])
-    return points, placement, pts.straight_distances(placement.projections, plain(model["reference_points"]))
+    projections = placement.projections.astype(np.float32)
+    return points, placement, pts.straight_distances(projections, plain(model["reference_points"]))
 
 
 def transform(block: np.ndarray, model: Model) -> Mapping[str, np.ndarray]:

@@ -11,7 +11,18 @@ from pathtracer_core.methods.null import auc_within, in_order_of, paired_share
 
 
 @kernel
-def orders_along(arcs: np.ndarray) -> np.ndarray:
+def measure(
+    projections: np.ndarray, arcs: np.ndarray, references: np.ndarray, orient: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Per curve: the samples' order, the reference point, the marks, the distances from it, and their largest."""
+    orders = _orders_along(arcs)
+    reference_points, marks = _anchor(projections, arcs, orders, references, orient)
+    distances = straight_distances(projections.astype(np.float32), reference_points)
+    return orders, reference_points, marks, distances, _largest(distances)
+
+
+@kernel
+def _orders_along(arcs: np.ndarray) -> np.ndarray:
     """Per curve: the samples from its first vertex to its last."""
     orders = np.empty(arcs.shape, np.uint32)
     for curve in range(len(arcs)):
@@ -22,7 +33,7 @@ def orders_along(arcs: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def anchor(
+def _anchor(
     projections: np.ndarray, arcs: np.ndarray, orders: np.ndarray, references: np.ndarray, orient: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Per curve: the reference point, and the arcs of the starting sample, the ending sample and the reference point.
@@ -53,12 +64,12 @@ def anchor(
 
 @kernel
 def straight_distances(projections: np.ndarray, reference_points: np.ndarray) -> np.ndarray:
-    """Curves by samples: from each projection to the curve's reference point."""
+    """Curves by samples: from each projection to the curve's reference point. In float32, as scores are stored."""
     n_curves, dimension, n = projections.shape
-    distances = np.zeros((n_curves, n), projections.dtype)
+    distances = np.zeros((n_curves, n), np.float32)
     for curve in range(n_curves):
         for c in range(dimension):
-            centre = projections.dtype.type(reference_points[curve, c])
+            centre = np.float32(reference_points[curve, c])
             for i in range(n):
                 distances[curve, i] += (projections[curve, c, i] - centre) * (projections[curve, c, i] - centre)
         for i in range(n):
@@ -67,28 +78,27 @@ def straight_distances(projections: np.ndarray, reference_points: np.ndarray) ->
 
 
 @kernel
-def consensus(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean of the curves' own scores, and each curve's largest distance, by which those are divided."""
-    mean, largest = np.zeros(distances.shape[1], distances.dtype), np.empty(len(distances))
+def _largest(distances: np.ndarray) -> np.ndarray:
+    largest = np.empty(len(distances))
     for curve in range(len(distances)):
         largest[curve] = max(extent(distances[curve])[1], 1e-12)
-        weight = distances.dtype.type(1 / (largest[curve] * len(distances)))
-        for i in range(len(mean)):
-            mean[i] += weight * distances[curve, i]
-    return mean, largest
+    return largest
 
 
 @kernel
-def score_layers(distances: np.ndarray, largest: np.ndarray, largest_mean: float) -> np.ndarray:
-    """Rows: PTS, and the least and the greatest over the curves on PTS's scale."""
+def score_layers(distances: np.ndarray, largest: np.ndarray) -> np.ndarray:
+    """Rows: the mean of the curves' own scores, and the least and the greatest of those."""
     layers = np.empty((3, distances.shape[1]))
-    for i in range(distances.shape[1]):
-        total = low = high = distances[0, i] / largest[0]
-        for curve in range(1, len(distances)):
-            own = distances[curve, i] / largest[curve]
-            total, low, high = total + own, min(low, own), max(high, own)
-        layers[0, i] = min(max(total / len(distances), low), high) / largest_mean
-        layers[1, i], layers[2, i] = low / largest_mean, high / largest_mean
+    total, low, high = layers[0], layers[1], layers[2]
+    for i in range(len(total)):
+        total[i], low[i], high[i] = 0, 1e300, 0
+    for curve in range(len(distances)):
+        scale = largest[curve]
+        for i in range(len(total)):
+            own = distances[curve, i] / scale
+            total[i], low[i], high[i] = total[i] + own, min(low[i], own), max(high[i], own)
+    for i in range(len(total)):
+        total[i] = min(max(total[i] / len(distances), low[i]), high[i])
     return layers
 
 
@@ -137,7 +147,7 @@ def draw_nulls(
         for i in range(len(own)):
             dealt[edges[batch] + i] = own[order[i]]
             counts[batch] += references[own[i]]
-    rough = projections.astype(np.float32)  # as scores are stored
+    rough = projections.astype(np.float32)
     for draw in range(n_draws):
         for sample in tested:
             labels[sample] = False
@@ -146,19 +156,26 @@ def draw_nulls(
                 j = i + int(np.random.random() * (edges[batch + 1] - i))  # noqa: NPY002
                 dealt[i], dealt[j] = dealt[j], dealt[i]
                 labels[dealt[i]] = True
-        draws[0, draw] = auc_within(_scores(rough, arcs, orders, labels, orient), labels, tested, edges)
+        scores = _scores(rough, _anchor(projections, arcs, orders, labels, orient)[0])
+        draws[0, draw] = auc_within(scores, labels, tested, edges)
     if len(pairs):
         deck, labels = in_order_of(keys, pairs[:, 0].copy()), references.copy()
         for draw in range(n_draws):
             for pair in deck:
                 swapped = np.random.random() < 0.5  # noqa: NPY002
                 labels[pairs[pair, 0]], labels[pairs[pair, 1]] = not swapped, swapped
-            draws[1, draw] = paired_share(_scores(rough, arcs, orders, labels, orient), labels, pairs)
+            scores = _scores(rough, _anchor(projections, arcs, orders, labels, orient)[0])
+            draws[1, draw] = paired_share(scores, labels, pairs)
     return draws
 
 
 @kernel
-def _scores(
-    projections: np.ndarray, arcs: np.ndarray, orders: np.ndarray, references: np.ndarray, orient: bool
-) -> np.ndarray:
-    return consensus(straight_distances(projections, anchor(projections, arcs, orders, references, orient)[0]))[0]
+def _scores(projections: np.ndarray, reference_points: np.ndarray) -> np.ndarray:
+    """The mean of the curves' own scores, but for a factor. It is all that ranks need, and quicker than the layers."""
+    distances = straight_distances(projections, reference_points)
+    total, largest = np.zeros(distances.shape[1], np.float32), _largest(distances)
+    for curve in range(len(distances)):
+        weight = np.float32(1 / largest[curve])
+        for i in range(len(total)):
+            total[i] += weight * distances[curve, i]
+    return total

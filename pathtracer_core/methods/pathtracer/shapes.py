@@ -47,9 +47,9 @@ def loop_curve(points: np.ndarray, bend: np.ndarray, groups: Groups) -> Model:
         marks = np.array([[0, arc_lengths(placement.vertices[0])[-1], 0]])
     else:
         placement = locate(points, vertices[None])
-        orders = pts.orders_along(placement.arcs)
-        reference_points, marks = pts.anchor(placement.projections, placement.arcs, orders, groups.references, True)
-    _, largest = pts.consensus(pts.straight_distances(placement.projections, reference_points))
+        reference_points, marks = pts.measure(placement.projections, placement.arcs, groups.references, True)[1:3]
+    distances = pts.straight_distances(placement.projections.astype(np.float32), reference_points)
+    largest = distances.max(axis=1).astype(float)
     return {"vertices": placement.vertices, "reference_points": reference_points, "marks": marks, "largest": largest}
 
 
