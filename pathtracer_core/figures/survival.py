@@ -25,6 +25,8 @@ _GAP, _ROW = 58, 17
 _LEAST_CURVES = 170
 #: The share of the width between two columns, which holds the labels of the second.
 _GUTTER = 0.17
+#: About one for each pixel along a curve. Censoring marks that share one are drawn once.
+_MARK_PLACES = 1000
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,8 @@ def survival_figure(
         axes |= _axes(cell, labels, times, end, view.design.columns[0])
     if view.factor:
         notes.append(_note(f"<b>{shortened(title, 76)}</b>", 0, 1))
-    margin = {"l": 8, "r": 12, "t": 20 if view.factor else 0, "b": 0}
+    # With room for the usual labels, or Plotly would make it and draw everything again.
+    margin = {"l": 56, "r": 12, "t": 20 if view.factor else 4, "b": 8}
     return new_figure(traces, **axes, annotations=notes, height=height + margin["t"], margin=margin, showlegend=False)
 
 
@@ -130,6 +133,8 @@ def _curve_traces(curve: Curve, group: str, colour: str, band_opacity: float) ->
     time = np.append(0, curve.time[corners])
     survival, low, high = (np.append(1, values[corners]) for values in (curve.survival, curve.low, curve.high))
     marks_x, marks_y = curve.censor_marks
+    apart = np.diff((_MARK_PLACES * marks_x / (time[-1] or 1)).round(), prepend=-np.inf) > 0
+    marks_x, marks_y = marks_x[apart], marks_y[apart]
     line = {
         "x": time,
         "y": survival,

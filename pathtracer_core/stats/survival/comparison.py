@@ -20,7 +20,7 @@ from pathtracer_core.stats.models.covariates import Term
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.endpoints import known_values
 from pathtracer_core.stats.models.null_model import restrict
-from pathtracer_core.stats.survival.cox import fit_terms, require_events
+from pathtracer_core.stats.survival.cox import require_events, term_ratios
 from pathtracer_core.stats.survival.kaplan_meier import Curve, kaplan_meier, log_rank
 from pathtracer_core.stats.survival.splits import split_score
 
@@ -114,5 +114,5 @@ def _hazard_ratios(design: Design, groups: pd.Categorical, reference: str) -> pd
         return pd.DataFrame([(1.0, np.nan, np.nan, np.nan, "")], [reference], _RATIO_COLUMNS)
     term = Term("group", np.column_stack([groups == level for level in others]).astype(float), (reference, *others))
     batches = [] if design.batches is None else [outcome_term(design.batches, design, term.values)]
-    table = fit_terms(design, [term, *(each for each in batches if each.values.size)]).table
+    table = term_ratios(design, [term, *(each for each in batches if each.values.size)])
     return table[: len(term.levels)].set_index("level")[_RATIO_COLUMNS]

@@ -115,10 +115,16 @@ def require_events(design: Design) -> None:
         )
 
 
+def term_ratios(design: Design, terms: Sequence[Term]) -> pd.DataFrame:
+    """The `table` of `fit_terms`, without the model's checks, which take most of the time."""
+    fit = _fit(design, terms)
+    return _forest(fit, terms, *_covariance(fit))
+
+
 def fit_terms(design: Design, terms: Sequence[Term]) -> CoxModel:
     """The model with these terms in place of the design's own."""
     n = len(design.rows)
-    fit = prepare(replace(design, covariates=covariates.side_by_side(terms, n)))
+    fit = _fit(design, terms)
     covariance, bounded = _covariance(fit)
     edges = np.cumsum([term.values.shape[1] for term in terms])
     spans = np.split(np.arange(edges[-1]), edges[:-1])
@@ -137,12 +143,16 @@ def fit_terms(design: Design, terms: Sequence[Term]) -> CoxModel:
     return CoxModel(
         n=n,
         events=int(design.response.sum()),
-        table=_forest(fit, terms, np.where(bounded, np.diag(covariance), np.nan)),
+        table=_forest(fit, terms, covariance, bounded),
         terms=pd.DataFrame(by_term, pd.Index([term.name for term in terms], name="term")),
         concordance=_concordance(fit),
         likelihood_ratio=chi_squared("likelihood-ratio test", deviance, int(edges[-1]) if bounded.any() else 0),
         proportional_hazards=term_test(_HAZARDS_TEST, trend, trend_covariance, np.arange(edges[-1])),
     )
+
+
+def _fit(design: Design, terms: Sequence[Term]) -> NullModel:
+    return prepare(replace(design, covariates=covariates.side_by_side(terms, len(design.rows))))
 
 
 def _information(fit: NullModel, weights: np.ndarray) -> np.ndarray:
@@ -176,8 +186,8 @@ def _concordance(fit: NullModel) -> float:
     return concordance_index(fit.design.time[fit.order], -risk, fit.problem.response) if comparable else np.nan
 
 
-def _forest(fit: NullModel, terms: Sequence[Term], variances: np.ndarray) -> pd.DataFrame:
-    rows = []
+def _forest(fit: NullModel, terms: Sequence[Term], covariance: np.ndarray, bounded: np.ndarray) -> pd.DataFrame:
+    rows, variances = [], np.where(bounded, np.diag(covariance), np.nan)
     for term in terms:
         members = np.ones_like(term.values) if not term.levels else np.c_[1 - term.values.sum(axis=1), term.values]
         for at, (level, member) in enumerate(zip(term.levels or [""], members.T, strict=True)):
