@@ -93,7 +93,9 @@
   app.giveWay = async (element) => {
     const busy = () => [...app.panels].some((other) => other.dataset.state !== "ready" && !other.waits && app.inWindow(other));
     if (document.hidden || app.inWindow(element)) return;
-    do await nextFrame(); while (element.isConnected && !app.inWindow(element) && busy());
+    // Asking for frames all the while would have the browser draw them.
+    do await new Promise((resume) => setTimeout(resume, 40)); while (element.isConnected && !app.inWindow(element) && busy());
+    await nextFrame();
     await nextFrame();
   };
 

@@ -36,7 +36,11 @@ _TIMED = """async ([action, value]) => {
     document.addEventListener('pathtracer:shown', () => (shown = true), { once: true });
     pathtracer[action](value);
     const waits = panel => panel.dataset.state !== 'ready' && pathtracer.inWindow(panel);
-    do await frame(); while (!shown || [...pathtracer.panels].some(waits));
+    const busy = () => !shown || [...pathtracer.panels].some(waits);
+    do {
+        while (busy()) await new Promise(done => setTimeout(done, 5));
+        await frame();
+    } while (busy());
     return (performance.now() - start) / 1000;
 }"""
 _COPIES = ("first", "second", "third")

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from threadpoolctl import threadpool_limits
 from waitress import create_server
 
 from pathtracer_core.errors import InputError
@@ -138,6 +139,7 @@ def _warm(supervisor: Supervisor) -> None:
     try:
         for name in _HEAVY_IMPORTS:
             import_module(name)
+        threadpool_limits(1)  # Idle BLAS threads spin, and take the processor from other panels and from the browser.
         supervisor.warm.wait()
         for options in WARM_UPS:
             warm_up(options)
