@@ -138,7 +138,7 @@ def prepare(design: Design, *, ties: Literal["efron", "breslow"] = "efron") -> N
         base, scales = np.column_stack([np.ones(len(order)), base]), np.append(1.0, scales)
     base, k = np.ascontiguousarray(base), len(scales)
     coefficients, lower, step = np.zeros(k), np.empty((k, k)), np.empty(k)
-    status, loglik, _ = solver.newton(base, problem, coefficients, k, lower, step)
+    status, loglik, _ = solver.newton(base.T.copy(), problem, coefficients, k, lower, step)
     return NullModel(
         design, order, problem, base, scales, response_scale, coefficients, loglik, lower, step, status == solver.OK
     )

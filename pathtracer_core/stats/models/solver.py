@@ -1,7 +1,7 @@
 """Newton's method for Cox, logistic and linear models, compiled.
 
 Columns are standardised, so that one set of tolerances serves all. Adjusted-for columns come first and tested ones
-last, where the Cholesky factor gives their precision directly.
+last, where the Cholesky factor gives their precision directly. `x` is columns by samples.
 
 For Cox models, samples run from the longest time to the shortest, events after the censored at the same time:
 the first `ends[b]` are at risk at the b-th event time, and the last `deaths[b]` of those are its events.
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pathtracer_core.compiled import compiler, inlined
+from pathtracer_core.compiled import compiler
 
 COX, LOGISTIC, LINEAR = 0, 1, 2
 OK, CONSTANT, COLLINEAR, SEPARATION, NO_CONVERGENCE, TOO_FEW = range(6)
@@ -39,81 +39,101 @@ class Problem(NamedTuple):
     efron: float
 
 
-@inlined
-def _clear(matrix: np.ndarray, first_row: int) -> None:
-    for i in range(first_row, len(matrix)):
-        for j in range(matrix.shape[1]):
-            matrix[i, j] = 0.0
-
-
 @compiler()
-def _cox(x: np.ndarray, problem: Problem, beta: np.ndarray, gradient: np.ndarray, information: np.ndarray) -> float:
-    p = x.shape[1]
-    # Weighted sums over those at risk, in the first half of the rows, and over this time's events, in the second.
-    first, second, mean = np.empty((2, p)), np.empty((2 * p, p)), np.empty(p)
-    _clear(first, 0)
-    _clear(second, 0)
-    total, shift, loglik, start = 0.0, -np.inf, 0.0, 0
-    for block in range(len(problem.ends)):
-        end, deaths = problem.ends[block], problem.deaths[block]
-        tied_total = 0.0
-        _clear(first, 1)
-        _clear(second, p)
-        for i in range(start, end):
-            eta = 0.0
-            for j in range(p):
-                eta += x[i, j] * beta[j]
-            if eta > shift:  # Weights are relative to the largest so far, so that they never overflow or all vanish.
-                factor, shift = np.exp(shift - eta), eta
-                total, tied_total = total * factor, tied_total * factor
-                for part in range(2):
-                    for j in range(p):
-                        first[part, j] *= factor
-                        for k in range(j + 1):
-                            second[part * p + j, k] *= factor
-            weight, event = np.exp(eta - shift), i >= end - deaths
-            total += weight
-            for part in range(1 + event):
-                for j in range(p):
-                    first[part, j] += weight * x[i, j]
-                    for k in range(j + 1):
-                        second[part * p + j, k] += weight * x[i, j] * x[i, k]
-            if event:
-                tied_total, loglik = tied_total + weight, loglik + eta
-                for j in range(p):
-                    gradient[j] += x[i, j]
-        for death in range(deaths):
-            gone = problem.efron * death / deaths
-            at_risk = total - gone * tied_total
-            loglik -= np.log(at_risk) + shift
-            for j in range(p):
-                mean[j] = (first[0, j] - gone * first[1, j]) / at_risk
-                gradient[j] -= mean[j]
-                for k in range(j + 1):
-                    information[j, k] += (second[j, k] - gone * second[p + j, k]) / at_risk - mean[j] * mean[k]
-        start = end
+def _cox(x: np.ndarray, problem: Problem, terms: np.ndarray, means: np.ndarray) -> float:
+    """As `_glm`. Also fills `means`, columns by events, with the mean of those at risk."""
+    (residuals, weights), ends, deaths = (terms[0], terms[1]), problem.ends, problem.deaths
+    # Risks are relative to the largest so far, so that they never overflow or all vanish. Sums shrink when that grows.
+    shrinking, hazards, spared = np.empty(len(ends)), np.empty(len(ends)), np.empty(len(ends))
+    shares, total, shift, loglik, start, event = np.empty(means.shape[1]), 0.0, -np.inf, 0.0, 0, 0
+    for block in range(len(ends)):
+        before, tied = shift, 0.0
+        for i in range(np.uint64(start), np.uint64(ends[block])):
+            shift = max(shift, weights[i])
+        shrinking[block] = np.exp(before - shift) if shift > before else 1.0
+        total *= shrinking[block]
+        for i in range(ends[block] - deaths[block], ends[block]):
+            loglik += weights[i] - shift
+        for i in range(np.uint64(start), np.uint64(ends[block])):
+            weights[i] = np.exp(weights[i] - shift)
+            total += weights[i]
+        for i in range(ends[block] - deaths[block], ends[block]):
+            tied += weights[i]
+        hazards[block] = spared[block] = 0.0
+        for death in range(deaths[block]):
+            gone = problem.efron * death / deaths[block]  # Efron takes a growing share of tied events out of the set.
+            shares[event] = 1 / (total - gone * tied)
+            hazards[block], spared[block] = hazards[block] + shares[event], spared[block] + gone * shares[event]
+            loglik, event = loglik + np.log(shares[event]), event + 1
+        start = ends[block]
+    for j in range(len(x)):
+        total, start, event = 0.0, 0, 0
+        for block in range(len(ends)):
+            total, tied = total * shrinking[block], 0.0
+            for i in range(np.uint64(start), np.uint64(ends[block])):
+                total += weights[i] * x[j, i]
+            for i in range(ends[block] - deaths[block], ends[block]):
+                tied += weights[i] * x[j, i]
+            for death in range(deaths[block]):
+                means[j, event] = (total - problem.efron * death / deaths[block] * tied) * shares[event]
+                event += 1
+            start = ends[block]
+    # A sample's weight is its expected number of events: its risk, times the hazard over the times that it lived to.
+    for i in range(start, len(weights)):
+        residuals[i] = weights[i] = 0.0
+    hazard = 0.0
+    for block in range(len(ends) - 1, -1, -1):
+        hazard, first_event = hazard + hazards[block], ends[block] - deaths[block]
+        for i in range(ends[block - 1] if block else 0, ends[block]):
+            weights[i] *= hazard - spared[block] if i >= first_event else hazard
+            residuals[i] = (i >= first_event) - weights[i]
+        hazard *= shrinking[block]
     return loglik
 
 
 @compiler()
-def _glm(x: np.ndarray, problem: Problem, beta: np.ndarray, gradient: np.ndarray, information: np.ndarray) -> float:
-    """For a linear model the log-likelihood is minus half the residual sum of squares."""
+def _glm(problem: Problem, terms: np.ndarray) -> float:
+    """From linear predictors in the second row of `terms` to residuals and weights. Returns the log-likelihood, which
+    for a linear model is minus half the residual sum of squares."""
     loglik = 0.0
-    for i in range(len(x)):
-        eta, y = 0.0, problem.response[i]
-        for j in range(len(beta)):
-            eta += x[i, j] * beta[j]
+    for i in range(terms.shape[1]):
+        eta, y = terms[1, i], problem.response[i]
         if problem.family == LINEAR:
-            residual, weight = y - eta, 1.0
-            loglik -= residual * residual / 2
+            terms[0, i], terms[1, i] = y - eta, 1.0
+            loglik -= (y - eta) * (y - eta) / 2
         else:
             odds = np.exp(-abs(eta))
-            residual, weight = y - (1.0 if eta > 0 else odds) / (1 + odds), odds / ((1 + odds) * (1 + odds))
+            terms[0, i], terms[1, i] = y - (1.0 if eta > 0 else odds) / (1 + odds), odds / ((1 + odds) * (1 + odds))
             loglik += y * eta - max(eta, 0.0) - np.log1p(odds)
-        for j in range(len(beta)):
-            gradient[j] += residual * x[i, j]
-            for k in range(j + 1):
-                information[j, k] += weight * x[i, j] * x[i, k]
+    return loglik
+
+
+@compiler("reassoc", "contract")
+def _evaluate(
+    x: np.ndarray, problem: Problem, beta: np.ndarray, gradient: np.ndarray, information: np.ndarray
+) -> float:
+    """Fills in the gradient and the lower half of the information. Returns the log-likelihood."""
+    (p, n), n_events = x.shape, 0
+    for count in problem.deaths:
+        n_events += count
+    terms, means = np.zeros((2, n)), np.empty((p, n_events))
+    for j in range(p):
+        slope = beta[j]
+        for i in range(n):
+            terms[1, i] += slope * x[j, i]
+    loglik = _cox(x, problem, terms, means) if problem.family == COX else _glm(problem, terms)
+    for j in range(p):
+        total = 0.0
+        for i in range(n):
+            total += terms[0, i] * x[j, i]
+        gradient[j] = total
+        for k in range(j + 1):
+            total = 0.0
+            for i in range(n):
+                total += terms[1, i] * x[j, i] * x[k, i]
+            for event in range(n_events):
+                total -= means[j, event] * means[k, event]
+            information[j, k], information[k, j] = total, total if j == k else 0.0
     return loglik
 
 
@@ -154,16 +174,13 @@ def newton(
     p = len(beta)
     taken, best, score_test, close = np.zeros(p), -np.inf, np.nan, False
     for attempt in range(_MOST_ROUNDS):
-        _clear(lower, 0)
-        for j in range(p):
-            step[j] = 0.0
-        loglik = _cox(x, problem, beta, step, lower) if problem.family == COX else _glm(x, problem, beta, step, lower)
+        loglik = _evaluate(x, problem, beta, step, lower)
         if not loglik >= best - 1e-11 * (1 + abs(best)):
             for j in range(p):
                 taken[j] /= 2
                 beta[j] -= taken[j]
             continue
-        best, gain = loglik, _solve(lower, step, LEAST_INFORMATION * len(x))
+        best, gain = loglik, _solve(lower, step, LEAST_INFORMATION * x.shape[1])
         if attempt == 0:
             score_test = gain
         longest = 0.0
@@ -210,14 +227,14 @@ def fit_rows(
 ) -> np.ndarray:
     """Adds each row of scores to the `base` model, then also its products with `factors`. Per unit of score."""
     (n, k), q = base.shape, factors.shape[1]
-    result, score = np.empty((len(scores), 10)), np.empty(n)
-    x, lower, step = np.empty((n, k + 1)), np.empty((k + 1, k + 1)), np.empty(k + 1)
-    wide, wide_lower, wide_step = np.empty((n, k + 1 + q)), np.empty((k + 1 + q, k + 1 + q)), np.empty(k + 1 + q)
+    result, x = np.empty((len(scores), 10)), np.empty((k + 1 + q, n))
+    lower, step = np.empty((k + 1, k + 1)), np.empty(k + 1)
+    wide_lower, wide_step = np.empty((k + 1 + q, k + 1 + q)), np.empty(k + 1 + q)
     for i in range(n):
         for j in range(k):
-            x[i, j] = wide[i, j] = base[i, j]
+            x[j, i] = base[i, j]
     for row in range(len(scores)):
-        out, spread = result[row], _standardise(scores[row], order, score)
+        out, spread = result[row], _standardise(scores[row], order, x[k])
         for j in range(len(out)):
             out[j] = np.nan
         if spread == 0:
@@ -226,15 +243,14 @@ def fit_rows(
         beta = np.zeros(k + 1 + q)
         for j in range(k):
             beta[j] = start[j]
-        for i in range(n):
-            x[i, k] = wide[i, k] = score[i]
-            for j in range(q):
-                wide[i, k + 1 + j] = score[i] * factors[i, j]
-        status, out[LOGLIK], out[SCORE_TEST] = newton(x, problem, beta[: k + 1], k, lower, step)
+        for j in range(q):
+            for i in range(n):
+                x[k + 1 + j, i] = x[k, i] * factors[i, j]
+        status, out[LOGLIK], out[SCORE_TEST] = newton(x[: k + 1], problem, beta[: k + 1], k, lower, step)
         out[COEF], out[SE] = beta[k] / spread, 1 / (lower[k, k] * spread)
         out[STATUS] = out[JOINT_STATUS] = status
         if q and status == OK:
-            out[JOINT_STATUS], out[JOINT_LOGLIK], _ = newton(wide, problem, beta, k, wide_lower, wide_step)
+            out[JOINT_STATUS], out[JOINT_LOGLIK], _ = newton(x, problem, beta, k, wide_lower, wide_step)
             out[JOINT_COEF], out[JOINT_SE] = beta[-1] / spread, 1 / (wide_lower[-1, -1] * spread)
             out[JOINT_WALD] = 0.0
             for j in range(k + 1, len(beta)):
