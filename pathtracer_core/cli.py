@@ -58,8 +58,6 @@ def _tune_interpreter(*, lasting: bool) -> None:
     """Python's defaults spend a third of a small job on searching the libraries for garbage, most of it at exit."""
     gc.set_threshold(50_000 if lasting else 1_000_000)
     atexit.register(gc.freeze)
-    if not lasting:
-        sys.setswitchinterval(0.0003)  # or a thread back from a library would stand still for 5 ms each time
 
 
 def run_command(inputs: Mapping[str, str], settings: Settings) -> str:

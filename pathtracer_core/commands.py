@@ -4,7 +4,6 @@ import logging
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -12,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pathtracer_core as core
 from pathtracer_core.findings import LOG, Finding
-from pathtracer_core.methods import get_method
-from pathtracer_core.parallel import Progress, available_workers
+from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.store.folders import new_folder
 
 if TYPE_CHECKING:  # `serve` starts its worker before it imports anything slow.
@@ -36,29 +34,11 @@ def run(arguments: Namespace, options: dict[str, Any]) -> None:
     with _progress_bar() as progress:
         progress("Reading", 0)
         keywords = _execution(arguments, progress) | options
-        inputs = _parsed(arguments, core.Settings.from_mapping(options))
-        result = core.score(*inputs, **keywords)
+        result = core.score(arguments.expression, arguments.gene_sets, arguments.phenotype, **keywords)
         progress("Saving", 1)
         core.save_run(result, arguments.out, overwrite=arguments.overwrite)
     done = f"Scored {len(result.samples):,} samples on {len(result.pathways):,} pathways with {result.method.title}"
     _report([*result.findings, *_noted(result.pathways)], done, arguments.out)
-
-
-def _parsed(arguments: Namespace, settings: "core.Settings") -> tuple[Any, Any, Any]:
-    """The three files. Most of a matrix's parsing needs no interpreter, which meanwhile loads what comes next."""
-    from pathtracer_core.inputs.formats.parsing import parse_matrix
-    from pathtracer_core.inputs.gene_sets import parse_gene_sets
-    from pathtracer_core.inputs.ids.identifiers import human_symbols
-    from pathtracer_core.inputs.phenotype import parse_phenotype
-
-    sets = parse_gene_sets(arguments.gene_sets, settings)
-    traits = None if arguments.phenotype is None else parse_phenotype(arguments.phenotype, settings)
-    with ThreadPoolExecutor(1) as pool:  # All this is asked for again later, and any failure is raised then.
-        pool.submit(human_symbols)
-        pool.submit(import_module, "pathtracer_core.api")
-        pool.submit(get_method, settings.method)
-        pool.submit(available_workers)
-        return parse_matrix(arguments.expression, settings), sets, traits
 
 
 def associate(arguments: Namespace, options: dict[str, Any]) -> None:
