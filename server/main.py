@@ -131,9 +131,6 @@ def _announce(config: Config, server: Any) -> None:
 
 def _warm(supervisor: Supervisor) -> None:
     """Load what the pages will need. Kernels come from the cache that the worker fills."""
-    import numpy as np
-
-    from pathtracer_core.stats.stratified import exact_p, two_groups
     from pathtracer_core.worker.warming import WARM_UPS, warm_up
 
     try:
@@ -143,8 +140,6 @@ def _warm(supervisor: Supervisor) -> None:
         supervisor.warm.wait()
         for options in WARM_UPS:
             warm_up(options)
-        first = np.array([True, False])
-        exact_p(two_groups(first, ~first), first)  # the one kernel that only pages use
         # The libraries are here to stay, and each full collection would spend a tenth of a second on them.
         gc.collect()
         gc.freeze()

@@ -3,10 +3,13 @@
 `python -m pathtracer_core.worker.warming` fills the cache, as the Docker image does when it is built.
 """
 
+import numpy as np
+
 from pathtracer_core.data.simulated import simulate_cohort
 from pathtracer_core.inputs.loading import load_cohort
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.settings import METHOD_NAMES, Settings
+from pathtracer_core.stats.stratified import exact_p, two_groups
 
 #: Enough to reach the kernels that only large cohorts use.
 _SAMPLES = 320
@@ -20,6 +23,8 @@ def warm_up(values: dict[str, str]) -> None:
     run = analyse(cohort, settings, workers=1)
     if run.method.trace:
         run.trace(run.pathways.index[0])
+        first = np.array([True, False])
+        exact_p(two_groups(first, ~first), first)  # for the arms of curves
 
 
 if __name__ == "__main__":

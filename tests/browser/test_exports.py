@@ -133,7 +133,7 @@ def test_the_report_has_the_view_and_prints_every_curve(dashboard, runs, tmp_pat
     assert all(gene in texts(base64.b64decode(still.partition(",")[2])) for still in stills)
 
 
-def test_a_link_to_compare_names_both_runs(dashboard):
+def test_a_link_to_compare_names_both_runs(dashboard, server):
     dashboard.open("/compare?first=aespca")
     (second,) = dashboard.query["second"]
-    assert dashboard.field("Second run").input_value().endswith(second)
+    assert dashboard.field("Second run").input_value().endswith(server.workspace.entry(second).name)
