@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pathtracer_core.inputs.cohort import GeneSet
+from pathtracer_core.methods.pathtracer import loop_test
 
 
 def sample_by_size(gene_sets: Mapping[str, GeneSet], count: int) -> dict[str, GeneSet]:
@@ -16,6 +17,12 @@ def sample_by_size(gene_sets: Mapping[str, GeneSet], count: int) -> dict[str, Ge
     ranked = sorted((n for n in gene_sets if len(gene_sets[n].genes) >= 10), key=lambda n: len(gene_sets[n].genes))
     names = [ranked[int((i + 0.5) * len(ranked) / count)] for i in range(count)] if count < len(ranked) else ranked
     return {name: gene_sets[name] for name in names}
+
+
+def forget_loop_nulls() -> None:
+    """So that a repeat draws them again, as a new process would."""
+    loop_test._pool.cache_clear()
+    loop_test._draws.cache_clear()
 
 
 def run_r(script: str, files: tuple[Path, Path], gene_sets: Mapping[str, GeneSet], *arguments: float) -> list[str]:

@@ -10,6 +10,7 @@ from unittest.mock import patch
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import SHARED
+from benchmarks.curves import forget_loop_nulls
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.methods.pathtracer import loop_test
 from pathtracer_core.methods.pathtracer import method as pathtracer
@@ -48,8 +49,7 @@ def far_tail(cohort: Cohort, count: int) -> None:
 
 def cost(cohort: Cohort, fit: str) -> None:
     def seconds() -> float:
-        loop_test._pool.cache_clear()
-        loop_test._draws.cache_clear()
+        forget_loop_nulls()
         start = time.process_time()
         analyse(cohort, Settings(**NORMAL, fit=fit), workers=1)
         return time.process_time() - start

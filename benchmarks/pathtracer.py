@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.common import GENE_SETS, PROCESSORS, afresh, cohort_files, peak_gigabytes, time_command, timed
-from benchmarks.curves import run_r, sample_by_size
+from benchmarks.curves import forget_loop_nulls, run_r, sample_by_size
 from pathtracer_core.data.simulated import simulate_cohort
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.loading import load_cohort
@@ -52,8 +52,12 @@ def time_r(cohort: Cohort, files: dict[str, Path], n_pathways: int, cores: int) 
 def time_scoring(cohort: Cohort, fit: str, cores: int, repeats: int) -> float:
     settings = replace(SETTINGS, fit=fit)
     analyse(replace(cohort, gene_sets=sample_by_size(cohort.gene_sets, 8)), settings)  # compiles or loads kernels
-    # A copy of the cohort has none of its look-ups cached.
-    return timed(lambda: len(analyse(replace(cohort), settings, workers=cores).pathways), repeats)[0]
+
+    def score() -> None:
+        forget_loop_nulls()
+        analyse(replace(cohort), settings, workers=cores)  # a copy has none of the cohort's look-ups cached
+
+    return timed(score, repeats)[0]
 
 
 def compare_gseapy(cohort: Cohort, cores: int, ours: float) -> None:

@@ -21,9 +21,9 @@ def extent(values: np.ndarray) -> tuple[float, float]:
 
 @kernel
 def ascending(values: np.ndarray) -> np.ndarray:
-    """A stable argsort: two radix passes onto n² levels, then insertion within each level."""
+    """A stable argsort: two radix passes onto about n² / 8 levels, then insertion within each level."""
     n, bits = len(values), 2
-    while 1 << bits < n and bits < 15:
+    while 4 << bits < n and bits < 15:
         bits += 1
     low, high = extent(values)
     scale = ((1 << 2 * bits) - 1) / max(high - low, 1e-290)

@@ -90,11 +90,12 @@ def p_loop(hollowness: float, n_samples: int, variance: np.ndarray, settings: Se
     return p
 
 
-def _uniform_cloud(sds: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
-    """Principal components by samples, drawn uniformly in an ellipsoid and scaled to just these SDs."""
-    on_sphere = rng.standard_normal((len(sds) + 2, n))
-    ball = on_sphere[2:] / np.linalg.norm(on_sphere, axis=0)  # dropping two coordinates fills the ball evenly
-    ball -= ball.mean(axis=1, keepdims=True)
+def _uniform_clouds(sds: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
+    """Clouds by principal components by samples, drawn uniformly in an ellipsoid and scaled to just these SDs."""
+    on_sphere = rng.standard_normal((_DRAWS_PER_BATCH, len(sds) + 2, n))
+    # Dropping two coordinates fills the ball evenly.
+    ball = on_sphere[:, 2:] / np.linalg.norm(on_sphere, axis=1, keepdims=True)
+    ball -= ball.mean(axis=2, keepdims=True)
     left, _, right = np.linalg.svd(ball, full_matrices=False)
     return np.sqrt(n) * sds[:, None] * (left @ right)
 
@@ -130,5 +131,5 @@ def _pool(null: _Null, n_batches: int) -> np.ndarray:
 def _draws(null: _Null, batch: int) -> np.ndarray:
     """Seeded by the null itself, so that a pathway's p depends neither on the other pathways nor on the threads."""
     rng = np.random.default_rng([null.seed, batch, *(round(1000 * sd) for sd in null.sds)])
-    clouds = (_uniform_cloud(np.array(null.sds), null.n_samples, rng) for _ in range(_DRAWS_PER_BATCH))
+    clouds = _uniform_clouds(np.array(null.sds), null.n_samples, rng)
     return np.array([hollowest_bend(cloud, consensus_curves(cloud, null.df))[0] for cloud in clouds])
