@@ -32,3 +32,15 @@ def test_a_kernel_is_kept_until_one_that_it_calls_changes_and_compiling_is_annou
         return [*done.stdout.split(), done.stderr.count("Compiling")]
 
     assert [answer_and_cache_hits(constant) for constant in (1, 1, 2)] == [["1", "0", 1], ["1", "1", 0], ["2", "0", 1]]
+
+
+@pytest.mark.slow
+def test_other_peoples_functions_can_use_what_a_kernel_compiled_first(tmp_path):
+    """Numba keeps its own `np.zeros` for the whole process, and a kernel leaves it without machine code."""
+    (tmp_path / "both.py").write_text(
+        "import numba, numpy as np\n"
+        "from pathtracer_core.compiled import kernel\n"
+        "def count(n): return len(np.zeros((n, 2), np.int16))\n"
+        "print(kernel(count)(3), numba.njit(count)(4), numba.cfunc('intp(intp)')(count).ctypes(5))\n"
+    )
+    assert subprocess.check_output([sys.executable, tmp_path / "both.py"], text=True).split() == ["3", "4", "5"]

@@ -58,6 +58,8 @@ class Cohort:
     listed: tuple[str, ...] = ()
     #: The phenotype columns that were added to a stored run, and so may be taken away again.
     added: frozenset[str] = frozenset()
+    #: The batch correction that `expression` has had.
+    correction: Correction | None = None
 
     @property
     def file_order(self) -> np.ndarray:
@@ -73,6 +75,3 @@ class Cohort:
             name: np.array([row_of[gene] for gene in found.genes if gene in row_of], np.intp)
             for name, found in self.gene_sets.items()
         }
-
-    #: The batch correction that `expression` has had.
-    correction: Correction | None = None
