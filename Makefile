@@ -6,10 +6,10 @@ BIN := .venv/bin
 run: .venv/runtime
 	$(BIN)/pathtracer serve $(ARGS)
 
-# The kernels are compiled first, or both test processes would do it.
+# The kernels are compiled first, or both test processes would do it. Files keep their order, so the slow ones start early.
 test: .venv/development browser nginx
 	$(BIN)/python -m pathtracer_core.worker.warming
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/development
 	$(BIN)/ruff check .

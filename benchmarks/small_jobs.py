@@ -6,6 +6,7 @@ from functools import partial
 
 import pathtracer_core as core
 from benchmarks.common import afresh, cohort_files, pathtracer, time_command, timed
+from pathtracer_core.findings import LOG
 from pathtracer_core.workspace.examples import EXAMPLES
 from tests.browser.dashboard import Dashboard, chromium
 from tests.serving import serving
@@ -26,6 +27,7 @@ def first_example() -> tuple[float, float]:
 
 
 def main() -> None:
+    LOG.setLevel("ERROR")
     print(f"pathtracer --help: {timed(lambda: pathtracer('--help'), _REPEATS)[0]:.2f} s (target 0.3)")
     expression, phenotype = cohort_files("sheffer_colon")
     options = {"expression": expression, "gene-sets": "reactome", "phenotype": phenotype, "reference": "tissue=normal"}

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,8 @@ from numba.extending import intrinsic
 
 Decorator = Callable[[Callable[..., Any]], Any]
 
+#: Set while a kernel is being compiled.
+COMPILING = threading.Event()
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -78,9 +81,11 @@ class _Compiler(Compiler):
         _announce()
         codegen = self.state.targetctx.codegen()
         codegen._library_class = _Library
+        COMPILING.set()
         try:
             return super().compile_extra(function)
         finally:
+            COMPILING.clear()
             del codegen._library_class
 
 

@@ -52,9 +52,9 @@ def serve(
     lock, supervisor = _occupy(config.data_dir), Supervisor(config.data_dir)
     try:
         discard_if_damaged(config.data_dir)
-        supervisor.start()  # first, so that the two processes import their libraries side by side
+        _queue_examples(config)  # before the worker starts, or it would warm kernels that the first does not need
+        supervisor.start()  # now, so that the two processes import their libraries side by side
         server = _listen(create_app().server, config)
-        _queue_examples(config)
         _announce(config, server)
         threading.Thread(target=_warm, args=[supervisor], daemon=True).start()
         server.run()

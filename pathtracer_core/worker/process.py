@@ -13,6 +13,7 @@ from contextlib import suppress
 
 from filelock import FileLock
 
+from pathtracer_core.compiled import COMPILING
 from pathtracer_core.errors import InputError
 from pathtracer_core.worker.logs import start_logging
 from pathtracer_core.worker.tasks import carry_out
@@ -42,11 +43,11 @@ class _Reporter:
     def __init__(self, queue: JobQueue, job: Job) -> None:
         self._queue, self._job = queue, job
         self._stage, self._reported = "", 0.0
-        #: The time and fraction of the stage's first advance. What comes before it may be compiling.
+        #: The time and fraction of the stage's first advance.
         self._origin: tuple[float, float] | None = None
 
     def __call__(self, stage: str, fraction: float) -> None:
-        now = time.monotonic()
+        now, stage = time.monotonic(), "Compiling, which is done only once" if COMPILING.is_set() else stage
         if stage == self._stage and now - self._reported < _REPORT_SECONDS:
             return
         if not self._queue.is_wanted(self._job):
