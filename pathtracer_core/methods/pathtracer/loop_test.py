@@ -11,6 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from pathtracer_core.compiled import kernel
+from pathtracer_core.curves.components import coordinates
 from pathtracer_core.curves.consensus import consensus_curves
 from pathtracer_core.curves.hollowness import hollowest_bend
 from pathtracer_core.curves.layouts import take
@@ -68,11 +69,7 @@ def _hole(points: np.ndarray, curves_through: Callable[[np.ndarray], np.ndarray]
 @kernel
 def _subsample(block: np.ndarray, points: np.ndarray) -> np.ndarray:
     """At evenly spaced ranks of the genes' sum, which no order of the samples changes even by rounding."""
-    sums = np.zeros(block.shape[1])
-    for gene in range(len(block)):
-        for i in range(len(sums)):
-            sums[i] += block[gene, i]
-    order = ascending(sums)
+    order = ascending(coordinates(block, np.ones((len(block), 1)))[0])
     for i in range(_SUBSAMPLE):
         order[i] = order[(2 * i + 1) * len(order) // (2 * _SUBSAMPLE)]
     return take(points, order[:_SUBSAMPLE])
