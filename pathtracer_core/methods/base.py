@@ -11,6 +11,7 @@ from typing import Any, NoReturn, final
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.compiled import compiler
 from pathtracer_core.inputs.formats.matrix import for_row_slices
 from pathtracer_core.methods.steps import Step
 from pathtracer_core.settings import Settings
@@ -55,12 +56,21 @@ class Scaling:
 
     def apply(self, values: np.ndarray, genes: np.ndarray) -> np.ndarray:
         """The block for these rows of a genes-by-samples matrix."""
-        block = np.ascontiguousarray(values[genes], np.float32)
-        if self.floor is not None:
-            np.maximum(block, np.float32(self.floor), out=block)
-        block -= self.centre[genes, None].astype(np.float32)
-        block /= self.spread[genes, None].astype(np.float32)
-        return block
+        if len(values) != len(self.centre):  # the kernel checks no bounds
+            raise ValueError("the matrix has other genes than the scaling")
+        floor = np.float32(-np.inf if self.floor is None else self.floor)
+        return _scaled(values, genes, floor, *np.array([self.centre[genes], self.spread[genes]], np.float32))
+
+
+@compiler()
+def _scaled(values: np.ndarray, genes: np.ndarray, floor: float, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    block = np.empty((len(genes), values.shape[1]), np.float32)
+    for row in range(len(genes)):
+        gene, own_centre, own_spread = genes[row], centre[row], spread[row]
+        for i in range(values.shape[1]):
+            value = np.float32(values[gene, i])
+            block[row, i] = ((floor if value < floor else value) - own_centre) / own_spread
+    return block
 
 
 def standardise(values: np.ndarray, study: Study) -> Scaling:

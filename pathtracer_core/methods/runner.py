@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from pathtracer_core.inputs.formats.matrix import for_row_slices
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Fit, Model, Scaling, Skip
 from pathtracer_core.methods.steps import Context, Step, fit_steps
@@ -16,7 +15,7 @@ from pathtracer_core.stats.members import Members
 #: Small enough to cancel promptly and to end evenly, large enough to outweigh the cost of submitting a task.
 _PATHWAYS_PER_BATCH = 4
 
-#: A pathway's rows in the scaled matrix, and its stored model if only the references have changed.
+#: A pathway's rows in the matrix, and its stored model if only the references have changed.
 Task = tuple[np.ndarray, Model | None]
 
 
@@ -25,14 +24,15 @@ class _Scorer:
     """All that a batch needs. Holds the method by name, so that it can travel to a cluster."""
 
     method_name: str
-    scaled: np.ndarray
+    values: np.ndarray
+    scaling: Scaling
     shared: Any
 
     def __call__(self, batch: list[Task]) -> list[Fit | str]:
         return [self._score(*task) for task in batch]
 
     def _score(self, rows: np.ndarray, model: Model | None) -> Fit | str:
-        method, block = get_method(self.method_name), self.scaled[rows]
+        method, block = get_method(self.method_name), self.scaling.apply(self.values, rows)
         try:
             if model is None or method.rescore is None:
                 fit = method.fit(block, self.shared)
@@ -73,17 +73,13 @@ def score_pathways(
         steps, scores = fit_steps(kinds, Context(values, sets, order, workers, progress))
         rows = np.ascontiguousarray(scores, np.float32)
         return {name: Fit({"scores": row}, {}, {}) for name, row in zip(members, rows, strict=True)}, steps
-    is_used = np.bincount(np.concatenate(list(members.values())), minlength=len(values)) > 0
-    used, places = np.flatnonzero(is_used), np.cumsum(is_used) - 1
-    scaled = np.empty((len(used), values.shape[1]), np.float32)
-    for_row_slices(lambda rows: np.copyto(scaled[rows], scaling.apply(values, used[rows])), *scaled.shape)
     # Each batch gets a mix of sizes, so that batches cost alike and the estimate of time left holds.
     by_size = sorted(members, key=lambda name: -len(members[name]))
     count = -(-len(by_size) // _PATHWAYS_PER_BATCH)
     batches = [by_size[start::count] for start in range(count)]
     results = run_batches(
-        _Scorer(method_name, scaled, shared),
-        [[(places[members[n]], models[n] if models else None) for n in batch] for batch in batches],
+        _Scorer(method_name, values, scaling, shared),
+        [[(members[n], models[n] if models else None) for n in batch] for batch in batches],
         workers=workers,
         scheduler=scheduler,
         progress=progress,

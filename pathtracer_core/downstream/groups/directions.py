@@ -56,7 +56,7 @@ def _along(run: Run, pathways: Sequence[str], traits: pd.DataFrame) -> pd.DataFr
     sums = np.empty((len(pathways), len(traits)), np.float32)
     for start in range(0, len(traits), _SAMPLES_AT_ONCE):
         samples = slice(start, start + _SAMPLES_AT_ONCE)
-        scaled = run.scaling.apply(values[:, samples], genes)
+        scaled = run.scaling.apply(np.ascontiguousarray(values[:, samples]), genes)
         shifts += scaled @ centred[samples]
         sums[:, samples] = signs @ scaled
     ways = directions(shares_up(members, shifts))
