@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compiled import kernel, summing_kernel
 from pathtracer_core.curves.fitting import stretch
 from pathtracer_core.curves.layouts import take
 from pathtracer_core.curves.projection import arc_lengths, project
@@ -50,11 +50,18 @@ def start_between(points: np.ndarray, references: np.ndarray, others: np.ndarray
         for i in range(len(members)):
             count += members[i]
         for c in range(len(points)):
-            for i in range(len(members)):
-                ends[c, end] += members[i] * points[c, i] / count
+            ends[c, end] = _sum_of(points[c], members) / count
     stretch(ends.T)
     places, squares = project(points, ends)
     length, residual = arc_lengths(ends)[1], 0.0
     for i in range(len(places)):
         places[i], residual = places[i] * length, residual + squares[i]
     return places, residual
+
+
+@summing_kernel
+def _sum_of(values: np.ndarray, members: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += members[i] * values[i]
+    return total

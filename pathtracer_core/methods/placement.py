@@ -9,8 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathtracer_core.compiled import kernel
-from pathtracer_core.curves.projection import arc_lengths, interpolate, project
+from pathtracer_core.curves.layouts import as_rows, counting, tiled
+from pathtracer_core.curves.projection import arc_lengths, interpolate
 from pathtracer_core.curves.rings import is_closed
+from pathtracer_core.curves.search import nearest_places
 from pathtracer_core.methods.base import CurveTrace, Skip
 
 #: Before a curve with one vertex per sample is stored, its short segments are merged, up to 1 / this of its length.
@@ -80,11 +82,12 @@ def share_along(arcs: np.ndarray, marks: np.ndarray) -> np.ndarray:
 def _locate(points: np.ndarray, vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     n_curves, (dimension, n) = len(vertices), points.shape
     projections, arcs, squares = np.empty((n_curves, dimension, n)), np.empty((n_curves, n)), np.empty((n_curves, n))
+    tiles = tiled(points, counting(n), np.float64)
     for curve in range(n_curves):
-        places, gaps = project(points, vertices[curve])
-        interpolate(arc_lengths(vertices[curve]), places, arcs[curve])
+        places, gaps = nearest_places(tiles, as_rows(vertices[curve]))
+        interpolate(arc_lengths(vertices[curve]), places[:n], arcs[curve])
         for c in range(dimension):
-            interpolate(vertices[curve, c], places, projections[curve, c])
+            interpolate(vertices[curve, c], places[:n], projections[curve, c])
         for i in range(n):
             squares[curve, i] = gaps[i]
     return projections, arcs, squares

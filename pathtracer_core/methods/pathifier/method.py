@@ -74,7 +74,9 @@ def _model(block: np.ndarray, space: Space, kept: np.ndarray, vertices: np.ndarr
     """The model to store, and the samples' scores under it."""
     model = {key: space.model[key][..., kept] for key in ("loadings", "variance", "offset")}
     model |= {"gene_spread": space.model["gene_spread"], "component_numbers": kept + 1}
-    model["vertices"] = thin(vertices, STORED_STEPS)[None]
+    # With hundreds of components, these two would outweigh the matrix. Scores are stored in float32 too.
+    model["loadings"] = model["loadings"].astype(np.float32)
+    model["vertices"] = thin(vertices, STORED_STEPS)[None].astype(np.float32)
     _, placement = _placed(block, model)
     first, last = placement.arcs[0].argmin(), placement.arcs[0].argmax()
     # Scores are measured from the first sample, which thus serves as the reference point.
@@ -122,9 +124,9 @@ def _relabel(groups: Groups, among: np.ndarray, chosen: np.ndarray) -> Groups:
 def _refitter(centred: Centred) -> Callable[[Groups], np.ndarray]:
     """From groups to values that rank the samples along their curve."""
     if centred.values.shape[1] < _MANY_SAMPLES:
-        return lambda groups: _curve(centred.space(groups).points, groups)[1]
+        return lambda groups: _curve(centred.points(groups), groups)[1]
     rounded = centred.rounded()
-    return lambda groups: places_between(rounded.space(groups).points, groups)
+    return lambda groups: places_between(rounded.points(groups), groups)
 
 
 def finish(fits: Sequence[Fit], shared: Shared) -> dict[str, np.ndarray]:

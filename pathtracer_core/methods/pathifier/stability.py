@@ -42,9 +42,8 @@ def fit_between(
 def places_between(points: np.ndarray, groups: Groups) -> np.ndarray:
     """The samples' places on the coarse curve from the same start."""
     start, _ = start_between(points, groups.references, groups.others)
-    return project(points, fit_coarse(points, start[None], groups.settings.degrees_of_freedom, _TOLERANCE, _ROUNDS)[0])[
-        0
-    ]
+    curves = fit_coarse(points, start[None], groups.settings.degrees_of_freedom, _TOLERANCE, _ROUNDS)
+    return project(points, curves[0])[0]
 
 
 def draw_resamples(groups: Groups) -> np.ndarray:
