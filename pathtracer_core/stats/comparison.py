@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.distributions import upper_tail
-from pathtracer_core.stats.reference import midranks
+from pathtracer_core.stats.ranks import midranks
 
 CORRELATIONS = {"pearson": "Pearson correlation", "spearman": "Spearman correlation"}
 #: The rows of table 1 in Nygård et al. (2019).
@@ -84,9 +84,7 @@ def _correlate(
 def _unit_rows(values: np.ndarray, known: np.ndarray, members: np.ndarray, *, ranked: bool) -> np.ndarray:
     """Rows centred in each stratum and of length 1, with 0 where unknown. A constant row is NaN."""
     if ranked:  # The unknown rank last, where they shift no other.
-        values = np.where(known, values, np.inf).astype(float)
-        for row in values:
-            row[:] = midranks(row)[0]
+        values = midranks(np.where(known, values, np.inf))[0]
     centred = np.where(known, values, 0).astype(float, copy=False)
     means = centred @ members / np.maximum(known @ members, 1)
     centred -= means @ members.T

@@ -4,43 +4,40 @@ import math
 from functools import cache
 
 import numpy as np
-import pandas as pd
 
+from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.stats.ranks import midranks
 from pathtracer_core.stats.stratified import TwoGroups
 
 #: As in R, p is exact for groups smaller than this that have no ties, and from the normal approximation otherwise.
 _EXACT_BELOW = 50
 
 
-def auc(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The chance that another sample outscores a reference, ties counting half. Never flipped."""
-    wins, _ = _rank_sums(scores, references, others)
-    return wins / (np.count_nonzero(references) * np.count_nonzero(others))
+def rank_sum_test(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The AUC, and the two-sided p of Wilcoxon's rank-sum test as R's wilcox.test gives it.
 
-
-def rank_sum_p(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The two-sided Wilcoxon rank-sum test, as R's wilcox.test gives it."""
+    The AUC is the chance that another sample outscores a reference, ties counting half. It is never flipped.
+    """
     m, n = int(np.count_nonzero(references)), int(np.count_nonzero(others))
     wins, ties = _rank_sums(scores, references, others)
     p = _normal_p(wins - m * n / 2, m * n / 12 * (m + n + 1 - ties / ((m + n) * (m + n - 1))))
     if max(m, n) < _EXACT_BELOW:
         p[ties == 0] = _exact_p(wins[ties == 0], _rank_sum_counts(m, n))
-    return p
+    return wins / (m * n), p
 
 
 def rank_sum_within(scores: np.ndarray, groups: TwoGroups) -> tuple[np.ndarray, np.ndarray]:
     """The AUC of the first group over the second, and its two-sided p, from the pairs of samples that share a stratum.
 
-    Strata are weighted as by van Elteren (1960). With one stratum these are `auc` and `rank_sum_p`.
+    Strata are weighted as by van Elteren (1960). With one stratum this is `rank_sum_test`.
     """
     if len(groups.sizes) == 1:
-        scores = np.asarray(scores)[:, groups.rows]
-        return auc(scores, ~groups.first, groups.first), rank_sum_p(scores, ~groups.first, groups.first)
+        return rank_sum_test(np.asarray(scores).take(groups.rows, axis=1), ~groups.first, groups.first)
     excess, variance = np.zeros((2, len(scores)))
     pairs = groups.firsts * (groups.sizes - groups.firsts)
     for stratum, size in enumerate(groups.sizes):
         own = groups.strata == stratum
-        ranks = pd.DataFrame(scores[:, groups.rows[own]]).rank(axis=1).to_numpy() / (size + 1) - 0.5
+        ranks = midranks(scores[:, groups.rows[own]])[0] / (size + 1) - 0.5
         excess += ranks @ groups.first[own]
         variance += (ranks**2).sum(axis=1) * pairs[stratum] / (size * (size - 1))
     p = 2 * normal_tail(np.abs(excess) / np.sqrt(np.maximum(variance, 1e-12)))
@@ -49,23 +46,17 @@ def rank_sum_within(scores: np.ndarray, groups: TwoGroups) -> tuple[np.ndarray, 
 
 def signed_rank_p(scores: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """The two-sided Wilcoxon signed-rank test on rows of (reference, other) positions, as R gives it."""
-    positive, ties, n = np.empty((3, len(scores)))
-    for row, values in enumerate(np.asarray(scores)):
-        differences = values[pairs[:, 1]].astype(np.float64) - values[pairs[:, 0]]
-        differences = differences[differences != 0]
-        ranks, ties[row] = midranks(np.abs(differences))
-        positive[row], n[row] = ranks[differences > 0].sum(), len(differences)
+    scores = np.asarray(scores)
+    differences = scores[:, pairs[:, 1]].astype(np.float64) - scores[:, pairs[:, 0]]
+    # Pairs that do not differ are left out. They share the lowest ranks, so their part is easily taken off.
+    (ranks, ties), equal = midranks(np.abs(differences)), np.count_nonzero(differences == 0, axis=1).astype(float)
+    positive = ((ranks - equal[:, None]) * (differences > 0)).sum(axis=1)
+    ties, n = ties - (equal**3 - equal), len(pairs) - equal
     p = _normal_p(positive - n * (n + 1) / 4, n * (n + 1) * (2 * n + 1) / 24 - ties / 48)
     if len(pairs) < _EXACT_BELOW:
         exact = (ties == 0) & (n == len(pairs))
         p[exact] = _exact_p(positive[exact], _signed_rank_counts(len(pairs)))
     return p
-
-
-def midranks(values: np.ndarray) -> tuple[np.ndarray, float]:
-    """Ranks from 1, shared among equal values, and the sum of t^3 - t over the groups of t equal values."""
-    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - (sizes - 1) / 2)[group], float((sizes.astype(np.float64) ** 3 - sizes).sum())
 
 
 def normal_tail(z: np.ndarray) -> np.ndarray:
@@ -76,11 +67,11 @@ def normal_tail(z: np.ndarray) -> np.ndarray:
 def _rank_sums(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Per pathway: the Mann-Whitney count of pairs that the others win, and the tie term."""
     tested = references | others
-    is_other, n = others[tested], np.count_nonzero(others)
+    scores, n = np.asarray(scores), np.count_nonzero(others)
     wins, ties = np.empty((2, len(scores)))
-    for row, values in enumerate(np.asarray(scores)):
-        ranks, ties[row] = midranks(values[tested])
-        wins[row] = ranks[is_other].sum() - n * (n + 1) / 2
+    for rows in row_slices(*scores.shape):
+        ranks, ties[rows] = midranks(scores[rows].compress(tested, axis=1))
+        wins[rows] = ranks @ others[tested] - n * (n + 1) / 2
     return wins, ties
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from pathtracer_core.compiled import kernel
 from pathtracer_core.inputs.batches import batch_codes
 from pathtracer_core.stats.distributions import chi_squared
+from pathtracer_core.stats.ranks import midranks
 
 _LEAST_STRATUM = 4
 
@@ -109,7 +110,7 @@ def _log_choose(n: int, k: int) -> float:
 
 def rank_p(groups: TwoGroups, values: np.ndarray) -> float:
     """The stratified Wilcoxon test of a number, one for each of `groups.rows`, with ranks over all strata."""
-    ranks, sizes, firsts = pd.Series(values).rank().to_numpy(), groups.sizes, groups.firsts
+    ranks, sizes, firsts = midranks(values[None])[0][0], groups.sizes, groups.firsts
     centred = ranks - (np.bincount(groups.strata, ranks) / sizes)[groups.strata]
     variance = np.bincount(groups.strata, centred**2) @ (firsts * (sizes - firsts) / (sizes * (sizes - 1)))
     return chi_squared("", (groups.contrast @ centred) ** 2 / variance, 1).p if variance > 0 else 1.0

@@ -12,7 +12,7 @@ from pathtracer_core.curves.ordering import ascending
 from pathtracer_core.curves.projection import project
 from pathtracer_core.curves.smoothing import knot_count, smooth_on_grid, smooth_spline, with_ones
 from pathtracer_core.methods.null import auc_within, paired_share, pooled_p
-from pathtracer_core.stats.reference import auc, rank_sum_p, signed_rank_p
+from pathtracer_core.stats.reference import rank_sum_test, signed_rank_p
 from tests.curves.cohorts import standardised
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
@@ -84,10 +84,10 @@ def test_rank_tests_match_scipy(rng, n, digits):
     method = "exact" if exact else "asymptotic"
     expected = stats.mannwhitneyu(scores[0, others], scores[0, references], method=method)
     area = expected.statistic / (8 * (n - 9))
-    assert auc(scores, references, others)[0] == pytest.approx(area)
+    assert rank_sum_test(scores, references, others)[0][0] == pytest.approx(area)
     tested = np.flatnonzero(references | others)
     assert auc_within(scores[0], references, tested, np.array([0, n - 1])) == pytest.approx(area)
-    assert rank_sum_p(scores, references, others)[0] == pytest.approx(expected.pvalue)
+    assert rank_sum_test(scores, references, others)[1][0] == pytest.approx(expected.pvalue)
 
     pairs, changes = np.arange(n).reshape(-1, 2), scores[0, 1::2] - scores[0, ::2]
     exact = n < 100 and changes.all() and len(np.unique(abs(changes))) == len(changes)
