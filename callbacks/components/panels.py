@@ -7,9 +7,11 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
+import orjson
 import pandas as pd
 import plotly.graph_objects as go
 from dash import MATCH, ClientsideFunction, Input, Output, callback, clientside_callback, ctx, html, no_update
+from plotly.utils import PlotlyJSONEncoder
 from werkzeug.utils import secure_filename
 
 from pages.components.grid import Column, grid, sorted_as_shown
@@ -100,7 +102,7 @@ def _quietly(draw: Callable[[View], Any], view: View) -> Any:
     Input(part(MATCH, "request"), "data"),
     prevent_initial_call=True,
 )
-def fill(request: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+def fill(request: dict[str, Any]) -> tuple[Any, Any]:
     name, view = ctx.outputs_list[0]["id"]["panel"], View(request["run"], request["query"])
     try:
         drawing, body = _shown(name, PANELS[name](view), view)
@@ -111,7 +113,14 @@ def fill(request: dict[str, Any]) -> tuple[dict[str, Any], Any]:
     except Exception:
         logging.getLogger(__name__).exception("The panel %s failed", name)
         drawing, body = {}, notice("This could not be drawn", "The server's log says why.", kind="fault")
-    return {"panel": name, "run": view.run_id, "query": view.query, "used": sorted(view.used), **drawing}, body
+    result = {"panel": name, "run": view.run_id, "query": view.query, "used": sorted(view.used), **drawing}
+    return _encoded(result), body if body is no_update else _encoded(body)
+
+
+def _encoded(value: object) -> orjson.Fragment:
+    """Left to Dash, every cell of a table and every point's label would first be visited in Python."""
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
+    return orjson.Fragment(orjson.dumps(value, PlotlyJSONEncoder().default, options))
 
 
 def file_stem(name: str, content: object, view: View) -> str:

@@ -1,6 +1,7 @@
 """What a page shows is decided by its address alone."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from urllib.parse import parse_qs, quote, urlencode
 
 from dash import get_relative_path, set_props
@@ -21,7 +22,7 @@ class View:
         self.used: set[str] = set()
         self._values = parse_qs(self.query, keep_blank_values=True)
 
-    @property
+    @cached_property
     def run(self) -> Run:
         return workspace().open(self.run_id or "")
 
