@@ -10,10 +10,12 @@ from scipy.stats import chi2
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.association import associate
 from pathtracer_core.stats.models.outcomes import build_design
+from pathtracer_core.stats.models.quick_fits import quick_fits
 from pathtracer_core.stats.models.regression import (
     fit_each,
     likelihood_ratios,
     prepare,
+    restrict,
     score_statistics,
     shuffled_score_statistics,
     wald_statistics,
@@ -120,6 +122,9 @@ def test_a_level_without_events_counts_for_nothing(kind, column, level):
     with_level = fit_each(SCORES.to_numpy(), model(kind, cohort, covariates="stage")[0])
     without = fit_each(SCORES.to_numpy()[:, ~rare], model(kind, cohort[~rare], covariates="stage")[0])
     assert_agrees([with_level.coef, with_level.se, with_level.p], [without.coef, without.se, without.p])
+    assert_agrees(
+        quick_fits(np.array(SCORES, order="C"), prepare(model(kind, cohort, covariates="stage")[0])), without.z
+    )
 
 
 @each_kind
@@ -201,8 +206,10 @@ def test_shuffling_the_model_is_shuffling_the_values(outcome):
 
 
 @each_kind
-def test_float32_scores_give_four_digits_of_the_wald_statistic(kind):
-    scores, (design, _) = np.random.default_rng(0).gamma(2, size=(50, len(COHORT))), model(kind)
+@pytest.mark.parametrize("terms", COVARIATES)
+def test_float32_scores_give_four_digits_of_the_wald_statistic(kind, terms):
+    scores = np.random.default_rng(0).gamma(2, size=(50, len(COHORT)))
+    design, _ = model(kind, covariates=COVARIATES[terms])
     np.testing.assert_allclose(
         wald_statistics(scores.astype(np.float32), design), fit_each(scores, design).z, atol=5e-4
     )
@@ -213,3 +220,13 @@ def test_likelihood_ratios_are_those_of_full_fits(terms):
     design, _ = model("binary", covariates=COVARIATES[terms])
     scores = np.vstack([SCORES + 5, np.ones(len(COHORT)), design.response])
     assert_agrees(chi2.sf(likelihood_ratios(scores, prepare(design)), 1), fit_each(scores, design).p)
+
+
+@pytest.mark.parametrize("kind", ["survival", "binary"])
+@given(st.integers(0, 2**32), st.sampled_from([12, 30, 150]), st.sampled_from([0.3, 3, 30]))
+def test_quick_fits_give_the_solver_s_statistic_or_its_failure(kind, seed, n, effect):
+    rng = np.random.default_rng(seed)
+    design = restrict(model(kind, covariates=COVARIATES["adjusted"])[0], rng.permutation(len(COHORT))[:n])
+    scores = rng.standard_t(3, (9, n)) + effect * rng.random((9, 1)) * design.response
+    scores[0] = design.covariates[:, 0] + 1e-4 * scores[0]
+    np.testing.assert_allclose(wald_statistics(scores, design), fit_each(scores, design).z, rtol=1e-5, atol=1e-6)

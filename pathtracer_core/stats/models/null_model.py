@@ -12,6 +12,8 @@ from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.risk_sets import RiskSets
 
 _FAMILIES = {"survival": solver.COX, "binary": solver.LOGISTIC, "continuous": solver.LINEAR}
+#: The information left to a coefficient on its way to infinity, as for a level with no events, is below this.
+_SPENT = 1e-4
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,24 @@ class NullModel:
         return whitening
 
     @cached_property
+    def predictor(self) -> np.ndarray:
+        return self.base @ self.coefficients
+
+    @cached_property
+    def free_columns(self) -> np.ndarray:
+        """Those of `base` that a score could move: not one without information, nor one that has run off."""
+        information = np.diag(self.lower) ** 2
+        run_off = (np.abs(self.step) > solver.RUNAWAY_STEP) & (information < _SPENT)
+        return np.ascontiguousarray(self.base[:, (information > 0) & ~run_off])
+
+    @cached_property
     def risk_sets(self) -> RiskSets:
-        return RiskSets(self.problem, self.base @ self.coefficients)
+        return RiskSets(self.problem, self.predictor)
 
     @cached_property
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Each sample's residual and its variance under the model."""
-        predictor, response = self.base @ self.coefficients, self.problem.response
+        predictor, response = self.predictor, self.problem.response
         if self.design.kind == "continuous":
             return response - predictor, np.ones(len(response))
         if self.design.kind == "binary":

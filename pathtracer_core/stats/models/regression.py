@@ -13,6 +13,7 @@ from pathtracer_core.stats.distributions import upper_tail
 from pathtracer_core.stats.models import screening, solver
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.null_model import NullModel, Subsets, prepare, restrict
+from pathtracer_core.stats.models.quick_fits import quick_fits
 
 __all__ = ["REASONS", "TESTS", "Fits", "fit_each", "prepare", "restrict", "score_statistics", "wald_statistics"]
 
@@ -75,21 +76,28 @@ def _rows(scores: np.ndarray, null: NullModel, dtype: DTypeLike = np.float64) ->
 
 def _solve(scores: np.ndarray, null: NullModel, interacting: tuple[int, ...]) -> np.ndarray:
     """The solver's table, with failures blanked and a linear model's scale put back."""
-    design, n = null.design, len(null.order)
+    design = null.design
     offset = null.base.shape[1] - design.covariates.shape[1]
     factors = np.ascontiguousarray(null.base[:, [offset + at for at in interacting]])
     table = solver.fit_rows(scores, null.order, null.problem, null.base, null.coefficients, factors)
     main, joint = table[:, : solver.JOINT_STATUS], table[:, solver.JOINT_STATUS :]
     if design.kind == "continuous":
         _scale_linear(table, null, len(interacting))
-    if n < null.rank + 2 or not null.has_events:
-        main[:, 0] = solver.TOO_FEW
-    elif not null.converged or null.loglik > -_PERFECT * n:
-        main[main[:, 0] != solver.CONSTANT, 0] = solver.SEPARATION if null.converged else solver.NO_CONVERGENCE
+    if failure := _failure(null):
+        main[(main[:, 0] != solver.CONSTANT) | (failure == solver.TOO_FEW), 0] = failure
     joint[:, 0] = np.where(main[:, 0] == solver.OK, joint[:, 0], main[:, 0])
     for part in main, joint:
         part[part[:, 0] != solver.OK, 1:] = np.nan
     return table
+
+
+def _failure(null: NullModel) -> int:
+    """The status that the covariates alone give every fit."""
+    if len(null.order) < null.rank + 2 or not null.has_events:
+        return solver.TOO_FEW
+    if not null.converged:
+        return solver.NO_CONVERGENCE
+    return solver.SEPARATION if null.loglik > -_PERFECT * len(null.order) else solver.OK
 
 
 def _scale_linear(table: np.ndarray, null: NullModel, n_interacting: int) -> None:
@@ -144,7 +152,7 @@ def wald_statistics(scores: np.ndarray, design: Design | NullModel) -> np.ndarra
     if null.design.kind == "continuous":
         slope, se = score_statistics(scores, null)
         return slope / np.where(se > 0, se, np.nan)
-    z = _lone_fits(scores, null)[0]
+    z = _quick_fits(scores, null)
     if (left := np.isinf(z)).any():
         table = _solve(_rows(scores[left], null), null, ())
         z[left] = table[:, solver.COEF] / table[:, solver.SE]
@@ -153,10 +161,9 @@ def wald_statistics(scores: np.ndarray, design: Design | NullModel) -> np.ndarra
 
 def likelihood_ratios(scores: np.ndarray, null: NullModel) -> np.ndarray:
     """As `wald_statistics`, the chi-squared that each row adds to a logistic model."""
-    z, slopes, intercepts = _lone_fits(scores, null)
-    loglik, left = np.empty(len(scores)), np.isinf(z)
-    signs = (1 - 2 * null.design.response).astype(z.dtype)
-    against = (scores[~left] * slopes[~left, None] + intercepts[~left, None]) * signs
+    predictors, loglik = np.empty(scores.shape, _precision(scores)), np.empty(len(scores))
+    left = np.isinf(_quick_fits(scores, null, predictors))
+    against = predictors[~left] * (1 - 2 * null.problem.response).astype(predictors.dtype)
     loglik[~left] = -np.log1p(np.exp(against)).sum(axis=1, dtype=float)
     if left.any():
         table = _solve(_rows(scores[left], null), null, ())
@@ -164,12 +171,14 @@ def likelihood_ratios(scores: np.ndarray, null: NullModel) -> np.ndarray:
     return np.maximum(2 * (loglik - null.loglik), 0)
 
 
-def _lone_fits(scores: np.ndarray, null: NullModel) -> np.ndarray:
-    """`screening.lone_fits`, in the scores' own precision; all left to the solver if they do not apply."""
-    if null.design.covariates.shape[1] or not null.has_events:
-        return np.full((3, len(scores)), np.inf)
-    rows = _rows(scores, null, np.float32 if scores.dtype == np.float32 else np.float64)
-    return screening.lone_fits(rows, null.order, null.problem, sum(null.coefficients, 0.0))
+def _quick_fits(scores: np.ndarray, null: NullModel, fitted: np.ndarray | None = None) -> np.ndarray:
+    if _failure(null):
+        return np.full(len(scores), np.inf)
+    return quick_fits(_rows(scores, null, _precision(scores)), null, fitted)
+
+
+def _precision(scores: np.ndarray) -> DTypeLike:
+    return np.float32 if scores.dtype == np.float32 else np.float64
 
 
 def score_statistics(values: np.ndarray, design: Design | NullModel) -> tuple[np.ndarray, np.ndarray]:
