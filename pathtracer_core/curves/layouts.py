@@ -22,8 +22,13 @@ def take(points: np.ndarray, chosen: np.ndarray) -> np.ndarray:
 
 @kernel
 def as_rows(points: np.ndarray) -> np.ndarray:
-    """Filled up with zeros."""
-    rows = np.zeros((points.shape[1], -(-len(points) // width(points)) * width(points)))
+    return rows_with_room(points, len(points))
+
+
+@kernel
+def rows_with_room(points: np.ndarray, n_components: int) -> np.ndarray:
+    """Rows that could hold this many components, filled up with zeros."""
+    rows = np.zeros((points.shape[1], -(-n_components // width(points)) * width(points)))
     for c in range(len(points)):
         for i in range(len(rows)):
             rows[i, c] = points[c, i]

@@ -7,6 +7,7 @@ import numpy as np
 
 from pathtracer_core.compiled import kernel
 from pathtracer_core.curves.banded import solve
+from pathtracer_core.curves.layouts import rows_with_room
 from pathtracer_core.curves.ordering import extent
 from pathtracer_core.lanes import filled, fused, load, store, width
 
@@ -17,10 +18,8 @@ _END_GAP = 1e-4
 @kernel
 def with_ones(points: np.ndarray) -> np.ndarray:
     """Rows for the grid. A last component of 1 lets the sums of the rows count the samples too."""
-    rows = np.zeros((points.shape[1], (len(points) // width(points) + 1) * width(points)))
+    rows = rows_with_room(points, len(points) + 1)
     for i in range(len(rows)):
-        for c in range(len(points)):
-            rows[i, c] = points[c, i]
         rows[i, -1] = 1
     return rows
 

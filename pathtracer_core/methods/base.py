@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.compiled import compiler
-from pathtracer_core.inputs.formats.matrix import for_row_slices
+from pathtracer_core.inputs.preprocessing.moments import row_moments
 from pathtracer_core.methods.steps import Step
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.design import Design
@@ -74,21 +74,7 @@ def _scaled(values: np.ndarray, genes: np.ndarray, floor: float, centre: np.ndar
 
 
 def standardise(values: np.ndarray, study: Study) -> Scaling:
-    return Scaling(*gene_moments(values))
-
-
-def gene_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each gene's mean and SD over all samples."""
-    means, squares = np.empty((2, len(values)))
-
-    def measure(rows: slice) -> None:
-        part = values[rows].astype(np.float64)
-        means[rows] = part.mean(axis=1)
-        part -= means[rows, None]
-        squares[rows] = np.einsum("ij,ij->i", part, part)
-
-    for_row_slices(measure, *values.shape)
-    return means, np.sqrt(squares / (values.shape[1] - 1))
+    return Scaling(*row_moments(values, ddof=1))
 
 
 @dataclass(frozen=True)

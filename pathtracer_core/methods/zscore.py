@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from pathtracer_core.methods.base import Method, gene_moments
+from pathtracer_core.inputs.preprocessing.moments import row_moments
+from pathtracer_core.methods.base import Method
 from pathtracer_core.methods.steps import Context, Step
 
 
@@ -19,7 +20,7 @@ class CombinedZ(Step):
 
     @classmethod
     def fit(cls, values: np.ndarray) -> Self:
-        return cls(*gene_moments(values))
+        return cls(*row_moments(values, ddof=1))
 
     def apply(self, values: np.ndarray, context: Context) -> np.ndarray:
         from scipy.sparse import csr_array

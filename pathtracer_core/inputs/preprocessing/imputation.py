@@ -11,6 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.inputs.preprocessing.moments import row_moments
 from pathtracer_core.parallel import run_batches
 
 #: Samples are regressed on this many of the most complete, over the most variable genes. This keeps the cost linear.
@@ -84,23 +85,9 @@ def _bordered(products: np.ndarray) -> np.ndarray:
     return system
 
 
-def row_moments(values: np.ndarray) -> np.ndarray:
-    """Each row's mean, and each row's SD, over the values it has. Every row must have one."""
-    moments = np.empty((2, len(values)), np.float32)
-    for rows in row_slices(*values.shape):
-        block, gaps = values[rows].astype(np.float64), np.isnan(values[rows])
-        counts = values.shape[1] - gaps.sum(axis=1, dtype=np.int32)
-        block[gaps] = 0
-        means = block.sum(axis=1) / counts
-        block -= means[:, None]
-        block[gaps] = 0
-        moments[:, rows] = means, np.sqrt(np.einsum("ij,ij->i", block, block) / counts)
-    return moments
-
-
 def find_donors(values: np.ndarray, among: np.ndarray | None = None) -> Donors:
     """The donors of a genes-by-samples matrix, to be fitted on genes from the mask `among`."""
-    means, spread = row_moments(values)
+    means, spread = row_moments(values, ddof=0).astype(np.float32)
     eligible = spread * (1 if among is None else among)
     fitted = np.sort(np.argsort(-eligible, kind="stable")[: min(_MOST_GENES, np.count_nonzero(eligible) or 1)])
     # Ties are broken by the values themselves, and never by a sample's name or place.

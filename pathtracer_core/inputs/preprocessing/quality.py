@@ -9,7 +9,7 @@ import pandas as pd
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.batches import batch_names
-from pathtracer_core.inputs.preprocessing.imputation import row_moments
+from pathtracer_core.inputs.preprocessing.moments import row_moments
 from pathtracer_core.inputs.preprocessing.scale import FEWEST_TO_COMPARE
 from pathtracer_core.settings import Settings
 
@@ -85,7 +85,8 @@ class SamplePca:
 
 def sample_pca(values: np.ndarray, samples: pd.Index, components: int = 3) -> SamplePca:
     """Principal components of the most variable genes. A gap counts as its gene's mean."""
-    chosen = values[np.sort(np.argsort(-row_moments(values)[1], kind="stable")[:_PCA_GENES])].astype(np.float64)
+    spread = row_moments(values, ddof=0)[1].astype(np.float32)
+    chosen = values[np.sort(np.argsort(-spread, kind="stable")[:_PCA_GENES])].astype(np.float64)
     centred = np.nan_to_num(chosen - np.nanmean(chosen, axis=1, keepdims=True))
     variances, vectors = np.linalg.eigh(centred @ centred.T)
     count = min(components, len(centred), len(samples) - 1)
