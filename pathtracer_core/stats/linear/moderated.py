@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pathtracer_core.inputs.formats.matrix import for_row_slices
 from pathtracer_core.stats.distributions import upper_tail
 from pathtracer_core.stats.stratified import TwoGroups
 
-#: Values fitted at a time, so that their float64 copy stays in the processor's cache.
-_CHUNK = 100_000
 #: A variance of 0 has no logarithm. In estimating the prior, none counts as less than this share of the median.
 _LEAST_VARIANCE = 1e-5
 _BERNOULLI = {2: 1 / 6, 4: -1 / 30, 6: 1 / 42, 8: -1 / 30}
@@ -105,13 +104,15 @@ class GroupFit:
 def fit_groups(values: np.ndarray, model: GroupModel) -> GroupFit:
     """`values` are rows by all samples, with none missing. With no residual degree of freedom, every test is NaN."""
     basis, triangle = np.linalg.qr(model.centred(model.terms.T).T)
-    along, squares = [], []
-    for part in np.array_split(values, 1 + values.size // _CHUNK):
-        centred = model.centred(part.take(model.rows, axis=1))
-        along.append(centred @ basis)
-        squares.append(np.einsum("ij,ij->i", centred, centred))
-    projected, first = np.concatenate(along), model.covariates.shape[1]
-    variance = np.maximum(np.concatenate(squares) - np.sum(projected**2, axis=1), 0) / max(model.residual_df, 1)
+    projected, squares = np.empty((len(values), basis.shape[1])), np.empty(len(values))
+
+    def fit(rows: slice) -> None:
+        centred = model.centred(values[rows].take(model.rows, axis=1))
+        projected[rows], squares[rows] = centred @ basis, np.einsum("ij,ij->i", centred, centred)
+
+    for_row_slices(fit, *values.shape)
+    first = model.covariates.shape[1]
+    variance = np.maximum(squares - np.sum(projected**2, axis=1), 0) / max(model.residual_df, 1)
     # The groups' terms come last, so their part of the basis is free of the covariates.
     to_groups = np.pad(np.linalg.inv(triangle[first:, first:]), ((1, 0), (0, 0)))
     return GroupFit(
