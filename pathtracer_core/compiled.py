@@ -13,12 +13,15 @@ from numba import types
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.cpu import CPUContext
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 Decorator = Callable[[Callable[..., Any]], Any]
 
+#: In bytes. A vector that straddles two takes twice as long to read, and numba would align arrays to half of one.
+CACHE_LINE = 64
 #: Set while a kernel is being compiled.
 COMPILING = threading.Event()
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
@@ -81,6 +84,7 @@ class _Compiler(Compiler):
         _announce()
         codegen = self.state.targetctx.codegen()
         codegen._library_class = _Library
+        CPUContext.get_preferred_array_alignment = lambda *_: CACHE_LINE  # type: ignore[method-assign]
         COMPILING.set()
         try:
             return super().compile_extra(function)

@@ -17,9 +17,9 @@ from numba.core.typing import signature
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 from numpy.typing import DTypeLike
 
-from pathtracer_core.compiled import instruction
+from pathtracer_core.compiled import CACHE_LINE, instruction
 
-BYTES = 64
+BYTES = CACHE_LINE
 #: Lanes, to the type checker.
 Lanes = Any
 
@@ -30,7 +30,7 @@ def lane_count(dtype: DTypeLike = float) -> int:
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike = float) -> np.ndarray:
-    """An empty array that starts with a line of the cache. Lanes that straddle two take twice as long to read."""
+    """An empty array that starts with a line of the cache, as those that kernels make do."""
     spare = np.empty(math.prod(shape) + BYTES, dtype)
     return np.ndarray(shape, dtype, spare, -spare.ctypes.data % BYTES)
 
@@ -171,6 +171,21 @@ def load(_: Any, array: Any, index: Any) -> Any:
         return builder.load(_address(context, builder, array, *values), align=1)
 
     return (_Type(array.dtype)(array, types.intp), lower) if array.layout == "C" else None
+
+
+@instruction
+def load_as(_: Any, like: Any, array: Any, index: Any) -> Any:
+    """As `load`, but rounded to the type of `like`, and as many as its lanes hold."""
+    kind = _Type(like.dtype)
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        stored = ir.VectorType(context.get_value_type(array.dtype), kind.count)
+        lanes = builder.load(
+            builder.bitcast(_address(context, builder, array, *values[1:]), stored.as_pointer()), align=1
+        )
+        return lanes if array.dtype == like.dtype else builder.fptrunc(lanes, context.get_value_type(kind))
+
+    return (kind(like, array, types.intp), lower) if array.layout == "C" else None
 
 
 @instruction

@@ -7,7 +7,7 @@ import numpy as np
 
 from pathtracer_core.compiled import kernel, summing_kernel
 from pathtracer_core.curves.banded import first_penalty
-from pathtracer_core.curves.layouts import as_rows, counting, from_rows, product_from, take, tiled
+from pathtracer_core.curves.layouts import as_rows, from_rows, product_from, take, tiled
 from pathtracer_core.curves.ordering import ascending
 from pathtracer_core.curves.projection import arc_lengths
 from pathtracer_core.curves.search import nearest_arcs, nearest_places
@@ -38,7 +38,7 @@ def fit_fine(
         stretch(vertices)
         if n > _MOST_VERTICES:
             vertices = as_rows(thin(from_rows(vertices, dimension), 1024))
-        places, squares = nearest_places(tiled(points, order, np.float64), vertices)
+        places, squares = nearest_places(tiled(take(points, order), np.float64), vertices)
         moves = ascending(places[:n])
         positions = _positions(vertices, places, moves)
         for i in range(n):
@@ -59,7 +59,7 @@ def fit_coarse(points: np.ndarray, starts: np.ndarray, df: float, tolerance: flo
     Samples are placed in float32, which is twice as quick and moves a curve far less than stopping early does.
     The ends are lengthened only once, at the end: with segments this long, outliers would otherwise pull them out.
     """
-    (dimension, n), rows, tiles = points.shape, with_ones(points), tiled(points, counting(points.shape[1]), np.float32)
+    (dimension, n), rows, tiles = points.shape, with_ones(points), tiled(points, np.float32)
     curves = np.empty((len(starts), dimension, GRID_SEGMENTS + 1))
     arcs, squares, positions = np.empty(tiles.size, np.float32), np.empty(tiles.size, np.float32), np.empty(n)
     for curve in range(len(starts)):

@@ -7,7 +7,7 @@ square distance to its nearest samples (the distance to measure of Chazal, Cohen
 import numpy as np
 
 from pathtracer_core.compiled import inlined, kernel
-from pathtracer_core.curves.layouts import as_rows, counting, squared_distances, tiled
+from pathtracer_core.curves.layouts import as_rows, squared_distances, tiled
 from pathtracer_core.curves.projection import arc_lengths
 from pathtracer_core.lanes import count_less, filled, fused, load, store, total, where_less, width
 
@@ -29,7 +29,7 @@ def hollowest_bend(points: np.ndarray, curves: np.ndarray) -> tuple[float, int, 
     After it come that bend's curve, first vertex and last vertex. Bounds rule out most bends unmeasured.
     """
     (dimension, n), n_vertices = points.shape, curves.shape[2]
-    samples = tiled(points, counting(n), np.float32)
+    samples = tiled(points, np.float32)
     for lane in range((n - 1) % width(samples) + 1, width(samples)):
         samples[-1, 0, lane] = _FAR  # what fills the last tile is no one's neighbour
     squares = np.empty(len(samples) * width(samples), np.float32)[:n]

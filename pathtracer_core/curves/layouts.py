@@ -7,7 +7,7 @@ are lanes lie side by side: tiles by components by points.
 import numpy as np
 
 from pathtracer_core.compiled import inlined, kernel
-from pathtracer_core.lanes import Lanes, filled, fused, load, total, width
+from pathtracer_core.lanes import Lanes, filled, fused, load, load_as, store, total, width
 
 
 @kernel
@@ -55,23 +55,16 @@ def product_from(rows: np.ndarray, origin: int, a: int, b: int) -> float:
 
 
 @kernel
-def counting(n: int) -> np.ndarray:
-    """The order in which points are given."""
-    order = np.empty(n, np.uint32)
-    for i in range(n):
-        order[i] = i
-    return order
-
-
-@kernel
-def tiled(points: np.ndarray, order: np.ndarray, dtype: type) -> np.ndarray:
+def tiled(points: np.ndarray, dtype: type) -> np.ndarray:
     """The last tile is filled up with the last point."""
-    n, lanes = len(order), width(np.empty(0, dtype))
+    n, lanes = points.shape[1], width(np.empty(0, dtype))
     tiles = np.empty((-(-n // lanes), len(points), lanes), dtype)
-    for tile in range(len(tiles)):
+    for tile in range(n // lanes):
         for c in range(len(points)):
-            for i in range(lanes):
-                tiles[tile, c, i] = points[c, order[np.uint64(min(tile * lanes + i, n - 1))]]
+            store(tiles, (tile * len(points) + c) * lanes, load_as(tiles, points, c * n + tile * lanes))
+    for c in range(len(points)):
+        for i in range(lanes):
+            tiles[-1, c, i] = points[c, min((len(tiles) - 1) * lanes + i, n - 1)]
     return tiles
 
 

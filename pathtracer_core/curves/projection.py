@@ -7,7 +7,7 @@ fraction of the way along it.
 import numpy as np
 
 from pathtracer_core.compiled import kernel
-from pathtracer_core.curves.layouts import as_rows, counting, tiled
+from pathtracer_core.curves.layouts import as_rows, tiled
 from pathtracer_core.curves.search import nearest_places
 
 
@@ -15,7 +15,7 @@ from pathtracer_core.curves.search import nearest_places
 def project(points: np.ndarray, vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each point's nearest place on the polyline, and its squared distance from there."""
     n = points.shape[1]
-    places, squares = nearest_places(tiled(points, counting(n), np.float64), as_rows(vertices))
+    places, squares = nearest_places(tiled(points, np.float64), as_rows(vertices))
     return places[:n], squares[:n]
 
 

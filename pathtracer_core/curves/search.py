@@ -6,7 +6,7 @@ Within a search, a *gap* is half of a squared distance, less half of the point's
 import numpy as np
 
 from pathtracer_core.compiled import inlined, kernel
-from pathtracer_core.curves.layouts import counting, product_from, squared_distances
+from pathtracer_core.curves.layouts import product_from, squared_distances
 from pathtracer_core.lanes import Lanes, count_less, filled, fused, load, sqrt, store, total, where_less, width
 
 # A row of the table describes a vertex and the segment that ends there: half the vertex's squared norm, half the
@@ -137,7 +137,7 @@ def _block_edges(table: np.ndarray) -> np.ndarray:
     n_segments, length = len(table) - 1, table[-1, _VALUE] + table[-1, _RISE] + 1e-300
     n_blocks = 1.5 * np.sqrt(n_segments) if n_segments > _FEW_SEGMENTS else 0.0
     per_segment, per_length = 0.6 * n_blocks / n_segments, 0.4 * n_blocks / length
-    edges, count, used = counting(n_segments + 1), 1, 0.0
+    edges, count, used = np.zeros(n_segments + 1, np.uint32), 1, 0.0
     for vertex in range(1, n_segments + 1):
         used += per_segment + per_length * table[vertex, _RISE]
         if used >= 1 or vertex == n_segments:

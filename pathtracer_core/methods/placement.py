@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathtracer_core.compiled import kernel
-from pathtracer_core.curves.layouts import as_rows, counting, tiled
+from pathtracer_core.curves.layouts import as_rows, tiled
 from pathtracer_core.curves.projection import arc_lengths, interpolate
 from pathtracer_core.curves.rings import is_closed
 from pathtracer_core.curves.search import nearest_places
@@ -82,7 +82,7 @@ def share_along(arcs: np.ndarray, marks: np.ndarray) -> np.ndarray:
 def _locate(points: np.ndarray, vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     n_curves, (dimension, n) = len(vertices), points.shape
     projections, arcs, squares = np.empty((n_curves, dimension, n)), np.empty((n_curves, n)), np.empty((n_curves, n))
-    tiles = tiled(points, counting(n), np.float64)
+    tiles = tiled(points, np.float64)
     for curve in range(n_curves):
         places, gaps = nearest_places(tiles, as_rows(vertices[curve]))
         interpolate(arc_lengths(vertices[curve]), places[:n], arcs[curve])

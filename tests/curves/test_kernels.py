@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from pathtracer_core.curves.components import top_components
-from pathtracer_core.curves.layouts import as_rows, counting, from_rows
+from pathtracer_core.curves.layouts import as_rows, from_rows
 from pathtracer_core.curves.ordering import ascending
 from pathtracer_core.curves.projection import project
 from pathtracer_core.curves.smoothing import knot_count, smooth_on_grid, smooth_spline, with_ones
@@ -40,7 +40,9 @@ def test_projection_finds_the_nearest_of_all_segments(rng, dimension, n_vertices
 
 
 def spline_through(points, positions, df):
-    return from_rows(smooth_spline(as_rows(points), counting(len(positions)), positions, df, 0.0)[0], len(points))
+    return from_rows(
+        smooth_spline(as_rows(points), np.arange(len(positions), dtype=np.uint32), positions, df, 0.0)[0], len(points)
+    )
 
 
 @pytest.mark.parametrize("n", [20, 300])

@@ -188,8 +188,7 @@ def _arcsine(shares: np.ndarray) -> np.ndarray:
 def _placed(block: np.ndarray, model: Model) -> tuple[np.ndarray, Placement, np.ndarray]:
     points = coordinates(block, plain(model["loadings"]))
     placement = locate(points, model["vertices"])
-    projections = placement.projections.astype(np.float32)
-    return points, placement, pts.straight_distances(projections, plain(model["reference_points"]))
+    return points, placement, pts.straight_distances(placement.projections, plain(model["reference_points"]))[0]
 
 
 def transform(block: np.ndarray, model: Model) -> Mapping[str, np.ndarray]:

@@ -5,8 +5,10 @@
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
-from pathtracer_core.curves.ordering import ascending, extent
+from pathtracer_core.compiled import inlined, kernel
+from pathtracer_core.curves.layouts import squared_distances, tiled
+from pathtracer_core.curves.ordering import ascending
+from pathtracer_core.lanes import filled, greatest, load, sqrt, store, width
 from pathtracer_core.methods.null import auc_within, in_order_of, paired_share
 
 
@@ -17,8 +19,8 @@ def measure(
     """Per curve: the samples' order, the reference point, the marks, the distances from it, and their largest."""
     orders = _orders_along(arcs)
     reference_points, marks = _anchor(projections, arcs, orders, references, orient)
-    distances = straight_distances(projections.astype(np.float32), reference_points)
-    return orders, reference_points, marks, distances, _largest(distances)
+    distances, largest = straight_distances(projections, reference_points)
+    return orders, reference_points, marks, distances, largest
 
 
 @kernel
@@ -63,26 +65,39 @@ def _anchor(
 
 
 @kernel
-def straight_distances(projections: np.ndarray, reference_points: np.ndarray) -> np.ndarray:
-    """Curves by samples: from each projection to the curve's reference point. In float32, as scores are stored."""
-    n_curves, dimension, n = projections.shape
-    distances = np.zeros((n_curves, n), np.float32)
+def straight_distances(projections: np.ndarray, reference_points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Curves by samples: from each projection to the curve's reference point. Then each curve's largest."""
+    (n_curves, _, n), tiles = projections.shape, _tiled(projections)
+    distances, largest = np.empty((n_curves, n), np.float32), np.empty(n_curves)
+    own = np.empty(tiles.shape[1] * width(tiles), np.float32)
     for curve in range(n_curves):
-        for c in range(dimension):
-            centre = np.float32(reference_points[curve, c])
-            for i in range(n):
-                distances[curve, i] += (projections[curve, c, i] - centre) * (projections[curve, c, i] - centre)
+        largest[curve] = _fill_distances(tiles[curve], reference_points[curve], own)
         for i in range(n):
-            distances[curve, i] = np.sqrt(distances[curve, i])
-    return distances
+            distances[curve, i] = own[i]
+    return distances, largest
 
 
 @kernel
-def _largest(distances: np.ndarray) -> np.ndarray:
-    largest = np.empty(len(distances))
-    for curve in range(len(distances)):
-        largest[curve] = max(extent(distances[curve])[1], 1e-12)
-    return largest
+def _tiled(projections: np.ndarray) -> np.ndarray:
+    """In float32, as scores are stored."""
+    (n_curves, dimension, n), lanes = projections.shape, width(np.empty(0, np.float32))
+    tiles = np.empty((n_curves, -(-n // lanes), dimension, lanes), np.float32)
+    for curve in range(n_curves):
+        own = tiled(projections[curve], np.float32)
+        for i in range(0, own.size, lanes):
+            store(tiles[curve], i, load(own, i))
+    return tiles
+
+
+@inlined
+def _fill_distances(tiles: np.ndarray, point: np.ndarray, distances: np.ndarray) -> float:
+    """Returns the largest."""
+    largest = filled(tiles, 1e-12)
+    for tile in range(len(tiles)):
+        own = sqrt(squared_distances(tiles, tile, point))
+        store(distances, tile * width(tiles), own)
+        largest = max(largest, own)
+    return greatest(largest)
 
 
 @kernel
@@ -147,7 +162,7 @@ def draw_nulls(
         for i in range(len(own)):
             dealt[edges[batch] + i] = own[order[i]]
             counts[batch] += references[own[i]]
-    rough = projections.astype(np.float32)
+    tiles = _tiled(projections)
     for draw in range(n_draws):
         for sample in tested:
             labels[sample] = False
@@ -156,7 +171,7 @@ def draw_nulls(
                 j = i + int(np.random.random() * (edges[batch + 1] - i))  # noqa: NPY002
                 dealt[i], dealt[j] = dealt[j], dealt[i]
                 labels[dealt[i]] = True
-        scores = _scores(rough, _anchor(projections, arcs, orders, labels, orient)[0])
+        scores = _scores(tiles, _anchor(projections, arcs, orders, labels, orient)[0])
         draws[0, draw] = auc_within(scores, labels, tested, edges)
     if len(pairs):
         deck, labels = in_order_of(keys, pairs[:, 0].copy()), references.copy()
@@ -164,18 +179,18 @@ def draw_nulls(
             for pair in deck:
                 swapped = np.random.random() < 0.5  # noqa: NPY002
                 labels[pairs[pair, 0]], labels[pairs[pair, 1]] = not swapped, swapped
-            scores = _scores(rough, _anchor(projections, arcs, orders, labels, orient)[0])
+            scores = _scores(tiles, _anchor(projections, arcs, orders, labels, orient)[0])
             draws[1, draw] = paired_share(scores, labels, pairs)
     return draws
 
 
 @kernel
-def _scores(projections: np.ndarray, reference_points: np.ndarray) -> np.ndarray:
+def _scores(tiles: np.ndarray, reference_points: np.ndarray) -> np.ndarray:
     """The mean of the curves' own scores, but for a factor. It is all that ranks need, and quicker than the layers."""
-    distances = straight_distances(projections, reference_points)
-    total, largest = np.zeros(distances.shape[1], np.float32), _largest(distances)
-    for curve in range(len(distances)):
-        weight = np.float32(1 / largest[curve])
-        for i in range(len(total)):
-            total[i] += weight * distances[curve, i]
+    size = tiles.shape[1] * width(tiles)
+    total, distances = np.zeros(size, np.float32), np.empty(size, np.float32)
+    for curve in range(len(tiles)):
+        weight = 1 / _fill_distances(tiles[curve], reference_points[curve], distances)
+        for i in range(0, size, width(tiles)):
+            store(total, i, load(total, i) + load(distances, i) * weight)
     return total

@@ -48,8 +48,7 @@ def loop_curve(points: np.ndarray, bend: np.ndarray, groups: Groups) -> Model:
     else:
         placement = locate(points, vertices[None])
         reference_points, marks = pts.measure(placement.projections, placement.arcs, groups.references, True)[1:3]
-    distances = pts.straight_distances(placement.projections.astype(np.float32), reference_points)
-    largest = distances.max(axis=1).astype(float)
+    _, largest = pts.straight_distances(placement.projections, reference_points)
     return {"vertices": placement.vertices, "reference_points": reference_points, "marks": marks, "largest": largest}
 
 
