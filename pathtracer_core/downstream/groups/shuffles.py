@@ -79,9 +79,9 @@ class _Rescorer:
     def __call__(self, draw: tuple[int, str]) -> np.ndarray:
         (number, pathway), run, method = draw, self.run, self.run.method
         keys = np.random.default_rng([run.settings.seed, number]).random(len(self.rows))
-        block = run.block(pathway)
-        block[:, self.rows] = block[:, self.rows[np.lexsort((keys, self.strata))]]
-        block = block.take(self.sources, axis=1)
+        moves = np.arange(len(self.sources))
+        moves[self.rows] = self.rows[np.argsort(self.strata + keys)]
+        block = run.block(pathway).take(moves[self.sources], axis=1)
         try:
             if method.rescore and method.can_rescore(run.settings):
                 return method.rescore(block, run.models[pathway], self.shared).layers[run.testable_layer]
