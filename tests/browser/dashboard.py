@@ -55,6 +55,7 @@ class Dashboard:
 
     def settle(self):
         """Wait until every panel shows the current address."""
+        self.page.bring_to_front()  # behind another, a tab gets one frame a second
         for _ in range(2):  # a panel's answer may bring further panels
             self.page.evaluate("() => new Promise(done => requestAnimationFrame(() => setTimeout(done, 30)))")
             self.page.wait_for_function(_SETTLED)
