@@ -40,6 +40,8 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._cache_file._source_stamp = sources_hash()
+        # Code is indexed before it is written. Meanwhile another process must not find older code under its name.
+        self._cache_file._data_name_pattern = f"{sources_hash()[:16]}-{self._cache_file._data_name_pattern}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Machine code needs only numba's runtime. Numba's own version first imports its whole compiler, and scipy."""

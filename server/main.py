@@ -130,10 +130,11 @@ def _announce(config: Config, server: Any) -> None:
 
 
 def _warm(supervisor: Supervisor) -> None:
-    """Load what the pages will need. Kernels come from the cache that the worker fills."""
-    from pathtracer_core.worker.warming import WARM_UPS, warm_up
+    """Load what the pages will need. Most kernels come from the cache that the worker fills."""
+    from pathtracer_core.worker.warming import WARM_UPS, warm_placing, warm_up
 
     try:
+        warm_placing()
         for name in _HEAVY_IMPORTS:
             import_module(name)
         threadpool_limits(1)  # Idle BLAS threads spin, and take the processor from other panels and from the browser.

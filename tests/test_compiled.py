@@ -32,6 +32,7 @@ def test_a_kernel_is_kept_until_one_that_it_calls_changes_and_compiling_is_annou
         return [*done.stdout.split(), done.stderr.count("Compiling")]
 
     assert [answer_and_cache_hits(constant) for constant in (1, 1, 2)] == [["1", "0", 1], ["1", "1", 0], ["2", "0", 1]]
+    assert len(list(tmp_path.rglob("*caller*.nbc"))) == 2  # new code never takes the name of old
 
 
 @pytest.mark.slow
@@ -44,3 +45,17 @@ def test_other_peoples_functions_can_use_what_a_kernel_compiled_first(tmp_path):
         "print(kernel(count)(3), numba.njit(count)(4), numba.cfunc('intp(intp)')(count).ctypes(5))\n"
     )
     assert subprocess.check_output([sys.executable, tmp_path / "both.py"], text=True).split() == ["3", "4", "5"]
+
+
+@pytest.mark.slow
+def test_a_run_uses_just_the_kernels_that_were_compiled_for_placing():
+    """For other types they would be compiled a second time."""
+    script = (
+        "from pathtracer_core.methods.placement import _locate\n"
+        "from pathtracer_core.methods.pathtracer.pts import draw_nulls, measure\n"
+        "from pathtracer_core.worker.warming import WARM_UPS, warm_placing, warm_up\n"
+        "for warm in warm_placing, lambda: warm_up(WARM_UPS[0]):\n"
+        "    warm()\n"
+        "    print(*(len(kernel.signatures) for kernel in (_locate, measure, draw_nulls)))\n"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1"] * 6

@@ -7,7 +7,8 @@ import numpy as np
 
 from pathtracer_core.data.simulated import simulate_cohort
 from pathtracer_core.inputs.loading import load_cohort
-from pathtracer_core.runs.analysis import analyse
+from pathtracer_core.methods.pathtracer.method import prepare, rescore, trace
+from pathtracer_core.runs.analysis import analyse, make_study
 from pathtracer_core.settings import METHOD_NAMES, Settings
 from pathtracer_core.stats.stratified import exact_p, two_groups
 
@@ -25,6 +26,24 @@ def warm_up(values: dict[str, str]) -> None:
         run.trace(run.pathways.index[0])
         first = np.array([True, False])
         exact_p(two_groups(first, ~first), first)  # for the arms of curves
+
+
+def warm_placing() -> None:
+    """PathTracer's steps after the fit, on a straight line in place of a curve.
+
+    They are half of its kernels, which one process can thus compile while another is still at those of the fit.
+    """
+    phenotype = simulate_cohort(_SAMPLES, 3).phenotype
+    groups = prepare(make_study(phenotype, Settings.from_mapping(_COMMON)))
+    block = np.tile(np.linspace(-1, 1, len(phenotype), dtype=np.float32), (2, 1))
+    line: dict[str, np.ndarray] = {
+        "loadings": np.eye(2),
+        "variance": np.ones(2),
+        "vertices": block[None, :, [0, -1]],
+        "n_loop_curves": np.array([0]),
+        "loop_test": np.ones(2),
+    }
+    trace(block, rescore(block, line, groups).model)
 
 
 if __name__ == "__main__":
