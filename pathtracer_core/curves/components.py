@@ -100,7 +100,7 @@ def _extend(
         _orthonormalise(basis[0], basis, done)
     for step in range(done, steps):
         _multiply(matrix, is_gram, basis[step], image)
-        diagonal[step] = _dot(image, basis[step])
+        diagonal[step] = dot(image, basis[step])
         off_diagonal[step] = _orthonormalise(image, basis, step + 1)
         if off_diagonal[step] > 1e-9 * diagonal[0]:
             for gene in range(len(image)):
@@ -138,17 +138,17 @@ def _orthonormalise(vector: np.ndarray, basis: np.ndarray, count: int) -> float:
     """Gram-Schmidt against the first `count` rows, twice for accuracy. Returns the norm before scaling to 1."""
     for _ in range(2):
         for row in range(count):
-            overlap = _dot(vector, basis[row])
+            overlap = dot(vector, basis[row])
             for gene in range(len(vector)):
                 vector[gene] -= overlap * basis[row, gene]
-    length = np.sqrt(_dot(vector, vector))
+    length = np.sqrt(dot(vector, vector))
     for gene in range(len(vector)):
         vector[gene] /= max(length, 1e-290)
     return length
 
 
 @summing_kernel
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
+def dot(a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for i in range(len(a)):
         total += a[i] * b[i]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel, summing_kernel
+from pathtracer_core.compiled import kernel
+from pathtracer_core.curves.components import dot
 from pathtracer_core.curves.fitting import stretch
 from pathtracer_core.curves.layouts import take
 from pathtracer_core.curves.projection import arc_lengths, project
@@ -50,18 +51,10 @@ def start_between(points: np.ndarray, references: np.ndarray, others: np.ndarray
         for i in range(len(members)):
             count += members[i]
         for c in range(len(points)):
-            ends[c, end] = _sum_of(points[c], members) / count
+            ends[c, end] = dot(members, points[c]) / count
     stretch(ends.T)
     places, squares = project(points, ends)
     length, residual = arc_lengths(ends)[1], 0.0
     for i in range(len(places)):
         places[i], residual = places[i] * length, residual + squares[i]
     return places, residual
-
-
-@summing_kernel
-def _sum_of(values: np.ndarray, members: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(values)):
-        total += members[i] * values[i]
-    return total
