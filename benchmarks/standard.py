@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import cohort_files, timed
+from pathtracer_core.compute.parallel import available_workers
 from pathtracer_core.inputs.loading import load_cohort
-from pathtracer_core.parallel import available_workers
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.settings import Settings
 

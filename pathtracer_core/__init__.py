@@ -9,7 +9,7 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "api": (
+    "interface.scoring": (
         "pathtracer",
         "pathifier",
         "aespca",
@@ -18,11 +18,9 @@ _HOMES = {
         "gsva",
         "zscore",
         "score",
-        "associate",
-        "groups",
-        "project",
     ),
-    "analyses": ("clusters", "clustering", "survival_curves", "cox"),
+    "interface.outcomes": ("associate", "groups", "project"),
+    "interface.survival": ("clusters", "clustering", "survival_curves", "cox"),
     "downstream.export": ("to_anndata",),
     "data.simulated": ("simulate_cohort",),
     "downstream.groups.comparison": ("GroupComparison",),

@@ -1,21 +1,6 @@
 # The names that __init__.py loads on first use, for editors and type checkers.
 
 from pathtracer_core import plot as plot
-from pathtracer_core.analyses import clustering as clustering
-from pathtracer_core.analyses import clusters as clusters
-from pathtracer_core.analyses import cox as cox
-from pathtracer_core.analyses import survival_curves as survival_curves
-from pathtracer_core.api import aespca as aespca
-from pathtracer_core.api import associate as associate
-from pathtracer_core.api import groups as groups
-from pathtracer_core.api import gsva as gsva
-from pathtracer_core.api import pathifier as pathifier
-from pathtracer_core.api import pathtracer as pathtracer
-from pathtracer_core.api import project as project
-from pathtracer_core.api import score as score
-from pathtracer_core.api import ssgsea as ssgsea
-from pathtracer_core.api import superpca as superpca
-from pathtracer_core.api import zscore as zscore
 from pathtracer_core.data.simulated import simulate_cohort as simulate_cohort
 from pathtracer_core.downstream.export import to_anndata as to_anndata
 from pathtracer_core.downstream.groups.comparison import GroupComparison as GroupComparison
@@ -35,6 +20,21 @@ from pathtracer_core.inputs.cohort import GeneSet as GeneSet
 from pathtracer_core.inputs.loading import read_expression as read_expression
 from pathtracer_core.inputs.loading import read_gene_sets as read_gene_sets
 from pathtracer_core.inputs.loading import read_phenotype as read_phenotype
+from pathtracer_core.interface.outcomes import associate as associate
+from pathtracer_core.interface.outcomes import groups as groups
+from pathtracer_core.interface.outcomes import project as project
+from pathtracer_core.interface.scoring import aespca as aespca
+from pathtracer_core.interface.scoring import gsva as gsva
+from pathtracer_core.interface.scoring import pathifier as pathifier
+from pathtracer_core.interface.scoring import pathtracer as pathtracer
+from pathtracer_core.interface.scoring import score as score
+from pathtracer_core.interface.scoring import ssgsea as ssgsea
+from pathtracer_core.interface.scoring import superpca as superpca
+from pathtracer_core.interface.scoring import zscore as zscore
+from pathtracer_core.interface.survival import clustering as clustering
+from pathtracer_core.interface.survival import clusters as clusters
+from pathtracer_core.interface.survival import cox as cox
+from pathtracer_core.interface.survival import survival_curves as survival_curves
 from pathtracer_core.runs.analysis import change_reference as change_reference
 from pathtracer_core.runs.cohorts.refit import refit as refit
 from pathtracer_core.runs.projection import Projection as Projection

@@ -13,10 +13,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pathtracer_core.api import GeneSets, score
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.loading import read_gene_sets
 from pathtracer_core.inputs.preprocessing.selection import FEWEST_SAMPLES
+from pathtracer_core.interface.scoring import GeneSets, score
 from pathtracer_core.methods import get_method
 from pathtracer_core.runs.projection import project
 from pathtracer_core.settings import OPTIONS, Settings

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathtracer_core import analyses, api
 from pathtracer_core.downstream import defaults
 from pathtracer_core.downstream.clusters import Clustering
 from pathtracer_core.downstream.groups.comparison import GroupComparison
@@ -29,11 +28,12 @@ from pathtracer_core.figures.map.treemap import with_labels
 from pathtracer_core.figures.survival import survival_figure
 from pathtracer_core.figures.theme import cluster_colours, group_colours
 from pathtracer_core.inputs.columns import column
-from pathtracer_core.keywords import CoxOptions, SurvivalOptions
+from pathtracer_core.interface import outcomes, survival
+from pathtracer_core.options.keywords import CoxOptions, SurvivalOptions
+from pathtracer_core.options.signatures import documented
 from pathtracer_core.runs.ranking import ranked
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.themes import lineages
-from pathtracer_core.signatures import documented
 
 __all__ = ["curve", "forest", "genes_along", "groups", "heatmap", "kaplan_meier", "loops", "map"]
 
@@ -108,7 +108,7 @@ def heatmap(
     asked = defaults.heatmap_tracks(run) if tracks is None else [tracks] if isinstance(tracks, str) else tracks
     arranged = arrange(
         run,
-        how or analyses.clustering(run),
+        how or survival.clustering(run),
         k,
         row_k=defaults.pathway_clusters(run),
         tracks=[_column_name(run, name) for name in asked],
@@ -123,7 +123,7 @@ def groups(run: Run, comparison: GroupComparison | str, pathway: str | None = No
 
     comparison: What `groups` returned, or a phenotype column, whose groups are each compared with the rest.
     """
-    result = api.groups(run, comparison) if isinstance(comparison, str) else comparison
+    result = outcomes.groups(run, comparison) if isinstance(comparison, str) else comparison
     if pathway is not None:
         return _local(views.group_boxes(run, result, _pathway(run, pathway)))
     return _local(dot_plot(result, leading_means(run, result), titles(run), signed=run.method.signed))
@@ -157,7 +157,7 @@ def kaplan_meier(
     pathway: str | None = None,
     *,
     by: str | pd.Series | None = None,
-    split: analyses.Split = "median",
+    split: survival.Split = "median",
     within: str | None = None,
     against: str | None = None,
     cap: float | None = None,
@@ -168,7 +168,7 @@ def kaplan_meier(
 
     bands: Draw the 95% confidence bands.
     """
-    view = analyses.survival_curves(
+    view = survival.survival_curves(
         run, pathway, by=by, split=split, within=within, against=against, cap=cap, **options
     )
     if pathway is not None:
@@ -185,7 +185,7 @@ def forest(
     run: Run, pathways: str | Sequence[str] = (), *, cap: float | None = None, **options: Unpack[CoxOptions]
 ) -> go.Figure:
     """The hazard ratios of `cox`, with their intervals."""
-    return _local(forest_figure(analyses.cox(run, pathways, cap=cap, **options).table))
+    return _local(forest_figure(survival.cox(run, pathways, cap=cap, **options).table))
 
 
 def _local(figure: go.Figure) -> go.Figure:

@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any
 
 import pathtracer_core
-from pathtracer_core.cli import settings_of
+from pathtracer_core.cli.grammar import settings_of
 from pathtracer_core.methods import get_method
+from pathtracer_core.options.signatures import HEADING, SHARED, meaning
 from pathtracer_core.settings import METHOD_NAMES, OPTIONS, Settings
-from pathtracer_core.signatures import HEADING, SHARED, meaning
 
 ROOT = Path(__file__).parents[1]
 _EXECUTION = {"workers": "int | None", "scheduler": "str | None", "progress": "Progress | None"}
@@ -31,7 +31,7 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import Literal, TypedDict
 
-from pathtracer_core.parallel import Progress
+from pathtracer_core.compute.parallel import Progress
 
 # fmt: off
 '''
@@ -132,7 +132,7 @@ def reference() -> str:
 
 
 #: In this order: the reference imports the functions, which import their options.
-GENERATED = {"pathtracer_core/keywords.py": keywords, "docs/python-reference.md": reference}
+GENERATED = {"pathtracer_core/options/keywords.py": keywords, "docs/python-reference.md": reference}
 
 if __name__ == "__main__":
     for path, content in GENERATED.items():

@@ -6,7 +6,7 @@ import threading
 import time
 from pathlib import Path
 
-from pathtracer_core.processes import start_module
+from pathtracer_core.compute.processes import start_module
 
 _log = logging.getLogger("pathtracer")
 

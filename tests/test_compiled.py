@@ -7,10 +7,10 @@ import pytest
 
 import pathtracer_core
 
-CALLEE = "from pathtracer_core.compiled import kernel\n@kernel\ndef callee():\n    return {}\n"
+CALLEE = "from pathtracer_core.compute.compiled import kernel\n@kernel\ndef callee():\n    return {}\n"
 CALLER = """
 from pathtracer_core.callee import callee
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compute.compiled import kernel
 @kernel
 def caller():
     return callee()
@@ -40,7 +40,7 @@ def test_other_peoples_functions_can_use_what_a_kernel_compiled_first(tmp_path):
     """Numba keeps its own `np.zeros` for the whole process, and a kernel leaves it without machine code."""
     (tmp_path / "both.py").write_text(
         "import numba, numpy as np\n"
-        "from pathtracer_core.compiled import kernel\n"
+        "from pathtracer_core.compute.compiled import kernel\n"
         "def count(n): return len(np.zeros((n, 2), np.int16))\n"
         "print(kernel(count)(3), numba.njit(count)(4), numba.cfunc('intp(intp)')(count).ctypes(5))\n"
     )

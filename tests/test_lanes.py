@@ -2,8 +2,19 @@ import numpy as np
 import pytest
 from numba import njit
 
-from pathtracer_core import lanes
-from pathtracer_core.lanes import count_less, filled, fused, greatest, least, load, store, total, where_less, width
+from pathtracer_core.compute import lanes
+from pathtracer_core.compute.lanes import (
+    count_less,
+    filled,
+    fused,
+    greatest,
+    least,
+    load,
+    store,
+    total,
+    where_less,
+    width,
+)
 
 
 @njit

@@ -11,7 +11,7 @@ from callbacks.new.panels import file_at_fault, form_panel, working
 from pages.components.view import View, go_to
 from pages.new.form import RUN_NAME, checked_draft
 from pages.new.page import TITLES, Id, Panel
-from pathtracer_core.cli import run_command
+from pathtracer_core.cli.grammar import run_command
 from pathtracer_core.errors import InputError
 from pathtracer_core.methods import get_method
 from pathtracer_core.runs.planning import limits_of_design

@@ -5,8 +5,8 @@ A symmetric matrix is held as rows of its diagonal entry and the three to the ri
 
 import numpy as np
 
-from pathtracer_core.compiled import inlined, kernel
-from pathtracer_core.lanes import filled, load, store, width
+from pathtracer_core.compute.compiled import inlined, kernel
+from pathtracer_core.compute.lanes import filled, load, store, width
 
 # Bounds on the log penalty, relative to the ratio of the two matrices' traces. The upper is smooth.spline's
 # (spar = 1.5), which also keeps the system well conditioned when knots nearly coincide.

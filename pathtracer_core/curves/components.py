@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel, summing_kernel
+from pathtracer_core.compute.compiled import kernel, summing_kernel
 
 #: Up to this many genes a full decomposition is quickest. Beyond it, Lanczos steps find the top components alone.
 _FEW_GENES = 28

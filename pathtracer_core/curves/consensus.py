@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compute.compiled import kernel
 from pathtracer_core.curves.fitting import fit_coarse
 from pathtracer_core.curves.starts import unlabelled_starts
 

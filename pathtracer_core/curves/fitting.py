@@ -5,14 +5,14 @@ Points and vertices are float64, components by count.
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel, summing_kernel
+from pathtracer_core.compute.compiled import kernel, summing_kernel
+from pathtracer_core.compute.lanes import load, store, width
 from pathtracer_core.curves.banded import first_penalty
 from pathtracer_core.curves.layouts import as_rows, from_rows, product_from, take, tiled
 from pathtracer_core.curves.ordering import ascending
 from pathtracer_core.curves.projection import arc_lengths
 from pathtracer_core.curves.search import nearest_arcs, nearest_places
 from pathtracer_core.curves.smoothing import GRID_SEGMENTS, smooth_on_grid, smooth_spline, with_ones
-from pathtracer_core.lanes import load, store, width
 
 #: With more samples than this, vertices that nearly coincide are dropped, which keeps time linear in the samples.
 _MOST_VERTICES = 2_500

@@ -6,10 +6,10 @@ square distance to its nearest samples (the distance to measure of Chazal, Cohen
 
 import numpy as np
 
-from pathtracer_core.compiled import inlined, kernel
+from pathtracer_core.compute.compiled import inlined, kernel
+from pathtracer_core.compute.lanes import count_less, filled, fused, load, store, total, where_less, width
 from pathtracer_core.curves.layouts import as_rows, squared_distances, tiled
 from pathtracer_core.curves.projection import arc_lengths
-from pathtracer_core.lanes import count_less, filled, fused, load, store, total, where_less, width
 
 #: A bend is a stretch of this many segments or more, whose ends are nearer than this share of its length.
 #: The share is a half circle's.

@@ -6,8 +6,8 @@ are lanes lie side by side: tiles by components by points.
 
 import numpy as np
 
-from pathtracer_core.compiled import inlined, kernel
-from pathtracer_core.lanes import Lanes, filled, fused, load, load_as, store, total, width
+from pathtracer_core.compute.compiled import inlined, kernel
+from pathtracer_core.compute.lanes import Lanes, filled, fused, load, load_as, store, total, width
 
 
 @kernel

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
-from pathtracer_core.lanes import filled, greatest, least, load, width
+from pathtracer_core.compute.compiled import kernel
+from pathtracer_core.compute.lanes import filled, greatest, least, load, width
 
 
 @kernel

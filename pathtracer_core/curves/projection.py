@@ -6,7 +6,7 @@ fraction of the way along it.
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compute.compiled import kernel
 from pathtracer_core.curves.layouts import as_rows, tiled
 from pathtracer_core.curves.search import nearest_places
 

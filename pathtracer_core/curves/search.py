@@ -5,9 +5,9 @@ Within a search, a *gap* is half of a squared distance, less half of the point's
 
 import numpy as np
 
-from pathtracer_core.compiled import inlined, kernel
+from pathtracer_core.compute.compiled import inlined, kernel
+from pathtracer_core.compute.lanes import Lanes, count_less, filled, fused, load, sqrt, store, total, where_less, width
 from pathtracer_core.curves.layouts import product_from, squared_distances
-from pathtracer_core.lanes import Lanes, count_less, filled, fused, load, sqrt, store, total, where_less, width
 
 # A row of the table describes a vertex and the segment that ends there: half the vertex's squared norm, half the
 # segment's squared length, -1/2 over that, and the value at the segment's start and its rise.

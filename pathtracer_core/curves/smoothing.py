@@ -5,11 +5,11 @@ Samples and vertices are rows.
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compute.compiled import kernel
+from pathtracer_core.compute.lanes import filled, fused, load, store, width
 from pathtracer_core.curves.banded import solve
 from pathtracer_core.curves.layouts import rows_with_room
 from pathtracer_core.curves.ordering import extent
-from pathtracer_core.lanes import filled, fused, load, store, width
 
 GRID_SEGMENTS = 32
 _END_GAP = 1e-4

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compute.compiled import kernel
 from pathtracer_core.curves.components import dot
 from pathtracer_core.curves.fitting import stretch
 from pathtracer_core.curves.layouts import take

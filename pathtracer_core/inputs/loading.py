@@ -29,9 +29,9 @@ from pathtracer_core.inputs.preprocessing.imputation import impute
 from pathtracer_core.inputs.preprocessing.quality import BATCH_REASON, batch_findings
 from pathtracer_core.inputs.preprocessing.scale import Transform
 from pathtracer_core.inputs.preprocessing.selection import chosen_samples, filter_genes, samples_first
-from pathtracer_core.keywords import ReadingOptions
+from pathtracer_core.options.keywords import ReadingOptions
+from pathtracer_core.options.signatures import documented
 from pathtracer_core.settings import Settings
-from pathtracer_core.signatures import documented
 
 Source: TypeAlias = str | Path | pd.DataFrame | AnnData | Matrix | RawPhenotype
 GeneSetSource: TypeAlias = str | Path | pd.DataFrame | Mapping[str, GeneSet | Iterable[str]] | SetCollection

@@ -11,7 +11,7 @@ from typing import Any, NoReturn, final
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.compiled import compiler
+from pathtracer_core.compute.compiled import compiler
 from pathtracer_core.inputs.preprocessing.moments import row_moments
 from pathtracer_core.methods.steps import Step
 from pathtracer_core.settings import Settings

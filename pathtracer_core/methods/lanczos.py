@@ -9,8 +9,19 @@ The kernels keep vectors as rows of `work`, with zeros up to a whole number of l
 
 import numpy as np
 
-from pathtracer_core.compiled import inlined, kernel
-from pathtracer_core.lanes import Lanes, aligned, filled, fused, lane_count, load, store, total, where_less, width
+from pathtracer_core.compute.compiled import inlined, kernel
+from pathtracer_core.compute.lanes import (
+    Lanes,
+    aligned,
+    filled,
+    fused,
+    lane_count,
+    load,
+    store,
+    total,
+    where_less,
+    width,
+)
 from pathtracer_core.methods.base import Skip
 
 #: A Gram matrix of this many genes takes 200 MB, and each worker holds a few.

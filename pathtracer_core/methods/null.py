@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compute.compiled import kernel
 from pathtracer_core.curves.ordering import ascending
 from pathtracer_core.methods.groups import Groups
 from pathtracer_core.stats.reference import normal_tail

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compute.compiled import kernel
 from pathtracer_core.curves.layouts import as_rows, tiled
 from pathtracer_core.curves.projection import arc_lengths, interpolate
 from pathtracer_core.curves.rings import is_closed

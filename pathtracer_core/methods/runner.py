@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from pathtracer_core.compute.parallel import Progress, run_batches
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Fit, Model, Scaling, Skip
 from pathtracer_core.methods.steps import Context, Step, fit_steps
-from pathtracer_core.parallel import Progress, run_batches
 from pathtracer_core.stats.members import Members
 
 #: Small enough to cancel promptly and to end evenly, large enough to outweigh the cost of submitting a task.

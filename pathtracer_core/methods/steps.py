@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from pathtracer_core.parallel import Progress, run_batches
+from pathtracer_core.compute.parallel import Progress, run_batches
 from pathtracer_core.stats.members import Members
 
 _SAMPLES_PER_BATCH = 32

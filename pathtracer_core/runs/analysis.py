@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.compute.parallel import Progress
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs.batches import batch_codes, reference_batches
@@ -20,7 +21,6 @@ from pathtracer_core.inputs.preprocessing.correction import corrected
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Study
 from pathtracer_core.methods.runner import score_pathways
-from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.associations import associate_run
 from pathtracer_core.runs.contrast import against_references, batch_findings
 from pathtracer_core.runs.coverage import well_measured

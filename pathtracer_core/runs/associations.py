@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.compute.parallel import Progress
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.columns import matching
-from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings

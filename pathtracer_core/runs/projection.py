@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.compute.parallel import run_batches
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding, remark, reported
 from pathtracer_core.inputs.loading import match_phenotype
 from pathtracer_core.inputs.new_samples import NewSamples, load_new_samples
 from pathtracer_core.inputs.preprocessing.correction import corrected_like, uncorrected
 from pathtracer_core.methods.steps import Context, apply_steps
-from pathtracer_core.parallel import run_batches
 from pathtracer_core.runs.cohorts import alignment
 from pathtracer_core.runs.cohorts.identity import same_samples
 from pathtracer_core.runs.cohorts.outcomes import frozen_tests, independent_design

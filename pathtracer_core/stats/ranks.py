@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pathtracer_core.compiled import compiler
+from pathtracer_core.compute.compiled import compiler
 
 
 def midranks(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

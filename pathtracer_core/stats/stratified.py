@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compute.compiled import kernel
 from pathtracer_core.inputs.batches import batch_codes
 from pathtracer_core.stats.distributions import chi_squared
 from pathtracer_core.stats.ranks import midranks

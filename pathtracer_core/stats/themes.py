@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compute.compiled import kernel
 
 #: Two sets are alike if the genes they share make up this much of the smaller, and this much of the larger. Without the
 #: second bound, a set of thousands of genes would be like every small one.

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from filelock import FileLock
 
-from pathtracer_core.compiled import COMPILING
+from pathtracer_core.compute.compiled import COMPILING
 from pathtracer_core.errors import InputError
 from pathtracer_core.worker.logs import start_logging
 from pathtracer_core.worker.tasks import carry_out

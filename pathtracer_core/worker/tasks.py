@@ -4,9 +4,9 @@ import os
 from dataclasses import replace
 from typing import Any
 
+from pathtracer_core.compute.parallel import Progress, available_workers
 from pathtracer_core.inputs.loading import select_samples
 from pathtracer_core.limits import Limit
-from pathtracer_core.parallel import Progress, available_workers
 from pathtracer_core.runs.analysis import analyse, change_reference
 from pathtracer_core.runs.associations import associate_run, required_design
 from pathtracer_core.runs.cohorts.attached import ValidationCohort, attached_cohorts, load_cohort_of, save_cohort

@@ -19,9 +19,9 @@ from typing import IO, Any
 
 import orjson
 
+from pathtracer_core.compute.processes import ends_within, start_module
 from pathtracer_core.errors import InputError
 from pathtracer_core.limits import TABLE_SIZE, UNPACKED_SIZE, memory_at_hand
-from pathtracer_core.processes import ends_within, start_module
 from pathtracer_core.runs.cohorts.attached import COHORTS, ID, attached_cohorts
 from pathtracer_core.runs.storage import STORE
 from pathtracer_core.runs.store.folders import MANIFEST

@@ -12,7 +12,7 @@ import pathtracer_core as core
 from app import create_app
 from pages.components.view import View
 from pages.new.form import checked_draft
-from pathtracer_core.cli import main, run_command
+from pathtracer_core.cli.grammar import main, run_command
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.settings import Settings

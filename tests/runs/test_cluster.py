@@ -7,7 +7,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import pathtracer_core as core
-from pathtracer_core import cluster
+from pathtracer_core.compute import dask_cluster
 
 OPTIONS = {"reference": "tissue=normal", "survival": "os_months,os_event"}
 
@@ -55,7 +55,7 @@ def test_a_run_survives_losing_a_worker(local):
 
 @pytest.mark.slow
 def test_a_scheduler_that_does_not_answer_is_named(simulated, monkeypatch):
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(dask_cluster, "_CONNECT_SECONDS", 0.5)
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"

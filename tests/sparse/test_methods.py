@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pathtracer_core
-from pathtracer_core.api import score
+from pathtracer_core.interface.scoring import score
 from tests.sparse.cohorts import LITERAL, OUTCOMES, frame, phenotype, planted, selected
 
 METHODS = ["aespca", "superpca"]

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.compute.parallel import Progress
 from pathtracer_core.downstream.groups.shuffles import SHUFFLES, shuffled_p
 from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs.batches import no_p_remark
-from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.contrast import gene_evidence
 from pathtracer_core.runs.direction import named_directions

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.compute.parallel import Progress, run_batches
 from pathtracer_core.inputs.batches import batch_codes
 from pathtracer_core.inputs.copies import originals
 from pathtracer_core.methods.base import Skip
 from pathtracer_core.methods.null import pooled_p
-from pathtracer_core.parallel import Progress, run_batches
 from pathtracer_core.runs.analysis import make_study
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.linear.design import GroupDesign

@@ -14,8 +14,8 @@ from typing import IO, Any
 import pandas as pd
 
 from pathtracer_core import limits
+from pathtracer_core.compute.processes import ends_within
 from pathtracer_core.inputs.formats.files import InputFile
-from pathtracer_core.processes import ends_within
 
 _UNPACKER = Path(__file__).with_name("unpacker.py")
 #: The memory that opening a file may take: this much, and more for each of its bytes or cells.

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from pathtracer_core.compute.parallel import run_batches
 from pathtracer_core.inputs.formats.matrix import row_slices
 from pathtracer_core.inputs.preprocessing.moments import row_moments
-from pathtracer_core.parallel import run_batches
 
 #: Samples are regressed on this many of the most complete, over the most variable genes. This keeps the cost linear.
 _MOST_DONORS, _MOST_GENES = 128, 2000

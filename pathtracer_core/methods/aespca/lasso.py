@@ -9,8 +9,8 @@ other genes. A step then costs one pass over those rows, all of it along contigu
 
 import numpy as np
 
-from pathtracer_core.compiled import inlined, kernel
-from pathtracer_core.lanes import (
+from pathtracer_core.compute.compiled import inlined, kernel
+from pathtracer_core.compute.lanes import (
     Lanes,
     aligned,
     count_less,

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compute.compiled import kernel
+from pathtracer_core.compute.parallel import run_batches
 from pathtracer_core.curves.ordering import extent
 from pathtracer_core.methods.steps import Context, Step
-from pathtracer_core.parallel import run_batches
 
 #: The kernel's bandwidth, in SDs of the gene.
 BANDWIDTH = 0.25

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compute.compiled import kernel
 from pathtracer_core.curves.fitting import fit_coarse, fit_fine
 from pathtracer_core.curves.layouts import take
 from pathtracer_core.curves.ordering import extent

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compute.compiled import kernel
 from pathtracer_core.curves.components import coordinates
 from pathtracer_core.curves.consensus import consensus_curves
 from pathtracer_core.curves.hollowness import hollowest_bend

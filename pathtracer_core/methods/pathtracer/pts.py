@@ -5,10 +5,10 @@
 
 import numpy as np
 
-from pathtracer_core.compiled import inlined, kernel
+from pathtracer_core.compute.compiled import inlined, kernel
+from pathtracer_core.compute.lanes import filled, greatest, load, sqrt, store, width
 from pathtracer_core.curves.layouts import squared_distances, tiled
 from pathtracer_core.curves.ordering import ascending
-from pathtracer_core.lanes import filled, greatest, load, sqrt, store, width
 from pathtracer_core.methods.null import auc_within, in_order_of, paired_share
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pathtracer_core.compiled import kernel
+from pathtracer_core.compute.compiled import kernel
 
 #: A shuffle takes about 1.4 random numbers a sample, as some are too large for their place.
 _NUMBERS_PER_SAMPLE = 1.5

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from pathtracer_core.compute.parallel import Progress
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding, reported
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.loading import with_expression
-from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.runs.run import Run
 

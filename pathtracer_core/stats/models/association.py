@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.compute.parallel import Progress, run_batches
 from pathtracer_core.errors import examples
-from pathtracer_core.parallel import Progress, run_batches
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.distributions import critical_value, upper_tail

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from pathtracer_core.parallel import Progress, run_batches
+from pathtracer_core.compute.parallel import Progress, run_batches
 from pathtracer_core.stats.models.null_model import NullModel
 
 #: Shuffles per batch. Each batch has its own seed, so the result does not depend on who runs it. Counts fit a byte.

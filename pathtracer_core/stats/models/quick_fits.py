@@ -7,8 +7,8 @@ information with the columns up to it, and last its gradient.
 
 import numpy as np
 
-from pathtracer_core.compiled import inlined, kernel
-from pathtracer_core.lanes import (
+from pathtracer_core.compute.compiled import inlined, kernel
+from pathtracer_core.compute.lanes import (
     Lanes,
     aligned,
     filled,

@@ -6,8 +6,19 @@ samples by lanes.
 
 import numpy as np
 
-from pathtracer_core.compiled import inlined, kernel
-from pathtracer_core.lanes import Lanes, aligned, filled, fused, lane_count, load, sqrt, store, where_less, width
+from pathtracer_core.compute.compiled import inlined, kernel
+from pathtracer_core.compute.lanes import (
+    Lanes,
+    aligned,
+    filled,
+    fused,
+    lane_count,
+    load,
+    sqrt,
+    store,
+    where_less,
+    width,
+)
 from pathtracer_core.stats.models.solver import LEAST_INFORMATION
 
 

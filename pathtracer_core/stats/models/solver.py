@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pathtracer_core.compiled import compiler
+from pathtracer_core.compute.compiled import compiler
 
 COX, LOGISTIC, LINEAR = 0, 1, 2
 OK, CONSTANT, COLLINEAR, SEPARATION, NO_CONVERGENCE, TOO_FEW = range(6)

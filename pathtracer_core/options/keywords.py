@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import Literal, TypedDict
 
-from pathtracer_core.parallel import Progress
+from pathtracer_core.compute.parallel import Progress
 
 # fmt: off
 

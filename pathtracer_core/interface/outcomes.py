@@ -1,117 +1,39 @@
-"""One function per method, and the outcome models, on DataFrames, AnnData or files."""
+"""Outcome models, comparisons of groups and new samples, for a run or a table of scores."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.compute.parallel import Progress
 from pathtracer_core.downstream.groups.comparison import GroupComparison, compare_groups
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding, log_findings
 from pathtracer_core.inputs.batches import batch_names
-from pathtracer_core.inputs.cohort import GeneSet
-from pathtracer_core.inputs.formats.annotated import AnnData
-from pathtracer_core.inputs.loading import load_cohort, match_phenotype
+from pathtracer_core.inputs.loading import match_phenotype
 from pathtracer_core.inputs.patients import IDENTICAL_TO, one_per_patient, patient_ids
 from pathtracer_core.inputs.scores import load_scores
-from pathtracer_core.keywords import (
-    AespcaOptions,
+from pathtracer_core.interface.scoring import Expression, Table, parted
+from pathtracer_core.options.keywords import (
     AssociateOptions,
-    PathifierOptions,
-    PathtracerOptions,
     ProjectOptions,
-    RunOptions,
-    ScoreOptions,
 )
-from pathtracer_core.parallel import Progress
+from pathtracer_core.options.signatures import documented
 from pathtracer_core.runs import projection
-from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.runs.associations import associate_run, required_design
 from pathtracer_core.runs.cohorts.outcomes import frozen_tests, independent_design
 from pathtracer_core.runs.projection import Projection
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import MANIFEST, STORE, load_run
 from pathtracer_core.settings import Settings
-from pathtracer_core.signatures import documented
 from pathtracer_core.stats.linear.design import GroupSpec
 from pathtracer_core.stats.models import association
 from pathtracer_core.stats.models.design import Design
-
-Table: TypeAlias = pd.DataFrame | str | Path
-Expression: TypeAlias = Table | AnnData
-GeneSets: TypeAlias = Mapping[str, GeneSet | Iterable[str]] | Table
-
-
-@documented
-def pathtracer(
-    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[PathtracerOptions]
-) -> Run:
-    """PathTracer scores (PTS, and PDS as `run.layers["pds"]`). Needs `reference="COLUMN=VALUE"`."""
-    return score(expression, gene_sets, phenotype, method="pathtracer", **options)
-
-
-@documented
-def pathifier(
-    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[PathifierOptions]
-) -> Run:
-    """Pathifier's deregulation scores. Needs `reference="COLUMN=VALUE"`."""
-    return score(expression, gene_sets, phenotype, method="pathifier", **options)
-
-
-@documented
-def aespca(
-    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[AespcaOptions]
-) -> Run:
-    """AES-PCA scores and sparse loadings."""
-    return score(expression, gene_sets, phenotype, method="aespca", **options)
-
-
-@documented
-def superpca(
-    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[RunOptions]
-) -> Run:
-    """SuperPCA scores. Needs `survival=(TIME, EVENT)` or `outcome=COLUMN`."""
-    return score(expression, gene_sets, phenotype, method="superpca", **options)
-
-
-@documented
-def ssgsea(
-    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[RunOptions]
-) -> Run:
-    """Single-sample GSEA scores."""
-    return score(expression, gene_sets, phenotype, method="ssgsea", **options)
-
-
-@documented
-def gsva(
-    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[RunOptions]
-) -> Run:
-    """GSVA scores."""
-    return score(expression, gene_sets, phenotype, method="gsva", **options)
-
-
-@documented
-def zscore(
-    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[RunOptions]
-) -> Run:
-    """Combined z-scores. A gene set may also be a mapping of gene to weight."""
-    return score(expression, gene_sets, phenotype, method="zscore", **options)
-
-
-@documented
-def score(
-    expression: Expression, gene_sets: GeneSets, phenotype: Table | None = None, **options: Unpack[ScoreOptions]
-) -> Run:
-    """Any method, chosen by `method=`."""
-    settings, execution = _parted(options)
-    run = analyse(load_cohort(expression, gene_sets, phenotype, settings), settings, **execution)
-    log_findings(run.findings)
-    return run
 
 
 @documented
@@ -149,7 +71,7 @@ def associate(
 
     scores: A run, a projection, or any table of pathways by samples.
     """
-    settings, execution = _parted(options)
+    settings, execution = parted(options)
     findings: Sequence[Finding] = ()
     if isinstance(scores, Projection):
         samples = scores.scores.columns
@@ -209,12 +131,6 @@ def groups(
     result = compare_groups(run, spec, workers=workers, progress=progress)
     log_findings(result.findings)
     return result
-
-
-def _parted(options: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
-    """What decides the numbers, and what says only how they are computed."""
-    execution = {name: options.get(name) for name in ("workers", "scheduler", "progress")}
-    return Settings.from_mapping({name: options[name] for name in options.keys() - execution}), execution
 
 
 def _with_origins_of(run: Run, traits: pd.DataFrame) -> pd.DataFrame:

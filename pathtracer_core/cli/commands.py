@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pathtracer_core as core
+from pathtracer_core.compute.parallel import Progress
 from pathtracer_core.findings import LOG, Finding
-from pathtracer_core.parallel import Progress
 from pathtracer_core.runs.store.folders import new_folder
 
 if TYPE_CHECKING:  # `serve` starts its worker before it imports anything slow.
@@ -22,7 +22,7 @@ LOG.addHandler(logging.NullHandler())
 
 
 def serve(arguments: Namespace, options: dict[str, Any]) -> None:
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     installed = package / "dashboard"
     sys.path.insert(0, str(installed if installed.is_dir() else package.parent))
     import_module("server.main").serve(
@@ -102,7 +102,7 @@ def _progress_bar() -> Iterator[Progress]:
 
     with tqdm(total=1, leave=False, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
         # The one message that comes meanwhile, that kernels are being compiled, needs a line of its own.
-        logging.getLogger("pathtracer_core.compiled").addFilter(lambda _: bar.clear() or True)
+        logging.getLogger("pathtracer_core.compute.compiled").addFilter(lambda _: bar.clear() or True)
 
         def show(stage: str, fraction: float) -> None:
             if stage != bar.desc:

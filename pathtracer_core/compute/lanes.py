@@ -17,7 +17,7 @@ from numba.core.typing import signature
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 from numpy.typing import DTypeLike
 
-from pathtracer_core.compiled import CACHE_LINE, instruction
+from pathtracer_core.compute.compiled import CACHE_LINE, instruction
 
 BYTES = CACHE_LINE
 #: Lanes, to the type checker.

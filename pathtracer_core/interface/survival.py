@@ -12,10 +12,10 @@ from pathtracer_core.downstream.survival import SurvivalView, by_clusters, by_co
 from pathtracer_core.errors import InputError, check_choice, examples
 from pathtracer_core.findings import log_findings
 from pathtracer_core.inputs.columns import column, levels
-from pathtracer_core.keywords import CoxOptions, SurvivalOptions
+from pathtracer_core.options.keywords import CoxOptions, SurvivalOptions
+from pathtracer_core.options.signatures import documented
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
-from pathtracer_core.signatures import documented
 from pathtracer_core.stats.clustering import DISTANCES, LINKAGES
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.endpoints import known_values

@@ -28,7 +28,7 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @cache
-def sources_hash(package: Path = Path(__file__).parent) -> str:
+def sources_hash(package: Path = Path(__file__).parents[1]) -> str:
     """A hash of every file that defines a kernel. The constants that a kernel reads belong in such a file."""
     sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
     return hashlib.sha256(b"".join(text for text in sources if b"compiled import" in text)).hexdigest()

@@ -39,7 +39,7 @@ def run_batches(
     if workers is not None and workers < 1:
         raise InputError(f"The number of workers must be at least 1, not {workers}.")
     if scheduler:
-        from pathtracer_core.cluster import on_cluster
+        from pathtracer_core.compute.dask_cluster import on_cluster
     with on_cluster(function, scheduler) if scheduler else _on_threads(function, workers) as submit:
         futures = [submit(item) for item in items]
         pending = set(futures)

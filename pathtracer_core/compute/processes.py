@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.02
 
 def start_module(module: str, *arguments: Path, **options: Any) -> "subprocess.Popen[bytes]":
     # The server's own copy of the core, which in a plain checkout is not installed.
-    search = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]
+    search = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search))}
     # -P: a stray queue.py or numpy.py in the current folder must not be imported.
     return subprocess.Popen([sys.executable, "-P", "-m", module, *arguments], env=environment, **options)

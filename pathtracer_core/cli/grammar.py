@@ -39,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _tune_interpreter(lasting=parsed.command == "serve")
         if "out" in parsed:
             check_free(parsed.out, overwrite=parsed.overwrite, inputs=_inputs(parsed))
-        from pathtracer_core import commands
+        from pathtracer_core.cli import commands
 
         getattr(commands, parsed.command)(parsed, options)
     except InputError as error:

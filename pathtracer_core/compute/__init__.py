@@ -1,0 +1,1 @@
+"""How work is carried out: compiled kernels, threads, a Dask cluster and child processes."""

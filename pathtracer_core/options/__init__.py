@@ -1,0 +1,1 @@
+"""The settings as keyword options of the public functions: their types, signatures and docstrings."""
