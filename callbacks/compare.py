@@ -81,7 +81,7 @@ class _Pair:
         return run.phenotype[column] if column else pd.Series("all samples", run.samples, name="group")
 
 
-@per_run(3)
+@per_run
 def _agreement(first: Run, second: ReferenceType[Run], correlation: str) -> pd.DataFrame:
     """The second run is held weakly, so that the cache keeps neither alive."""
     other = second()

@@ -2,6 +2,7 @@
 
 from functools import partial
 from typing import Any
+from weakref import ref
 
 import pandas as pd
 from dash import dcc, html
@@ -29,13 +30,13 @@ from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.workspace.deferred import Deferred
 
 _SHUFFLED = Deferred("Scoring again with the groups shuffled", kept=4)
-_unshuffled = per_run(4)(compare_groups)
+_unshuffled = per_run(compare_groups)
 
 
 def comparison(view: View) -> GroupComparison:
     run, spec = view.run, group_spec(view)
     if needs_shuffles(run, spec):
-        return _SHUFFLED.get((run, spec), partial(compare_groups, run, spec, workers=1))
+        return _SHUFFLED.get((ref(run), spec), partial(compare_groups, run, spec, workers=1))
     return _unshuffled(run, spec)
 
 

@@ -92,7 +92,7 @@ def _comparison(view: View) -> SurvivalView:
     return _by_column(view.run, survival_spec(view), name, WITHIN.value(view), _AGAINST.value(view))
 
 
-@per_run(4)
+@per_run
 def _by_column(run: Run, spec: ModelSpec, name: str, within: str, reference: str) -> SurvivalView:
     groups, strata = known_values(run.phenotype[name]), run.phenotype[within] if within else None
     return by_column(run, design_of(run, spec), groups, strata, reference)
@@ -214,7 +214,7 @@ def _model_spec(view: View) -> tuple[ModelSpec, tuple[str, ...]]:
     return asked, tuple(dict.fromkeys(pathways))
 
 
-@per_run(4)
+@per_run
 def _model(run: Run, asked: ModelSpec, pathways: tuple[str, ...], layer: str) -> CoxModel:
     return pathways_cox(run, design_of(run, asked), pathways, layer)
 

@@ -32,7 +32,7 @@ class Panel(StrEnum):
     LINKS = "cluster-links"
 
 
-@per_run(1)
+@per_run
 def _trackable(run: Run) -> list[str]:
     return [name for name, values in run.phenotype.items() if can_be_track(values)]
 

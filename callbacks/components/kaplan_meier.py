@@ -38,7 +38,7 @@ def split_by_score(view: View, layer: str) -> SurvivalView:
     return _split_by_score(view.run, survival_spec(view), *choices)
 
 
-@per_run(4)
+@per_run
 def _split_by_score(run: Run, asked: ModelSpec, pathway: str, layer: str, split: str, within: str) -> SurvivalView:
     return by_pathway(run, design_of(run, asked), pathway, layer, split, run.phenotype[within] if within else None)
 

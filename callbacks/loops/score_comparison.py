@@ -58,7 +58,7 @@ def _correlations(view: View) -> tuple[pd.DataFrame, str, str]:
     return _correlated(view.run, trait, genes, tuple(ONLY.value(view)), CORRELATION.value(view))
 
 
-@per_run(6)
+@per_run
 def _correlated(run: Run, trait: str, genes: str, only: tuple[str, ...], kind: str) -> tuple[pd.DataFrame, str, str]:
     """The correlations, the trait's name and a caption."""
     if trait.startswith(COLUMN):

@@ -34,7 +34,7 @@ def projection_of(view: View) -> Projection | None:
     raise InputError(result[0], setting=result[1])
 
 
-@per_run(2)
+@per_run
 def _attempt(
     run: Run, key: str, changed: float, reading: tuple[tuple[str, str], ...]
 ) -> Projection | tuple[str, str | None]:

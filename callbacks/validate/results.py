@@ -40,7 +40,7 @@ def validation_of(view: View) -> Validation:
     return _validation(view.run, asked, cohorts, CARRY.value(view))
 
 
-@per_run(3)
+@per_run
 def _validation(run: Run, asked: ModelSpec, cohorts: tuple[ValidationCohort, ...], carried: str) -> Validation:
     return Validation(
         screen(run, asked, "scores"), design_of(run, asked), cohorts, carried, asked.settings.subset, asked.cap

@@ -30,18 +30,18 @@ def group_options(phenotype: pd.DataFrame) -> dict[str, str]:
     }
 
 
-@per_run(1)
+@per_run
 def groups_of(run: Run) -> dict[str, str]:
     return group_options(run.phenotype)
 
 
-@per_run(1)
+@per_run
 def _colours(run: Run) -> dict[str, str]:
     varied = [name for name, values in run.phenotype.items() if values.nunique() > 1]
     return {_SCORE: score_label(run), _GENE: "One gene", **{_COLUMN + name: name for name in varied}}
 
 
-@per_run(2)
+@per_run
 def _pathway_options(run: Run, auc_first: bool) -> dict[str, str]:
     return titles(run)[(by_auc if auc_first else ranked)(run).index].to_dict()
 

@@ -20,7 +20,7 @@ from pathtracer_core.stats.models.endpoints import known_values, marks_event
 from pathtracer_core.stats.models.outcomes import MOSTLY_PAIRED
 
 
-@per_run(8)
+@per_run
 def _levels_among(run: Run, name: str, only: tuple[str, ...]) -> list[str]:
     return levels(known_values(run.phenotype[name])[matching(run.phenotype, only)])
 
@@ -37,7 +37,7 @@ def _default_baseline(view: View) -> str | None:
     return own if own in present else controls[0] if len(controls) == 1 else present[0] if len(present) == 2 else None
 
 
-@per_run(8)
+@per_run
 def _share_paired(run: Run, name: str) -> float:
     """Of the samples in a group, those whose patient is in another too."""
     values = known_values(run.phenotype[name]).dropna()

@@ -31,19 +31,19 @@ from pathtracer_core.stats.models.design import Design
 _SURVIVAL, _COLUMN, _OTHER = "survival:", "column:", "other"
 
 
-@per_run(1)
+@per_run
 def _endpoints(run: Run) -> dict[str, str]:
     """The run's own endpoint first, then those that its phenotype seems to hold."""
     named = [[str(values.name) for values in survival_columns(run.phenotype, pair)] for pair in endpoints_of(run)]
     return {f"{_SURVIVAL}{time},{event}": f"{time}, {event}" for time, event in named}
 
 
-@per_run(1)
+@per_run
 def _groupings(run: Run) -> list[str]:
     return columns.grouping_columns(run.phenotype)
 
 
-@per_run(1)
+@per_run
 def _obstacles(run: Run) -> dict[str, str]:
     return covariates.obstacles(run.phenotype)
 
@@ -109,7 +109,7 @@ INTERACTION = Choice(
 )
 
 
-@per_run(8)
+@per_run
 def coded_among(run: Run, *names: str) -> list[str]:
     """Those of the columns whose numbers are taken for groups."""
     return covariates.coded_columns(run.phenotype[list(names)])
@@ -154,7 +154,7 @@ def _coded_column(run: Run, survival: str | None, outcome: str | None) -> pd.Ser
     return endpoints.known_values(columns.column(run.phenotype, outcome)) if outcome else None
 
 
-@per_run(4)
+@per_run
 def _read_as_events(run: Run, survival: str) -> tuple[str, ...]:
     with suppress(InputError):  # The figures ask for the event value.
         return read_endpoint(run.phenotype, survival).coding.ones
@@ -165,7 +165,7 @@ def _event_value(view: View, menu: Choice) -> Choice | MultiChoice | None:
     return _event_menu(view.run, *_chosen(view, menu))
 
 
-@per_run(4)
+@per_run
 def _event_menu(run: Run, survival: str | None, outcome: str | None) -> Choice | MultiChoice | None:
     """The control for the values that mark an event or a case; None for an outcome that is a quantity.
 

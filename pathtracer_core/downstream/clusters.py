@@ -63,7 +63,7 @@ class Part:
         return (scores - self.centre[rows, None]) / self.spread[rows, None]
 
 
-@per_run(8)
+@per_run
 def chosen_part(run: Run, how: Clustering) -> Part:
     layer, columns = run.layers[how.layer], np.flatnonzero(matching(run.phenotype, how.only))
     if len(columns) < 2:
@@ -81,13 +81,13 @@ def chosen_part(run: Run, how: Clustering) -> Part:
     return Part(layer, rows[kept], columns, len(rows), centre, spread)
 
 
-@per_run(8)
+@per_run
 def sample_tree(run: Run, how: Clustering) -> Tree:
     part = chosen_part(run, how)
     return cluster(part.scale(part.scores()).T, how.linkage, how.distance)
 
 
-@per_run(8)
+@per_run
 def pathway_tree(run: Run, how: Clustering) -> Tree:
     part = chosen_part(run, how)
     return cluster(part.scale(part.scores()), how.linkage, how.distance)

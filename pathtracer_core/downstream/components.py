@@ -11,7 +11,7 @@ from pathtracer_core.runs.ranking import ranked, stands_out
 from pathtracer_core.runs.run import Run
 
 
-@per_run(2)
+@per_run
 def component_table(run: Run, layer: str) -> pd.DataFrame:
     """The run's table with this layer's tests against the references. Its outcome columns are not this layer's."""
     if layer == "scores" or not run.settings.reference:

@@ -20,7 +20,7 @@ def score_label(run: Run, layer: str | None = None) -> str:
     return run.method.layers[layer or run.testable_layer]
 
 
-@per_run(1)
+@per_run
 def main_grouping(run: Run) -> str | None:
     """The reference column, else the outcome, else the first column that groups the samples."""
     groupings = grouping_columns(run.phenotype)
@@ -33,7 +33,7 @@ def groups_by(run: Run, column: str | None) -> pd.Series:
     return run.phenotype[column] if column else pd.Series("all samples", run.samples, name="")
 
 
-@per_run(1)
+@per_run
 def heatmap_tracks(run: Run) -> list[str]:
     """The reference column and the first few that group the samples."""
     return sorted(grouping_columns(run.phenotype), key=lambda name: name != reference_column(run))[:_TRACKS]

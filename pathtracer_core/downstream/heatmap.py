@@ -98,7 +98,7 @@ def track_tests(run: Run, how: Clustering, k: int, tracks: Sequence[str]) -> pd.
     return pd.DataFrame(rows, pd.Index(tracks, name="track"), ["test", "statistic", "degrees_of_freedom", "p"])
 
 
-@per_run(64)
+@per_run
 def _test(run: Run, how: Clustering, k: int, name: str) -> Significance:
     """A patient counts once, or once in each of their groups."""
     clusters, values = cut_samples(run, how, k), known_values(run.phenotype[name])

@@ -210,7 +210,7 @@ class Overlap:
         return ours[names], theirs[self.patients.to_numpy()].set_axis(names, axis=1)
 
 
-@per_run(3)
+@per_run
 def _matched(first: Run, second: ReferenceType[Run]) -> tuple[pd.Series, pd.Series]:
     """The samples and the patients in both. The second run is held weakly, so that the cache keeps neither alive."""
     other = second()

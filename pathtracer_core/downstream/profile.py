@@ -90,12 +90,12 @@ def group_ranges(run: Run, pathways: pd.Index) -> dict[str, pd.DataFrame]:
     }
 
 
-@per_run(1)
+@per_run
 def _patients(run: Run) -> pd.Series:
     return patient_ids(run.phenotype, run.settings)
 
 
-@per_run(2)
+@per_run
 def _baseline(run: Run, group: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The group's mean and SD of each pathway's score, and its mean of each gene."""
     scores, members = run.layers[run.testable_layer].to_numpy(), groups(run)[group]

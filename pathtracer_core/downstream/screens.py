@@ -64,12 +64,12 @@ def endpoint_alone(run: Run, survival: str, subset: tuple[str, ...], event_value
     return outcome_alone(run, survival, None, event_value or known, subset)
 
 
-@per_run(8)
+@per_run
 def design_of(run: Run, spec: ModelSpec) -> Design:
     return required_design(run.phenotype, spec.settings, cap=spec.cap, reference_levels=dict(spec.reference_levels))
 
 
-@per_run(6)
+@per_run
 def screen(run: Run, spec: ModelSpec, layer: str) -> pd.DataFrame:
     """Every pathway's test. The table is shared, so do not change it."""
     design = design_of(run, spec)
@@ -80,7 +80,7 @@ def screen(run: Run, spec: ModelSpec, layer: str) -> pd.DataFrame:
     return table
 
 
-@per_run(6)
+@per_run
 def gene_directions(run: Run, asked: ModelSpec) -> pd.Series:
     """Which way each pathway's genes go with the outcome."""
     return outcome_directions(run, design_of(run, asked), run.pathways.index)
@@ -101,7 +101,7 @@ def with_ratios(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(ratio=ratio, ratio_low=low, ratio_high=high)
 
 
-@per_run(1)
+@per_run
 def titles(run: Run) -> pd.Series:
     """Each pathway's name, with its description where the name is only an accession such as WP195."""
     names, descriptions = run.pathways.index.to_series(), run.pathways["description"]

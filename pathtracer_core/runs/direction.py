@@ -17,7 +17,7 @@ def members_of(run: Run, pathways: Iterable[str]) -> Members:
     return Members.of(list(rows.values()), member_weights(run.cohort, rows))
 
 
-@per_run(1)
+@per_run
 def all_members(run: Run) -> Members:
     return members_of(run, run.pathways.index)
 

@@ -107,7 +107,7 @@ def _outcome_columns(run: Run) -> set[str]:
     return {str(values.name) for values in found}
 
 
-@per_run(1)
+@per_run
 def _training_design(run: Run) -> Design | None:
     """None for a run of an earlier release, if its outcome is refused today."""
     try:

@@ -28,7 +28,7 @@ def best_first(run: Run, table: pd.DataFrame, effect: pd.Series) -> pd.DataFrame
     return table.iloc[np.lexsort((table.index.to_numpy(str), *keys, ~passed))]
 
 
-@per_run(1)
+@per_run
 def ranked(run: Run) -> pd.DataFrame:
     """The pathway table, best first: against the references, or else against the outcome. It is shared."""
     table = run.pathways

@@ -1,9 +1,10 @@
 """The typed result of scoring a cohort."""
 
 import html
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,6 +52,14 @@ class Run:
     findings: tuple[Finding, ...]
     #: The method's steps, if it has any, as fitted on the whole matrix.
     steps: tuple[Step, ...] = ()
+
+    @cached_property
+    def _answers(self) -> dict[Hashable, Any]:
+        """What `caching.per_run` keeps for this run."""
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_answers"}
 
     def __repr__(self) -> str:
         return f"<{self.method.title} run: {len(self.pathways):,} pathways, {len(self.samples):,} samples>"

@@ -18,7 +18,7 @@ UNPLACED = "Other"
 _GENES_NAMED, _NEARLY_COMMONEST = 5, 0.7
 
 
-@per_run(1)
+@per_run
 def lineages(run: Run) -> pd.Series | None:
     """Each pathway's IDs from the top level down; None unless the hierarchy has most of the run's pathways."""
     known, described = reactome_hierarchy().lineages, run.pathways["description"]
@@ -55,7 +55,7 @@ def common_genes(run: Run, pathways: Iterable[str]) -> str:
     return ", ".join(run.cohort.expression.index[spread[:_GENES_NAMED]])
 
 
-@per_run(1)
+@per_run
 def gene_rows(run: Run) -> dict[str, np.ndarray]:
     """Each pathway's rows in the expression matrix."""
     return member_rows(run.cohort, run.scaling, run.pathways.index)

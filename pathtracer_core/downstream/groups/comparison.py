@@ -58,12 +58,12 @@ class _Tests:
     caution: str = ""
 
 
-@per_run(8)
+@per_run
 def group_design(run: Run, spec: GroupSpec) -> GroupDesign:
     return build_group_design(run.phenotype, spec)
 
 
-@per_run(8)
+@per_run
 def needs_shuffles(run: Run, spec: GroupSpec) -> bool:
     """Whether the comparison has to score pathways again, which takes seconds."""
     design = group_design(run, spec)

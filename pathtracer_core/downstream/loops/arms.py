@@ -79,13 +79,13 @@ def screen_arms(
     return column_screen(run, str(columns.column(run.phenotype, str(column)).name), tuple(subset)).copy()
 
 
-@per_run(6)
+@per_run
 def column_screen(run: Run, column: str, only: tuple[str, ...]) -> pd.DataFrame:
     trait = differences.trait_of(run, column, only)
     return _screen(run, {name: arms_of(run, name).test(trait) for name in with_arms(run)}, differences.TEST_COLUMNS)
 
 
-@per_run(4)
+@per_run
 def survival_screen(run: Run, spec: ModelSpec) -> pd.DataFrame:
     design = design_of(run, spec)
     circular = differences.circularity(run, design)
@@ -154,7 +154,7 @@ def arm_labels(run: Run, split: Split) -> pd.Series:
     return labels.where(split.first | split.second)
 
 
-@per_run(20_000)
+@per_run
 def arms_of(run: Run, pathway: str) -> Split:
     """Of the neighbouring stretches between turns, the two in which most samples find others of like PTS."""
     require_shapes(run)

@@ -86,12 +86,12 @@ def _objection(verdict: Verdict) -> str:
     return f"no valid p: {verdict.reason}" if verdict.circular else ""
 
 
-@per_run(1)
+@per_run
 def endpoints_of(run: Run) -> list[str]:
     return list(dict.fromkeys(filter(None, [run.settings.survival, *propose_endpoints(run.phenotype)])))
 
 
-@per_run(1)
+@per_run
 def trait_names(run: Run) -> list[str]:
     """The columns that can be compared. A follow-up time or its event means nothing without the other."""
     phenotype = run.phenotype
@@ -100,7 +100,7 @@ def trait_names(run: Run) -> list[str]:
     return [name for name in phenotype if name in usable]
 
 
-@per_run(400)
+@per_run
 def trait_of(run: Run, name: str, only: tuple[str, ...]) -> Trait:
     column = endpoints.known_values(run.phenotype[name])
     if not columns.is_numeric(column) and column.nunique() > columns.MOST_LEVELS:
@@ -135,7 +135,7 @@ def gene_differences(run: Run, split: Split, only: tuple[str, ...] = (), pathway
     return table.rename_axis("gene").sort_values("in_sds", key=np.abs, ascending=False, kind="stable")
 
 
-@per_run(1)
+@per_run
 def _gene_sds(run: Run) -> np.ndarray:
     values = run.cohort.expression.to_numpy()
     sds = np.concatenate([part.std(axis=1, ddof=1) for part in np.array_split(values, 1 + values.size // 200_000)])

@@ -17,7 +17,7 @@ def require_shapes(run: Run) -> None:
         raise InputError(f"This run used {run.method.title}, which gives its pathways no shape. Use PathTracer.")
 
 
-@per_run(1)
+@per_run
 def by_evidence(run: Run) -> pd.DataFrame:
     """Loops first, by their test; then folds, two-sided and open curves, by how far they double back."""
     require_shapes(run)

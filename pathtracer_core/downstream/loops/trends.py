@@ -65,7 +65,7 @@ def curve_length(curve: CurveTrace) -> float:
     return float(curve.vertex_positions[-1] if curve.closed else curve.positions.max())
 
 
-@per_run(4)
+@per_run
 def trends_along(run: Run, pathway: str, curve: int) -> Trends:
     drawn, genes = run.trace(pathway).curves[curve], run.genes(pathway).rename("gene")
     places, block = drawn.positions / curve_length(drawn), run.block(pathway)

@@ -53,7 +53,7 @@ class MapResult:
         return one_per_theme(self.with_common_genes())
 
 
-@per_run(1)
+@per_run
 def of_references(run: Run) -> MapResult:
     table = ranked(run)
     return of_contrast(run, best_first(run, table, table["auc"] - 0.5))
@@ -74,7 +74,7 @@ def of_outcome(run: Run, tests: pd.DataFrame, positive: str) -> MapResult:
     return MapResult(run, _table(run, hit, trend, tests["fdr"]), legend, f"have FDR < {LEVEL}")
 
 
-@per_run(1)
+@per_run
 def of_loops(run: Run) -> MapResult:
     """Only a loop has passed a test, so a fold is drawn but is no hit."""
     table = run.pathways.loc[by_evidence(run).index]

@@ -13,7 +13,7 @@ from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.themes import lineages
 
 
-@per_run(1)
+@per_run
 def branches(run: Run) -> dict[str, str]:
     """Names by ID of the hierarchy's pathways that have some of the run's below them, top level first."""
     lines, names = lineages(run), reactome_hierarchy().names

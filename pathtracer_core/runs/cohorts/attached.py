@@ -170,7 +170,7 @@ def load_cohort_of(run: Run, folder: Path, cohort_id: str) -> ValidationCohort:
         raise InputError(f"The run's cohort {cohort_id} is damaged. Remove it, and attach it again.") from error
 
 
-@per_run(MOST_COHORTS)
+@per_run
 def _open(run: Run, place: Path, stamp: object) -> ValidationCohort:
     expected = read_small_json(place / _CHECKSUMS)
     verify(place, {name: expected[name] for name in (_CONTENTS, *(f"{array}.npy" for array in _ARRAYS))})
