@@ -1,6 +1,6 @@
-"""Writes what derives from the declarations: the types of the keyword options, and the API reference.
+"""Writes what derives from the declarations: the keyword options' types, each method's function, and the API reference.
 
-Run it as `make reference`. A test fails while either file is out of step.
+Run it as `make reference`. A test fails while any of these files is out of step.
 """
 
 import ast
@@ -10,7 +10,7 @@ import json
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
-from importlib import import_module
+from importlib import import_module, reload
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,36 @@ from pathtracer_core.compute.parallel import Progress
 
 # fmt: off
 '''
+_METHODS_HEAD = '''"""One function for each method.
+
+Written from the methods' records by `make reference`: do not edit.
+"""
+
+from typing import Unpack
+
+from pathtracer_core.interface.scoring import Expression, GeneSets, Table, score
+from pathtracer_core.options import keywords
+from pathtracer_core.options.signatures import documented
+from pathtracer_core.runs.run import Run
+
+# fmt: off
+'''
+_METHOD = '''
+
+@documented
+def {name}(
+    expression: Expression,
+    gene_sets: GeneSets,
+    phenotype: Table | None = None,
+    **options: Unpack[keywords.{options}Options],
+) -> Run:
+    """Scores by {title}.
+
+{text}
+    """
+    return score(expression, gene_sets, phenotype, method="{name}", **options)
+'''
+_PUBLIC_NAMES = "pathtracer_core/__init__.pyi"
 _REFERENCE_HEAD = """# Python reference
 
 Made from the docstrings by `make reference`. With `import pathtracer_core as pt`, `help(pt.NAME)` also lists each of
@@ -80,6 +110,31 @@ def keywords() -> str:
         _typed_dict("Cox", ["covariates", "slopes"], "SurvivalOptions"),
     ]
     return _KEYWORDS_HEAD + "".join(parts)[1:]
+
+
+def _function(name: str) -> str:
+    method = get_method(name)
+    layers = ", ".join(f"`{layer}` ({label})" for layer, label in method.layers.items())
+    sentences = {
+        method.summary: True,
+        'Give the reference group as `reference="COLUMN=VALUE"`.': method.needs_reference,
+        "Give the outcome as `survival=(TIME, EVENT)` or `outcome=COLUMN`.": method.supervised,
+        "A gene set may also be a mapping of gene to weight.": method.uses_weights,
+        f"`run.layers` can hold {layers}.": bool(method.companion_layers) or method.supervised,
+    }
+    text = textwrap.fill(" ".join(sentence for sentence, applies in sentences.items() if applies), 116)
+    options = name.capitalize() if method.options else "Run"
+    return _METHOD.format(name=name, options=options, title=method.title, text=textwrap.indent(text, " " * 4))
+
+
+def methods() -> str:
+    return _METHODS_HEAD + "".join(map(_function, METHOD_NAMES))[1:]
+
+
+def public_names() -> str:
+    """The list as it stands, with a line for each method's function."""
+    lines = "".join(f"from .interface.methods import {name} as {name}\n" for name in sorted(METHOD_NAMES))
+    return re.sub(r"(from \.interface\.methods .*\n)+", lines, (ROOT / _PUBLIC_NAMES).read_text(encoding="utf-8"))
 
 
 def _call(name: str, thing: Any) -> str:
@@ -132,8 +187,14 @@ def reference() -> str:
 
 
 #: In this order: the reference imports the functions, which import their options.
-GENERATED = {"pathtracer_core/options/keywords.py": keywords, "docs/python-reference.md": reference}
+GENERATED = {
+    "pathtracer_core/options/keywords.py": keywords,
+    "pathtracer_core/interface/methods.py": methods,
+    _PUBLIC_NAMES: public_names,
+    "docs/python-reference.md": reference,
+}
 
 if __name__ == "__main__":
     for path, content in GENERATED.items():
         (ROOT / path).write_text(content(), encoding="utf-8")
+        reload(pathtracer_core)  # It reads its public names on import, and they may just have changed.

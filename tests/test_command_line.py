@@ -2,12 +2,10 @@ import hashlib
 import json
 import os
 import pty
-import re
 import subprocess
 import sys
 import termios
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -109,11 +107,6 @@ def test_a_terminal_gets_a_progress_bar(files, tmp_path):
     os.close(ours)
     assert b"Scoring pathways" in shown
     assert b"%|" in shown
-
-
-def test_the_stub_names_all_that_the_package_offers():
-    stub = Path(core.__file__).with_suffix(".pyi").read_text()
-    assert sorted(re.findall(r" as (\w+)", stub)) == core.__all__
 
 
 def test_the_terminal_says_why_there_is_no_p(files, runs, tmp_path, capsys):

@@ -2,7 +2,9 @@
 
 import inspect
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -22,6 +24,31 @@ PUBLIC = [getattr(pt, name) for name in pt.__all__] + [getattr(pt.plot, name) fo
 @pytest.mark.parametrize("path", GENERATED)
 def test_what_is_generated_is_in_step(path):
     assert (CHECKOUT / path).read_text(encoding="utf-8") == GENERATED[path](), "Run `make reference`."
+
+
+@pytest.mark.slow
+def test_a_new_method_needs_only_its_module_and_its_name(tmp_path):
+    for folder in ("pathtracer_core", "scripts"):
+        shutil.copytree(CHECKOUT / folder, tmp_path / folder)
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "pathtracer_core/methods/summed.py").write_text(
+        "from dataclasses import replace\n"
+        "from pathtracer_core.methods import zscore\n"
+        "METHOD = replace(zscore.METHOD, title='Summed', options=('min_sd',))\n"
+    )
+    settings = tmp_path / "pathtracer_core/settings.py"
+    settings.write_text(settings.read_text().replace("METHOD_NAMES = (", 'METHOD_NAMES = ("summed", '))
+    use = (
+        "import inspect, pathtracer_core as pt; cohort = pt.simulate_cohort(30, 3); "
+        "print(pt.summed(cohort.expression, cohort.gene_sets), *inspect.signature(pt.summed).parameters)"
+    )
+    there = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path)}, "text": True}
+    subprocess.check_call([sys.executable, "scripts/reference.py"], **there)
+    output = subprocess.check_output([sys.executable, "-c", use], **there)
+    assert output.startswith("<Summed run: 3 pathways, 30 samples>")
+    assert "min_sd" in output.split()
+    assert "import summed as summed" in (tmp_path / "pathtracer_core/__init__.pyi").read_text()
+    assert "`summed(" in (tmp_path / "docs/python-reference.md").read_text(encoding="utf-8")
 
 
 def test_every_option_is_a_typed_keyword_with_its_default_and_its_meaning():
