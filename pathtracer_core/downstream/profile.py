@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.compute.slices import row_slices
 from pathtracer_core.inputs.patients import patient_ids
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.direction import all_members, directions, shares_up

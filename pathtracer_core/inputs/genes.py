@@ -10,7 +10,8 @@ import numpy as np
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding, remark, reported
 from pathtracer_core.inputs.cohort import Cohort, GeneSet
-from pathtracer_core.inputs.formats.headers import counts_rows, heading, names_ids
+from pathtracer_core.inputs.formats.headers import counts_rows, names_ids
+from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.inputs.formats.matrix import is_annotation
 from pathtracer_core.inputs.gene_sets import SetCollection
 from pathtracer_core.inputs.ids import identifiers

@@ -12,7 +12,8 @@ import pandas as pd
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding, reported
 from pathtracer_core.inputs.column_types import typed_columns
-from pathtracer_core.inputs.formats.headers import counts_rows, heading
+from pathtracer_core.inputs.formats.headers import counts_rows
+from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.inputs.formats.numbers import MISSING, is_number, is_word
 from pathtracer_core.inputs.phenotype import RawPhenotype
 from pathtracer_core.inputs.samples import Pairing, id_rank, pair_samples

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.inputs import columns
-from pathtracer_core.inputs.formats.headers import PATIENT_HEADING, heading
+from pathtracer_core.inputs.formats import headings
+from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.settings import Settings
 
 #: The phenotype column in which samples with identical values share a name.
@@ -87,7 +88,7 @@ def with_sample_types(phenotype: pd.DataFrame) -> pd.DataFrame:
 
 
 def names_patients(title: str) -> bool:
-    return bool(PATIENT_HEADING.fullmatch(heading(title)))
+    return headings.names(title, headings.Known.PATIENT)
 
 
 def _holds_patients(values: pd.Series) -> bool:

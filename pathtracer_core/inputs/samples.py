@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from pathtracer_core.inputs.formats.headers import SAMPLE_HEADING, heading, unqualified
+from pathtracer_core.inputs.formats import headings
+from pathtracer_core.inputs.formats.headings import Known
 from pathtracer_core.inputs.formats.quantities import split_name
-from pathtracer_core.inputs.patients import barcode_starts, names_patients
+from pathtracer_core.inputs.patients import barcode_starts
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Pairing:
 
 def id_rank(title: str) -> int:
     """2 for the heading of sample IDs, 1 for that of patient IDs, and 0 for any other."""
-    return 2 if SAMPLE_HEADING.fullmatch(heading(unqualified(title))) else int(names_patients(unqualified(title)))
+    return 2 if headings.names(title, Known.SAMPLE) else int(headings.names(title, Known.PATIENT))
 
 
 def _spelling(name: str) -> str:

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.compute.slices import row_slices
 from pathtracer_core.stats.ranks import midranks
 from pathtracer_core.stats.stratified import TwoGroups
 

@@ -1,42 +1,19 @@
-"""The header among titles and comments, and what its headings say."""
+"""The header among titles and comments."""
 
 import re
 from collections.abc import Sequence
 
+from pathtracer_core.inputs.formats.headings import Known, names
 from pathtracer_core.inputs.formats.numbers import is_number, is_word
 from pathtracer_core.inputs.formats.tables import Row
-
-_ID = r"(ids?|identifier|name|names|barcode|code|number|no)?"
-SAMPLE_HEADING = re.compile(
-    rf"(bcr|tcga|tumou?r)?(samples?|specimen|aliquot|cellline|run|geoaccession){_ID}|id|barcode"
-)
-PATIENT_HEADING = re.compile(
-    rf"(bcr|tcga|clinical)?(patient|participant|subject|individual|donor|cases?)(submitter)?{_ID}"
-)
-GENE_HEADING = re.compile(
-    r"(?!ids$)"  # IDS is a gene
-    rf"(hugo|hgnc|mgi|entrez|ensembl|ncbi|uniprot|external|official)?(genes?|protein|transcript)?(symbols?)?{_ID}"
-    rf"|(probe|probeset|feature|pathway|geneset|term|row|attrib){_ID}|idref|hybridizationref"
-)
 
 #: Only this many cells of a row are compared with the rows below it.
 _CELLS_JUDGED = 300
 
 
-def heading(cell: str) -> str:
-    """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", cell.casefold())
-
-
-def unqualified(title: str) -> str:
-    """A field without its path, as databases export it: bcr_patient_barcode for patient.bcr_patient_barcode."""
-    return match[1] if (match := re.fullmatch(r"[a-z_.0-9-]+\.((?:bcr|sample|patient|case)_\w+)", title)) else title
-
-
 def names_ids(cell: str) -> bool:
     """Whether this is the heading of a column of IDs."""
-    name = heading(cell)
-    return bool(name) and any(usual.fullmatch(name) for usual in (SAMPLE_HEADING, PATIENT_HEADING, GENE_HEADING))
+    return names(cell, Known.SAMPLE, Known.PATIENT, Known.GENE)
 
 
 def used_width(row: Row) -> int:

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from pathtracer_core import limits
 from pathtracer_core.inputs.formats.files import InputFile
-from pathtracer_core.inputs.formats.headers import complete_header, find_header, heading, names_ids, used_width
+from pathtracer_core.inputs.formats.headers import complete_header, find_header, names_ids, used_width
+from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.inputs.formats.matrix import holds_words, is_annotation
 from pathtracer_core.inputs.formats.numbers import MISSING_NUMBER, Notation, find_notation, is_number
 from pathtracer_core.inputs.formats.tables import Row, Table, numbered

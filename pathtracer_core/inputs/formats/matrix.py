@@ -1,8 +1,7 @@
 """A table of numbers as its file has it, before anything is known of genes or samples."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,9 +11,11 @@ import orjson
 import pandas as pd
 
 from pathtracer_core import limits
+from pathtracer_core.compute.slices import row_slices
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding, remark
-from pathtracer_core.inputs.formats.headers import heading, names_ids
+from pathtracer_core.inputs.formats.headers import names_ids
+from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.inputs.formats.numbers import find_notation, is_number, is_word, parse_numbers, reads_either_way
 from pathtracer_core.inputs.formats.tables import CELL_BYTES, cell_text, clean, numbered
 
@@ -94,18 +95,6 @@ def fault_error(fault: Fault, name: str, column: str, decimal: str) -> InputErro
         setting="ignore_columns",
         choices=[column],
     )
-
-
-def row_slices(rows: int, width: int) -> Iterator[slice]:
-    """Pieces of a matrix that are small enough for their temporaries to stay in cache."""
-    step = 1 + 250_000 // (width or 1)
-    return (slice(start, start + step) for start in range(0, rows, step))
-
-
-def for_row_slices(work: Callable[[slice], None], rows: int, width: int) -> None:
-    """Work on each of those pieces. On two threads, as more would mostly wait for the interpreter."""
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(work, row_slices(rows, width)))
 
 
 def is_annotation(name: str) -> bool:

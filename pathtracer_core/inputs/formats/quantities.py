@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pathtracer_core.errors import InputError, examples, suggestion
-from pathtracer_core.inputs.formats.headers import heading
+from pathtracer_core.inputs.formats.headings import heading
 
 #: Kinds of measurement. Where a sample has several, the earliest here is read: raw counts first.
 _MEASURES = [

@@ -10,7 +10,7 @@ import polars as pl
 from pathtracer_core.data import PLATFORMS
 from pathtracer_core.errors import examples
 from pathtracer_core.inputs.formats.files import input_file
-from pathtracer_core.inputs.formats.headers import heading
+from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.inputs.formats.numbers import MISSING
 from pathtracer_core.inputs.formats.tables import open_table
 from pathtracer_core.inputs.ids.identifiers import recognised_share

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.compute.slices import row_slices
 from pathtracer_core.inputs.preprocessing.scale import HIGHEST_LOG, LEAST_INTENSITY, some_rows
 
 #: A wild value lies beyond an empty stretch of this many doublings, and in log values beyond their whole range again.

@@ -10,13 +10,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.compute.slices import row_slices
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.batches import batch_labels, confounding
 from pathtracer_core.inputs.cohort import Cohort, Correction
 from pathtracer_core.inputs.copies import originals
-from pathtracer_core.inputs.formats.matrix import row_slices
 from pathtracer_core.inputs.patients import normal_samples
 from pathtracer_core.settings import Settings
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.compute.slices import row_slices
 
 #: With fewer reads than this for each gene seen, depth decides which genes are zero, and CPM cannot undo that. The
 #: second limit holds where depths are uneven, as there the shallower samples are still plainly the noisier.

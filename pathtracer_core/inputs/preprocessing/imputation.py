@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pathtracer_core.compute.parallel import run_batches
-from pathtracer_core.inputs.formats.matrix import row_slices
+from pathtracer_core.compute.slices import row_slices
 from pathtracer_core.inputs.preprocessing.moments import row_moments
 
 #: Samples are regressed on this many of the most complete, over the most variable genes. This keeps the cost linear.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pathtracer_core.inputs.formats.matrix import for_row_slices
+from pathtracer_core.compute.slices import for_row_slices
 
 
 def row_moments(values: np.ndarray, *, ddof: int) -> np.ndarray:

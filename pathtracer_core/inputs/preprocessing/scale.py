@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pathtracer_core.compute.slices import for_row_slices, row_slices
 from pathtracer_core.errors import examples
 from pathtracer_core.findings import Finding, remark
-from pathtracer_core.inputs.formats.matrix import for_row_slices, row_slices
 from pathtracer_core.inputs.orientation import Oriented
 
 LOGGED, CENTRED, CALLS = "log values", "log ratios or z-scores", "small whole numbers"

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.compute.slices import for_row_slices
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding, reported
 from pathtracer_core.inputs.columns import matching
-from pathtracer_core.inputs.formats.matrix import for_row_slices
 from pathtracer_core.inputs.genes import GeneNames
 from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.orientation import Oriented

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pathtracer_core import limits
 from pathtracer_core.findings import remark
-from pathtracer_core.inputs.formats.headers import heading
+from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.inputs.formats.matrix import WIDEST_LONG, Matrix, number_texts
 from pathtracer_core.inputs.formats.quantities import choose_quantity
 from pathtracer_core.inputs.ids.identifiers import recognised_share

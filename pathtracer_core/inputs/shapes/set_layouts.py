@@ -9,8 +9,10 @@ from itertools import zip_longest
 
 from pathtracer_core import limits
 from pathtracer_core.errors import examples, suggestion
+from pathtracer_core.inputs.formats import headings
 from pathtracer_core.inputs.formats.files import InputFile
-from pathtracer_core.inputs.formats.headers import GENE_HEADING, counts_rows, find_header, heading
+from pathtracer_core.inputs.formats.headers import counts_rows, find_header
+from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.inputs.formats.numbers import MISSING, is_number
 from pathtracer_core.inputs.formats.tables import Row, numbered
 from pathtracer_core.inputs.ids.identifiers import human_symbols, recognised_share, to_symbols
@@ -98,7 +100,7 @@ def listed_sets(rows: list[Row], file: InputFile) -> list[Listed]:
         rows = [row[1:] for row in rows]
     layout = file.settings.set_layout
     if not layout and (max(map(len, rows)) == 1 or (len(rows) == 1 and recognised_share(rows[0][:2]) == 1)):
-        genes = [cell for row in rows for cell in row if not GENE_HEADING.fullmatch(heading(cell))]
+        genes = [cell for row in rows for cell in row if not headings.names(cell, headings.Known.GENE)]
         return [(file.name.split(".")[0], "", genes, None)]
     if not layout and is_membership(rows):
         file.check(limits.CELLS, max(map(len, rows)) * len(rows))

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.compute.slices import row_slices
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding, remark, reported
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.columns import condition, labels, levels, matching
-from pathtracer_core.inputs.formats.matrix import row_slices
 from pathtracer_core.inputs.genes import NOT_IN_MATRIX
 from pathtracer_core.inputs.loading import load_cohort
 from pathtracer_core.inputs.new_samples import NewSamples

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pathtracer_core.inputs.formats.matrix import for_row_slices
+from pathtracer_core.compute.slices import for_row_slices
 from pathtracer_core.stats.distributions import upper_tail
 from pathtracer_core.stats.stratified import TwoGroups
 
