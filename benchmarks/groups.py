@@ -1,4 +1,4 @@
-"""What stands out in TCGA-BRCA where there is nothing to find."""
+"""What stands out in TCGA's cohorts where there is nothing to find, and where a pathway's genes go both ways."""
 
 import argparse
 from collections.abc import Iterable
@@ -29,6 +29,22 @@ def random_sets(run: Run) -> None:
     }
     seconds, tests = timed(lambda: gene_tests(replace(run, cohort=replace(run.cohort, gene_sets=sets))), 3)
     print(f"Random sets with p_specific < 0.05: {(tests['p_specific'] < 0.05).mean():.1%} ({seconds:.2f} s)")
+
+
+def planted_both_ways(run: Run, repeats: int) -> None:
+    """Among 100 tumours, half are cases. In them, half of one pathway's genes go 1.5 SD up and half go as far down."""
+    tumours, names, places = run.samples[run.phenotype["tissue"] != "normal"], run.pathways.index, []
+    for _ in range(repeats):
+        expression = run.cohort.expression[_RANDOM.choice(tumours, 100, replace=False)].copy()
+        sets = {name: run.cohort.gene_sets[name] for name in _RANDOM.choice(names, 248, replace=False)}
+        planted = next(iter(sets))
+        genes, cases = run.genes(planted), expression.columns[50:]
+        shifts = 1.5 * expression.loc[genes].std(axis=1) * (-1) ** np.arange(len(genes))
+        expression.loc[genes, cases] = expression.loc[genes, cases].add(shifts, axis=0).astype(np.float32)
+        phenotype = pd.DataFrame({"group": np.repeat(["control", "case"], 50)}, expression.columns)
+        table = core.ranked(core.pathtracer(expression, sets, phenotype, reference="group=control"))
+        places.append(table.index.get_loc(planted) + 1 if table.at[planted, "stands_out"] else np.inf)
+    print(f"A pathway whose genes go both ways stands out at these places among 248: {sorted(places)}")
 
 
 def shuffled_groups(run: Run, column: str, shuffles: int) -> None:
@@ -68,6 +84,10 @@ def main() -> None:
         run = core.pathtracer(expression, "reactome", phenotype, reference="tissue=normal")
     print("First ten:", "; ".join(core.ranked(run).index[:10]))
     random_sets(run)
+    lung, lung_phenotype = cohort_files("tcga_luad")
+    print("TCGA-LUAD:", end=" ")
+    random_sets(core.zscore(lung, "reactome", lung_phenotype, reference="tissue=normal", min_genes=10))
+    planted_both_ways(run, 20)
     ssgsea = core.score(run.cohort.expression, run.cohort.gene_sets, run.phenotype, method="ssgsea")
     for scored, column in product((run, ssgsea), ("tissue", "pam50")):
         shuffled_groups(scored, column, arguments.shuffles)

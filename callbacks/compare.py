@@ -174,7 +174,7 @@ def pathways(view: View) -> Table:
         table = table[table["significant_in"] == "both"]
     effect = Column("", "Effect", help="The log hazard ratio, log odds ratio or slope, per SD", width=68)
     if pair.test.value(view) == "reference":
-        effect = Column("", "Genes", "direction", "How the genes go from the references", 72)
+        effect = Column("", "Genes", "direction", "How the genes go from the references")
     alike = "The correlation of the two scores in the same samples. Under 0.7, they are not the same score"
     shown = [
         *(replace(column, width=76 if column.kind == "text" else 110) for column in name_columns(pair.runs[0])),
@@ -230,7 +230,7 @@ def differences(view: View) -> Table:
         Column("separation_first", "First", width=70),
         Column("separation_second", "Second", width=76),
         Column("difference", "Difference", width=94),
-        Column("direction", "Genes go", "text", "In the first run's samples, from the references", 88),
+        Column("direction", "Direction", "direction", "In the first run's samples, from the references"),
     ]
     table = pair.overlap.separation().join(pair.runs[0].pathways["description"])
     return Table(table, shown, click=_BY_PATHWAY, height=380)

@@ -80,11 +80,17 @@ def contrast_table(view: View) -> Table:
         Column(
             "stands_out", "Stands out", "mark", f"Both FDRs are below {LEVEL}, and so is that of any difference", 62
         ),
-        Column("direction", "Genes go", "direction", "Which way most of the genes' shift goes", 76),
+        Column("direction", "Direction", "direction", "Which way most of the genes' shift goes"),
         Column("effect", "Effect", help=f"The difference in {score_label(run)}, adjusted for any covariates", width=66),
         Column("t", "t", help="The effect in standard errors", width=66),
         Column("fdr", "FDR", "p", f"That the score differs ({test or 'no valid test'})", 72),
-        Column("fdr_specific", "Specific FDR", "p", "That its genes move more than the other genes do (camera)", 72),
+        Column(
+            "fdr_specific",
+            "Specific FDR",
+            "p",
+            "That its genes move more than other genes, one way or both",
+            72,
+        ),
     ]
     counts = (
         f"{tests['stands_out'].sum():,} of {len(tests):,} pathways stand out; {(tests['fdr'] < LEVEL).sum():,} differ."

@@ -105,7 +105,7 @@ def cluster_directions(view: View) -> Table:
     table = group_directions(view.run, clusters, _arranged(view).pathways)
     if table.empty:
         raise InputError("Choose more clusters, to have one to compare.")
-    shown = [Column("pathway", "Pathway", "name"), *(Column(name, name, "direction", width=110) for name in table)]
+    shown = [Column("pathway", "Pathway", "name"), *(Column(name, name, "direction") for name in table)]
     baselines = ", ".join(sorted(set(clusters.dropna()) - set(table)))
     note = f"Mostly references, and so not listed: {baselines}." if baselines else None
     return Table(table, shown, note, Click(PATHWAY.key, view.href("pathway")), 300)

@@ -172,7 +172,7 @@ def all_tests(view: View) -> Table:
         Column(estimate, f"{ratio or 'Slope'} per SD", help="Per standard deviation of the score", width=80),
         Column(low, "95% CI from", width=72),
         Column(high, "to", width=72),
-        Column("direction", "Genes go", "direction", f"How its genes go {_GENES_GO[ranking.design.kind]}"),
+        Column("direction", "Direction", "direction", f"How its genes go {_GENES_GO[ranking.design.kind]}"),
         Column("p", "p", "p", table["test"].iloc[0], 72),
         Column("fdr", "Adjusted p", "p", adjustment, 80),
         Column("coef_interaction", "Interaction", help=f"The change in {coefficient}", width=90),

@@ -190,7 +190,7 @@ def cox_screen(view: View) -> Table:
     shown = [
         *name_columns(view.run),
         Column("ratio", "HR", help="Hazard ratio per SD of the score", width=56),
-        Column("direction", "Genes go", "direction", "How its genes go with earlier events", 72),
+        Column("direction", "Direction", "direction", "How its genes go with earlier events"),
         Column("p", "p", "p", tests.attrs["test"], 66),
         Column("fdr", "FDR", "p", "Benjamini-Hochberg, over all pathways", 66),
         *reason_column(table),

@@ -51,7 +51,8 @@ def layout(view: View) -> list[Any]:
     ]
     boxes = "Each box holds the middle half of a group."
     dots = (
-        "Large marks stand out, middling ones only differ. ▲ genes up, ▼ down, ◆ mixed, ■ the baseline. Click to open."
+        "Large marks stand out, middling ones only differ. ▲ genes up, ▼ down, ◆ both ways, ■ the baseline. "
+        "Click to open."
     )
     points = "Each dot is a pathway; coloured ones stand out. Click to open."
     return [

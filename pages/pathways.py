@@ -12,6 +12,7 @@ from pages.components.view import View
 from pages.registry import Page
 from pathtracer_core.downstream.filters import fdr_column
 from pathtracer_core.methods.pathtracer.shapes import SHAPES
+from pathtracer_core.runs.direction import IN_WORDS
 
 
 class Panel(StrEnum):
@@ -26,7 +27,7 @@ HAS_GENE = Text("has", "Has the gene")
 LEAST_AUC = Number("auc", "AUC at least", 0, 1, 0.05)
 MOST_FDR = Number("fdr", "FDR at most", 0, 1, 0.01)
 SHAPE = Choice("shape", "Shape", SHAPES, blank="Any")
-DIRECTION = Choice("direction", "Genes go", ("up", "down", "mixed"), blank="Any way")
+DIRECTION = Choice("direction", "Direction", {way: told.capitalize() for way, told in IN_WORDS.items()}, blank="Any")
 
 #: A table shows those that its run has.
 COLUMNS = (
@@ -35,12 +36,12 @@ COLUMNS = (
     Column("set_size", "out of", "count", "All the genes that its gene set lists", 54),
     Column("n_selected", "Selected", "count", "Genes with a loading other than zero", 78),
     Column("stands_out", "Stands out", "mark", "Both the FDR and the specific FDR are below 0.05", 62),
-    Column("direction", "Genes go", "direction", "Which way most of the genes' shift from the references goes", 76),
+    Column("direction", "Direction", "direction", "Which way most of the genes' shift from the references goes"),
     Column("auc", "AUC", help="The chance that a sample scores higher than a reference sample", width=60),
     Column("auc_random", "Random sets", help="The median AUC of random gene sets of this size", width=72),
     Column("auc_chance", "Chance AUC", help="The AUC expected if the groups did not differ", width=72),
     Column("fdr_reference", "FDR", "p", "That the score differs from the references'", 70),
-    Column("fdr_specific", "Specific FDR", "p", "That its genes move more than the other genes do (camera)", 72),
+    Column("fdr_specific", "Specific FDR", "p", "That its genes move more than other genes, one way or both", 72),
     Column("fdr_paired", "Paired FDR", "p", "Within patients who have a sample in both groups", 70),
     Column("shape", "Shape", "text", "loop: samples ring a hole. fold: only the curve bends back. See Loops", 78),
     Column("r_pts_pds", "r PTS, PDS", help="Correlation of the two scores on the lead curve", width=64),
@@ -49,7 +50,7 @@ COLUMNS = (
 )
 #: The last column. Where there is a hierarchy, the descriptions are only its IDs.
 CATEGORY = Column("category", "Top level", "text", "Where Reactome lists this pathway", 120)
-DESCRIPTION = Column("description", "Description", "text", width=120)
+DESCRIPTION = Column("description", "Description", "text", width=96)
 
 
 def layout(view: View) -> list[Any]:

@@ -16,6 +16,7 @@ from pathtracer_core.downstream.survival import SurvivalView, by_pathway, split_
 from pathtracer_core.figures.survival import curve_table, survival_figure
 from pathtracer_core.figures.theme import p_phrase
 from pathtracer_core.runs.caching import per_run
+from pathtracer_core.runs.direction import in_words
 from pathtracer_core.runs.run import Run
 
 
@@ -87,11 +88,12 @@ def cuts_remark(result: SurvivalView, label: str) -> str:
 
 
 def _genes_remark(run: Run, result: SurvivalView, pathway: str) -> str:
-    directions = {} if run.method.signed else split_directions(run, result, pathway)
+    found = {} if run.method.signed else split_directions(run, result, pathway)
+    directions = {curve: in_words(way) for curve, way in found.items()}
     ways = set(directions.values())
     each = "; ".join(f"{way} in '{curve}'" for curve, way in directions.items())
     told = f"{ways.pop()} in every group" if len(ways) == 1 else each
-    return told and f"Against {baseline(run)}, the genes are {told}."
+    return told and f"Against {baseline(run)}, the genes' direction is {told}."
 
 
 def trained_remark(run: Run, pathway: str) -> str:

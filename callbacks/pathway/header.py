@@ -21,6 +21,7 @@ from pages.pathway.page import LIST, Panel, chooser
 from pathtracer_core.downstream.components import component_table
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.theme import format_p
+from pathtracer_core.runs.direction import in_words
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 
@@ -32,7 +33,7 @@ _FACTS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "fdr_reference": ("FDR", format_p),
     "fdr_specific": ("Specific FDR", format_p),
     "stands_out": ("Stands out", lambda passed: "yes" if passed else "no"),
-    "direction": ("Genes go", str),
+    "direction": ("Direction", in_words),
     "shape": ("Shape", str),
     "p": ("p, {outcome}", format_p),
     "p_interaction": ("Interaction p", format_p),

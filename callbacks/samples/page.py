@@ -107,7 +107,7 @@ def all_pathways(view: View) -> Table:
         Column("low", "Low", help="The lowest score by any one curve", width=58),
         Column("high", "High", help="The highest score by any one curve", width=58),
         Column("percentile", "Percentile", "count", "The share of the cohort that scores lower", 82),
-        Column("direction", "Genes go", "text", f"This sample's genes against the {AGAINST.value(view)}", 62),
+        Column("direction", "Direction", "direction", f"This sample's genes against the {AGAINST.value(view)}"),
         Column(
             "measured",
             "Measured",

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from dash.development.base_component import Component
 
+from pathtracer_core.runs.direction import IN_WORDS
+
 _ROW_HEIGHT, _HEADER_HEIGHT = 30, 36
 
 
@@ -91,7 +93,8 @@ def _definition(column: Column, linked: bool, sort: str) -> dict[str, Any]:
         return {**definition, "width": column.width or 110, "tooltipField": column.field, "cellDataType": "text"}
     if column.kind == "direction":
         arrows = {f"goes-{way}": f"params.value == '{way}'" for way in ("up", "down", "mixed", "unclear")}
-        return {**definition, "width": column.width or 80, "cellClassRules": arrows, "cellDataType": "text"}
+        told = {"function": f"params.value == 'mixed' ? '{IN_WORDS['mixed']}' : params.value"}
+        return {**definition, "width": 94, "cellClassRules": arrows, "cellDataType": "text", "valueFormatter": told}
     return {
         **definition,
         "width": column.width or 88,

@@ -115,11 +115,16 @@ def _pathways(run: Run) -> str:
 def _references(run: Run) -> str:
     if run.references is None:
         return ""
+    # A run of an earlier release has the plain test only.
+    both_ways = (
+        "To count pathways whose genes go both ways, camera was also applied one-sided to the absolute gene "
+        "statistics, and the smaller p was given Šidák's correction. "
+    ) * ("p_either_way" in run.pathways)
     return (
         f"The references were the {run.references.sum():,} samples with {run.settings.reference}. Separation from "
         "them was measured by the area under the ROC curve. Each pathway's genes were also tested against all other "
-        f"genes by camera (Wu and Smyth 2012; inter-gene correlation {CORRELATION}). A pathway was said to stand out "
-        f"if both tests had a Benjamini-Hochberg FDR below {LEVEL}."
+        f"genes by camera (Wu and Smyth 2012; inter-gene correlation {CORRELATION}). {both_ways}A pathway was said "
+        f"to stand out if the tests of its score and of its genes both had a Benjamini-Hochberg FDR below {LEVEL}."
     )
 
 

@@ -21,6 +21,7 @@ from pathtracer_core.figures.theme import (
     plain,
     wrapped,
 )
+from pathtracer_core.runs.direction import in_words
 from pathtracer_core.runs.ranking import LEVEL
 
 _SYMBOLS = {"up": "triangle-up", "down": "triangle-down", "mixed": "diamond"}
@@ -34,13 +35,12 @@ _ROW, _LARGE, _MEDIUM, _SMALL = 21, 16, 10, 5
 def contrast_volcano(contrast: pd.DataFrame, titles: pd.Series, effect: str) -> go.Figure:
     """Pathways that stand out are coloured by the way their genes go. A click reports the pathway."""
     tests = contrast.rename(columns={"effect": "coef"}).assign(title=titles)
-    kind = np.select(
-        [tests["stands_out"], tests["fdr"] < LEVEL], ["Genes " + tests["direction"], "Not specific"], "No difference"
-    )
+    ways = "Genes " + tests["direction"].map(in_words)
+    kind = np.select([tests["stands_out"], tests["fdr"] < LEVEL], [ways, "Not specific"], "No difference")
     colours = {
         "No difference": _PALE,
         "Not specific": "#a3adb8",
-        "Genes mixed": _MIXED,
+        "Genes both ways": _MIXED,
         "Genes down": DOWN,
         "Genes up": UP,
     }
@@ -90,7 +90,7 @@ def _dots(result: GroupComparison, level: str, column: int, means: pd.Series, ti
         }
         texts = [
             text
-            + plain(f", genes {row.direction}")
+            + plain(f", genes {in_words(row.direction)}")
             + "<br>"
             + plain(f"FDR: {format_p(row.fdr)}, specific FDR: {format_p(row.fdr_specific)}")
             for text, row in zip(texts, tests.itertuples(), strict=True)

@@ -42,7 +42,7 @@ def ranked_bars(tests: pd.DataFrame, effect: str, most: int, directions: pd.Seri
         yaxis={**names, "range": [max(len(top), 8) - 0.4, -0.6], "showgrid": False, "fixedrange": True},
         shapes=[rule("x", -np.log10(LEVEL))],
         bargap=0.25,
-        margin={} if directions is None else {"r": 44},
+        margin={} if directions is None else {"r": 76},
     )
 
 

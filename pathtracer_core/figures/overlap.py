@@ -24,6 +24,7 @@ from pathtracer_core.figures.theme import (
     plain,
     wrapped,
 )
+from pathtracer_core.runs.direction import in_words
 
 #: Legend entry and colour, by where a pathway is significant.
 _CALLS = {
@@ -72,7 +73,7 @@ def separation_scatter(table: pd.DataFrame, names: Sequence[str], chosen: str) -
         members = (table["direction"] == direction).to_numpy()
         texts = [wrapped(name, 44, 3) for name in table.index[members]]
         dots = named_points(points[members], table.index[members], texts, color=colour, size=6, opacity=0.7)
-        traces.append(dots | {"name": f"Genes {direction}"})
+        traces.append(dots | {"name": f"Genes {in_words(direction)}"})
     figure = new_figure(
         [*traces, _ringed(points[table.index == chosen])],
         shapes=[{"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": _DASHED}],

@@ -29,6 +29,7 @@ from pathtracer_core.figures.theme import (
     wrapped,
 )
 from pathtracer_core.inputs.columns import condition
+from pathtracer_core.runs.direction import in_words
 from pathtracer_core.runs.run import Run
 
 #: A row is one unit high: the name lies above its middle, and the bands below.
@@ -56,7 +57,7 @@ def profile_figure(sample: Sample, table: pd.DataFrame, chosen: str | None = Non
         annotations=[note for row in range(len(table)) for note in _labels(table.iloc[row], row, names)],
         barmode="overlay",
         legend={**LEGEND_ABOVE, "font": {"size": 10.5}},
-        margin={"r": 88, "t": 26},
+        margin={"r": 98, "t": 26},
         modebar={"remove": ["select", "lasso"]},
     )
 
@@ -134,7 +135,7 @@ def _numbers(row: pd.Series) -> str:
 
 def _labels(row: pd.Series, place: int, names: Mapping[str, str]) -> list[dict[str, Any]]:
     common = {"xref": "paper", "xanchor": "left", "align": "left", "showarrow": False}
-    remark = "<b>far out</b>" if row.get("far") else f"genes {row['direction']}"
+    remark = "<b>far out</b>" if row.get("far") else f"genes {in_words(row['direction'])}"
     summary = (
         f"<b>{row['z']:+.1f} SD</b><br><span style='color:{STRAIGHT if row.get('far') else MUTED}'>{remark}</span>"
     )

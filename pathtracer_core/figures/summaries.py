@@ -17,6 +17,7 @@ from pathtracer_core.figures.theme import (
     new_figure,
     plain,
 )
+from pathtracer_core.runs.direction import in_words
 
 #: In a group of up to this many, every sample is drawn: a box alone would flatter it.
 _FEW = 30
@@ -26,7 +27,7 @@ _ARROWS = {"up": ("▲", UP), "down": ("▼", DOWN), "mixed": ("◆", MUTED)}
 def direction_label(direction: str, prefix: str = "") -> str:
     """Markup for the way that a pathway's genes go."""
     arrow, colour = _ARROWS.get(direction, ("", MUTED))
-    return f'<span style="color:{colour}">{arrow} {prefix}{direction}</span>'
+    return f'<span style="color:{colour}">{arrow} {prefix}{in_words(direction)}</span>'
 
 
 def scores_by_group(

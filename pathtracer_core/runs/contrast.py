@@ -18,8 +18,8 @@ from pathtracer_core.runs.direction import all_members, named_directions, shares
 from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.adjust import adjust
-from pathtracer_core.stats.linear.competitive import camera
-from pathtracer_core.stats.linear.moderated import GroupFit, GroupModel, fit_groups
+from pathtracer_core.stats.linear.competitive import Competition, compete
+from pathtracer_core.stats.linear.moderated import GroupFit, GroupModel, fit_groups, normal_scores
 from pathtracer_core.stats.reference import rank_sum_within, signed_rank_p
 from pathtracer_core.stats.stratified import two_groups
 
@@ -71,16 +71,20 @@ def gene_tests(run: Run) -> pd.DataFrame:
         others & counted, references & counted, batches=reference_batches(run.phenotype, run.settings)
     )
     genes = fit_groups(run.cohort.expression.to_numpy(), GroupModel.of_two(compared))
-    p, share_up = (column[:, 0] for column in gene_evidence(run, genes, np.array([[-1.0, 1.0]]), _verdict(run)))
-    return pd.DataFrame({"p_specific": p, "fdr_specific": adjust(p), "share_up": share_up}, run.pathways.index)
+    found, share_up = gene_evidence(run, genes, np.array([[-1.0, 1.0]]), _verdict(run))
+    p = found.p[:, 0]
+    columns = {"p_specific": p, "fdr_specific": adjust(p), "p_either_way": found.either_way[:, 0]}
+    return pd.DataFrame({**columns, "share_up": share_up[:, 0]}, run.pathways.index)
 
 
-def gene_evidence(run: Run, genes: GroupFit, contrasts: np.ndarray, verdict: Verdict) -> tuple[np.ndarray, np.ndarray]:
-    """Pathways by contrasts: the competitive test's p, and the upward share of the genes' shift."""
+def gene_evidence(run: Run, genes: GroupFit, contrasts: np.ndarray, verdict: Verdict) -> tuple[Competition, np.ndarray]:
+    """Pathways by contrasts: the competitive test, and the upward share of the genes' shift."""
     members, spread = all_members(run), run.scaling.spread
     shares = shares_up(members, genes.effects(contrasts) / np.where(spread > 0, spread, np.inf)[:, None])
     # Groups that were made from the genes, or are batches, are no more fit to test the genes than to test the scores.
-    return np.where(verdict.circular in ("derived", "batch"), np.nan, camera(genes, contrasts, members)), shares
+    if verdict.circular in ("derived", "batch"):
+        return Competition(shares * np.nan, shares * np.nan), shares
+    return compete(normal_scores(genes.t(contrasts), genes.df), members), shares
 
 
 def _verdict(run: Run) -> Verdict:

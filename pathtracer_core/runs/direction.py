@@ -10,6 +10,13 @@ from pathtracer_core.stats.members import Members
 
 #: The share of a pathway's total shift that must go one way for it to be called up or down.
 _MOSTLY = 2 / 3
+#: Each direction as it is said on screen.
+IN_WORDS = {"up": "up", "down": "down", "mixed": "both ways"}
+
+
+def in_words(direction: str) -> str:
+    """To follow "the genes go"."""
+    return IN_WORDS.get(direction, direction)
 
 
 def members_of(run: Run, pathways: Iterable[str]) -> Members:

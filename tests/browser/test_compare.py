@@ -66,7 +66,7 @@ def test_what_a_distance_adds_to_a_sum(dashboard, simulated, publish):
         publish(run, f"planted-{method}")
 
     rows = dashboard.open("/compare?first=planted-pathtracer&second=planted-zscore").rows("separation-differences")
-    assert (rows[0]["pathway"], rows[0]["direction"]) == ("Both ways", "mixed")
+    assert (rows[0]["pathway"], rows[0]["direction"]) == ("Both ways", "both ways")
     high = {row["pathway"]: [float(row[f"separation_{side}"]) > 0.5 for side in ("first", "second")] for row in rows}
     assert high == {"All up": [True, True], "Both ways": [True, False], "Unchanged": [False, False]}
 

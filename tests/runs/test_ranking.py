@@ -9,10 +9,11 @@ import pytest
 import pathtracer_core as core
 from pathtracer_core.data import ENDOMETRIAL
 from pathtracer_core.downstream.random_sets import random_aucs
+from pathtracer_core.downstream.wording import methods_paragraph
 from pathtracer_core.runs.contrast import gene_tests
 from pathtracer_core.runs.ranking import by_auc
 from pathtracer_core.runs.store.migration import upgrade_run
-from tests.runs.test_groups import AS_GIVEN, GENES, SAMPLES, SETS
+from tests.runs.test_groups import AS_GIVEN, GENES, SAMPLES, SETS, noise
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +47,7 @@ def test_the_file_comes_best_first_and_a_run_of_format_1_ranks_alike(runs, tmp_p
     run = runs["pathtracer"]
     core.save_run(run, tmp_path / "run")
     written = pd.read_csv(tmp_path / "run" / "pathways.tsv", sep="\t", index_col=0)
-    stored = replace(run, pathways=run.pathways.drop(columns=["p_specific", "fdr_specific", "theme"]))
+    stored = replace(run, pathways=run.pathways.drop(columns=["p_specific", "fdr_specific", "p_either_way", "theme"]))
     older = core.ranked(upgrade_run(1, stored))
     assert list(written.index) == list(older.index) != list(run.pathways.index)
     np.testing.assert_allclose(written["p_specific"], older["p_specific"])
@@ -62,3 +63,32 @@ def test_nothing_stands_out_without_other_genes_to_compare_with():
     )
     assert core.ranked(run)["p_specific"].isna().to_dict() == {"set 1": False, "all": True}
     assert not core.ranked(run).at["all", "stands_out"]
+
+
+def shifted(shifts, method):
+    """A run on noise, in whose tumours each gene has moved by so many SDs."""
+    run = noise(0, n=40, pathways=len(shifts) // 10, site=0, method="zscore")
+    expression = run.cohort.expression.loc[[f"G{i}" for i in range(len(shifts))]]
+    expression += np.outer(shifts, run.phenotype["tissue"] == "tumour")
+    options = {"method": method, "reference": "tissue=normal", **AS_GIVEN}
+    return core.score(expression, run.cohort.gene_sets, run.phenotype, **options)
+
+
+@pytest.mark.parametrize("method", ["pathtracer", "pathifier", "aespca"])
+def test_a_pathway_whose_genes_go_both_ways_comes_first_in_the_run_and_in_groups(method):
+    run = shifted(np.r_[np.tile([1.5, -1.5], 5), np.zeros(490)], method)
+    for table in core.ranked(run), core.groups(run, "tissue", against="normal").contrasts:
+        assert table.query("stands_out")["direction"].to_dict() == {"P0": "mixed"}
+        assert table.index[0] == "P0"
+
+
+def test_a_pathway_that_moves_less_than_the_others_does_not_stand_out():
+    run = shifted(np.r_[np.zeros(10), np.full(10, 0.7), np.full(10, 4), np.full(470, 2)], "gsva")
+    assert (run.pathways.loc[["P0", "P1", "P2"], "fdr_reference"] < 0.05).all()
+    assert list(core.ranked(run).query("stands_out").index) == ["P2"]
+
+
+def test_the_methods_text_describes_the_test_that_a_run_was_made_with(runs):
+    run = runs["pathtracer"]
+    assert "both ways" in methods_paragraph(run)
+    assert "both ways" not in methods_paragraph(replace(run, pathways=run.pathways.drop(columns="p_either_way")))

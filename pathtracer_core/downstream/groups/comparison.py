@@ -81,7 +81,8 @@ def compare_groups(
     scores = verdicts[0].scores.to_numpy()
     fit, genes = fit_groups(scores, design.model), fit_groups(run.cohort.expression.to_numpy(), design.model)
     tests, weights = _tests(run, design, fit, verdicts, workers, progress), design.contrasts
-    p_specific, share_up = gene_evidence(run, genes, weights, verdicts[0])
+    competition, share_up = gene_evidence(run, genes, weights, verdicts[0])
+    p_specific = competition.p
     if design.confounded:
         lost = np.isin(design.compared, design.confounded)
         tests, p_specific = _withheld(tests, lost, design.confounding), np.where(lost, np.nan, p_specific)

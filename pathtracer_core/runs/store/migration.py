@@ -27,7 +27,7 @@ def upgrade_run(version: int, run: Run) -> Run:
     if run.method.finds_loops:
         run = _with_folds(run)
     if run.settings.reference:
-        run = replace(run, pathways=run.pathways.join(gene_tests(run)[["p_specific", "fdr_specific"]]))
+        run = replace(run, pathways=run.pathways.join(gene_tests(run).drop(columns="share_up")))
     return themed(run)
 
 
