@@ -143,15 +143,16 @@ class Settings:
         "A table of the matrix's probe IDs and their genes. Affymetrix U133 and U95 and Illumina HT-12 need none.",
         metavar="FILE")
     sheet: str | None = _setting(
-        None, "reading", "Matrix sheet", "The matrix's sheet in a workbook, or its file in a zip.", metavar="NAME")
+        None, "reading", "Matrix sheet",
+        "The matrix's sheet in a workbook or its file in a zip, or the ending of each sample's file.", metavar="NAME")
     phenotype_sheet: str | None = _setting(
         None, "reading", "Phenotype sheet", "The same for the phenotype table.", metavar="NAME")
     gene_set_sheet: str | None = _setting(
         None, "reading", "Gene-set sheet", "The same for the gene sets.", metavar="NAME")
     set_layout: str | None = _setting(
         None, "reading", "Gene-set layout",
-        "A set in each of the file's rows or columns; or its column of sets and its column of genes.",
-        metavar="rows|columns|SET,GENE")
+        "A set in each of the file's rows or columns; or its columns of sets, of genes and of any weights.",
+        metavar="rows|columns|SET,GENE[,WEIGHT]")
 
     reference: str | None = _setting(
         None, "samples", "Reference group", "The samples that scores are measured from, as in tissue=normal.",

@@ -1,6 +1,5 @@
 """Naming a matrix's rows, and finding the rows that gene sets and users mean."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,21 +14,13 @@ from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.inputs.formats.matrix import is_annotation
 from pathtracer_core.inputs.gene_sets import SetCollection
 from pathtracer_core.inputs.ids import identifiers
-from pathtracer_core.inputs.ids.identifiers import as_date, id_type, is_mouse, is_stable, recognised_share, to_symbols
+from pathtracer_core.inputs.ids.identifiers import as_date, id_share, id_type, is_mouse, is_stable, to_symbols
 from pathtracer_core.inputs.ids.probes import as_id, find_platform, probe_genes
 from pathtracer_core.inputs.orientation import Oriented
 from pathtracer_core.inputs.shapes.set_layouts import split_gene_list
 from pathtracer_core.settings import Settings
 
 NOT_IN_MATRIX = "in the gene sets but not in the matrix"
-
-#: The rows of totals that HTSeq, STAR and spreadsheets add. They would distort a library's size.
-_TOTALS = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?|sum|mean|average)")
-#: How spike-ins and control probes are named or classed. They are added in one amount, whatever a sample's RNA.
-_CONTROLS = re.compile(
-    r"ERCC[-_.]?\d{5}.*|SIRV.+|(POS|NEG)[-_.][A-H]\b.*|(?i:positive|negative|ligation|.*spike.*|neg_?pro?be?.*"
-    r"|(pos|neg)\w*[-_ ]?(control|ctrl).*)"
-)
 
 
 @dataclass(frozen=True)
@@ -64,7 +55,10 @@ def name_genes(matrix: Oriented, known: Collection[str], settings: Settings, spe
         symbols = _without_collisions(to_symbols(set(named.values()), species=species), known)
         named = {name: symbols.get(gene) or _without_version(gene, known) for name, gene in named.items()}
     total_rows = {
-        name for name in distinct if not name.isupper() or name in ("TOTAL", "SUM") if _TOTALS.fullmatch(name)
+        name
+        for name in distinct
+        if not name.isupper() or name in ("TOTAL", "SUM")
+        if identifiers.TOTALS.fullmatch(name)
     }
     dates = {name for name, gene in named.items() if name == gene and not name.isalnum() and as_date(name)}
     controls = _controls(matrix, ids, known)
@@ -91,7 +85,9 @@ def _controls(matrix: Oriented, ids: Sequence[str], known: Collection[str]) -> s
     others = [at for at, name in enumerate(ids) if name not in known and name not in identifiers.human_symbols()]
     found = set()
     for cells in matrix.feature_labels.values():
-        marks = {cell for cell in {cells[at] for at in others} if len(cell) < 40 and _CONTROLS.fullmatch(cell)}
+        marks = {
+            cell for cell in {cells[at] for at in others} if len(cell) < 40 and identifiers.CONTROLS.fullmatch(cell)
+        }
         marked = {ids[at] for at in others if cells[at] in marks} if marks else set()
         # A column of strands says positive or negative of every row.
         found |= marked if len(marked) < len(ids) / 2 else set()
@@ -127,7 +123,7 @@ def _gene_share(title: str, ids: Sequence[str], known: Collection[str], settings
     if settings.gene_ids == "exact" and known:
         return sum(name in known for name in ids) / len(ids)
     # A length or a position is often some gene's Entrez ID.
-    return recognised_share(ids, known, numbers=names_ids(title) or not is_annotation(title))
+    return id_share(ids, known, numbers=names_ids(title) or not is_annotation(title))
 
 
 def _without_collisions(symbols: dict[str, str], known: Collection[str]) -> dict[str, str]:
@@ -193,14 +189,24 @@ def _translate(
 
 
 def no_genes_match(
-    file_name: str, ids: Sequence[str], other: str, wanted: Iterable[str], settings: Settings
+    file_name: str, naming: GeneNames, other: str, wanted: Iterable[str], settings: Settings
 ) -> InputError:
     """The error that shows both sides and the likely cause."""
+    ids, wanted = naming.ids, sorted(wanted)
     kind, setting = id_type(ids), None
+    holder = f"The column '{naming.column}'" if naming.column.strip() else "The matrix"
     if settings.probe_table:
         cause, setting = "The probe table gives them other genes. Check that it is their array's.", "probe_table"
     elif kind in (identifiers.PROBE, identifiers.TRANSCRIPT):
-        cause, setting = f"The matrix has {kind}. Supply a probe table that gives each one's gene.", "probe_table"
+        array = " of an array that PathTracer does not know" * (kind == identifiers.PROBE)
+        cause = f"{holder} holds {kind}{array}. Supply a probe table that gives each one's gene."
+        setting = "probe_table"
+    elif species := identifiers.other_species(ids) or identifiers.other_species(wanted):
+        side = "matrix has" if identifiers.other_species(ids) else "gene sets have"
+        cause = (
+            f"The {side} gene IDs of {species}, and only human and mouse IDs are mapped. A column of gene symbols "
+            "works, since symbols are matched by name."
+        )
     elif kind == identifiers.NUMBERED and settings.gene_ids == "auto":
         cause = (
             "The matrix's rows are numbered, as an array's probes are. Supply a probe table that gives each one's gene."
@@ -214,7 +220,7 @@ def no_genes_match(
         cause = f"The matrix has {kind}. Check that both are for the same species and that the matrix is whole."
     return InputError(
         f"No gene of '{file_name}' is in {other}. The first has {examples(filter(None, ids), 3)}; the second "
-        f"has {examples(sorted(wanted), 3)}. {cause}",
+        f"has {examples(wanted, 3)}. {cause}",
         source="expression",
         setting=setting,
     )

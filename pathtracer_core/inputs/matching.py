@@ -101,7 +101,7 @@ def match(info: MatrixInfo, sets: SetCollection | None, traits: RawPhenotype | N
     samples = find_samples(matrix, info.prepared.unusable, traits, settings)
     phenotype = samples.phenotype
     if sets and naming.id_type == NUMBERED and not any(naming.genes):
-        raise no_genes_match(matrix.name, naming.ids, f"'{sets.name}'", sets.genes, settings)
+        raise no_genes_match(matrix.name, naming, f"'{sets.name}'", sets.genes, settings)
     rows, gaps, dropped = choose_rows(matrix, naming, phenotype.index.tolist(), info.prepared.transform, settings)
     findings = [*samples.findings, *batch_findings(phenotype, settings), *info.findings, *dropped]
     gene_sets: dict[str, GeneSet] = {}
@@ -109,7 +109,7 @@ def match(info: MatrixInfo, sets: SetCollection | None, traits: RawPhenotype | N
         gene_sets, unmatched = cut_sets(sets, naming, rows, settings)
         findings += [*sets.findings, *unmatched]
         if not any(gene_set.genes for gene_set in gene_sets.values()):
-            raise no_genes_match(matrix.name, naming.ids, f"'{sets.name}'", sets.genes, settings)
+            raise no_genes_match(matrix.name, naming, f"'{sets.name}'", sets.genes, settings)
     reading = {**info.reading, "sample_column": samples.sample_column}
     matched = Match(info, samples.available, phenotype, rows, gaps, gene_sets, reading, ())
     findings += far_samples(matched.values(_GENES_TO_COMPARE), phenotype.index)

@@ -64,7 +64,7 @@ def load_new_samples(expression: object, cohort: Cohort, settings: Settings) -> 
     naming = name_genes(matrix, known, settings, cohort.reading.get("species", "human"))
     candidates = _candidate_rows(naming, cohort)
     if not candidates:
-        raise no_genes_match(matrix.name, naming.ids, "the run", genes, settings)
+        raise no_genes_match(matrix.name, naming, "the run", genes, settings)
     present = np.isin(np.arange(len(genes)), list(candidates))
     matrix, findings = _cleaned(matrix, naming, cohort)
     found = summarise(matrix.values, naming.gene_rows, matrix.columns)

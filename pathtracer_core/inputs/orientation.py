@@ -10,6 +10,7 @@ import numpy as np
 from pathtracer_core import limits
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding, remark, reported
+from pathtracer_core.inputs.formats import headings
 from pathtracer_core.inputs.formats.annotated import ANNDATA
 from pathtracer_core.inputs.formats.headers import counts_rows
 from pathtracer_core.inputs.formats.layout import SWAPPED
@@ -17,7 +18,7 @@ from pathtracer_core.inputs.formats.matrix import Fault, Matrix
 from pathtracer_core.inputs.formats.numbers import is_number
 from pathtracer_core.inputs.formats.quantities import split_name
 from pathtracer_core.inputs.formats.tables import numbered
-from pathtracer_core.inputs.ids.identifiers import recognised_share
+from pathtracer_core.inputs.ids.identifiers import NUMBERED, id_type, recognised_share
 from pathtracer_core.inputs.joining import described_samples
 from pathtracer_core.inputs.phenotype import RawPhenotype
 from pathtracer_core.inputs.samples import id_rank, pair_samples
@@ -27,6 +28,8 @@ from pathtracer_core.inputs.shapes.sample_columns import sample_columns, unlike_
 from pathtracer_core.settings import Settings
 
 IN_ROWS, IN_COLUMNS = "genes-in-rows", "genes-in-columns"
+#: A few samples may be named like genes, as C1 to C9 are, but not this many.
+_FEWEST_GENES = 20
 
 
 @dataclass(frozen=True)
@@ -83,8 +86,8 @@ def orient(
     _check_column_names(matrix if across else turned, settings)
     clinical = _clinical(turned, known, settings, across)
     if not of_genes:  # A pathway may have any name, so only text or the phenotype marks a variable as clinical.
-        worded, headings = {fault.row for fault in turned.faults}, traits.columns if traits else ()
-        clinical = {at: name for at, name in clinical.items() if at in worded or name in headings}
+        worded, variables = {fault.row for fault in turned.faults}, traits.columns if traits else ()
+        clinical = {at: name for at, name in clinical.items() if at in worded or name in variables}
     rows = [at for at in range(len(turned.values)) if at not in clinical]
     if across:
         columns, quantities = list(range(len(turned.columns))), list[str]()
@@ -102,7 +105,10 @@ def orient(
     if len(names) == 1 < len(turned.columns) and not named and not split_name(names[0]).sample:
         names = [re.sub(r"(\.[a-z]+){1,2}$", "", matrix.name)]
     places = _named_columns(names, values, matrix.name)
+    marks = {title: [cells[at] for at in columns] for title, cells in turned.column_labels.items()}
+    places, passed_over = _default_entries(places, names, marks)
     samples, renamed = _distinct([names[at] for at in places], matrix.name, settings)
+    renamed = (*passed_over, *renamed)
     described = [*turned.column_labels.values(), *clinical_cells(turned.values, turned.faults, clinical).values()]
     titles = numbered([*turned.column_labels, *clinical.values()])
     return Oriented(
@@ -211,6 +217,9 @@ def _described_share(names: Sequence[str], traits: RawPhenotype | None) -> float
 def _genes_across(matrix: Matrix, traits: RawPhenotype | None, known: Collection[str]) -> bool:
     n_rows, n_columns = matrix.values.shape
     labels = [cells for cells in matrix.row_labels.values() if not counts_rows(cells)]
+    if recognised_share(matrix.columns, known, numbers=False) * n_columns >= _FEWEST_GENES:
+        # Against these, patients' numbers are no evidence, nor is a column that repeats, such as of driver genes.
+        labels = [cells for cells in labels if id_type(cells) != NUMBERED and len(set(cells)) * 2 > n_rows]
     # Numbered samples look like Entrez IDs, so numbers are evidence only along the longer side.
     down = max((recognised_share(cells, known, numbers=n_rows >= n_columns) for cells in labels), default=0)
     across = recognised_share(matrix.columns, known, numbers=n_columns > n_rows)
@@ -240,6 +249,19 @@ def _named_columns(names: Sequence[str], values: np.ndarray, file_name: str) -> 
     if not any(names):
         raise InputError(f"'{file_name}' has no sample names. Add a header row.", source="expression")
     return np.flatnonzero([bool(name) for name in names])
+
+
+def _default_entries(
+    places: np.ndarray, names: Sequence[str], labels: Mapping[str, list[str]]
+) -> tuple[np.ndarray, list[Finding]]:
+    """Where a name repeats and the file marks one of its entries as the one to use, as DepMap does, only that one."""
+    for title in (title for title in labels if headings.names(title, headings.Known.DEFAULT_ENTRY)):
+        marked = {at for at in places.tolist() if labels[title][at].casefold() in ("yes", "y", "true", "1")}
+        settled = {names[at] for at in marked}
+        kept = np.array([at in marked or names[at] not in settled for at in places.tolist()])
+        reason = f"as another entry of the same name is marked in '{title}'"
+        return places[kept], reported(Finding("sample", reason, tuple(names[at] for at in places[~kept])))
+    return places, []
 
 
 def _distinct(names: list[str], file_name: str, settings: Settings) -> tuple[list[str], tuple[Finding, ...]]:

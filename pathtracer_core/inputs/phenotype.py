@@ -14,6 +14,7 @@ from pathtracer_core.inputs.columns import natural_key
 from pathtracer_core.inputs.formats.annotated import on_disk
 from pathtracer_core.inputs.formats.files import InputFile, input_file
 from pathtracer_core.inputs.formats.headers import complete_header, find_header, looks_like_matrix, used_width
+from pathtracer_core.inputs.formats.layout import geo_samples
 from pathtracer_core.inputs.formats.matrix import index_labels, texts
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.formats.tables import Row, Table, numbered, open_table
@@ -84,7 +85,9 @@ def _from_table(file: InputFile) -> RawPhenotype:
     with open_table(file) as table:
         head = [row for row in table.head() if any(row)]
         first = " ".join(head[0]).strip()
-        if re.fullmatch(r"#1\.3|!Series_.*", first):
+        if first.startswith("!Series_"):
+            return RawPhenotype(file.name, geo_samples(head, file))
+        if first == "#1.3":
             matrix = parse_matrix(file.path, file.settings, whole=False)
             return RawPhenotype(file.name, {"Sample ID": matrix.columns, **matrix.column_labels})
         if re.fullmatch(r"\d+\s+\d+\s+1|#\s*numeric", first, re.IGNORECASE):

@@ -11,8 +11,7 @@ from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.formats.annotated import outline
 from pathtracer_core.inputs.formats.files import input_file
 from pathtracer_core.inputs.formats.matrix import PARSING_SETTINGS, Matrix, load_matrix, save_matrix
-from pathtracer_core.inputs.formats.parsing import parse_matrix
-from pathtracer_core.inputs.formats.typed_tables import part_names
+from pathtracer_core.inputs.formats.parsing import parse_matrix, part_names
 from pathtracer_core.inputs.loading import load_cohort
 from pathtracer_core.runs.store.folders import new_folder
 from pathtracer_core.runs.store.integrity import checksums

@@ -28,7 +28,7 @@ PHENOTYPES = {
     "cbioportal_web_export_brca_clinical_data.tsv": ((300, 62), "TCGA-3C-AALI-01", "Diagnosis Age", 50),
     "cls_Leukemia.cls": ((48, 1), "25", "class", "AML"),
     "gct13_lincs_p100.gct": ((96, 19), "PM7-27493-004A04-3", "pert_dose", 0.4),
-    GEO: ((43, 5), "GSM362951", "Tissue", "Liver Non-Tumor Tissue"),
+    GEO: ((43, 6), "GSM362951", "Tissue", "Liver Non-Tumor Tissue"),
     "linkedomics_colon_clinical.tsi": ((110, 27), "01CO005", "Age", 838),
     "xena_TCGA-BRCA.survival.tsv": ((1268, 5), "TCGA-A8-A082-01A", "_OS", -31),
 }

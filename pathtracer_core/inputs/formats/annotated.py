@@ -14,16 +14,15 @@ from pathtracer_core import limits
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding, remark, reported
 from pathtracer_core.inputs.formats.files import InputFile
+from pathtracer_core.inputs.formats.hdf5_checks import checked_store
 from pathtracer_core.inputs.formats.matrix import Matrix, blank_infinities, texts
-from pathtracer_core.inputs.formats.tables import CELL_BYTES, numbered
+from pathtracer_core.inputs.formats.tables import numbered
 from pathtracer_core.settings import Settings
 
 #: Its `Matrix.form`.
 ANNDATA = "AnnData"
 _MAIN = "X"
 _BLOCK_VALUES = 8_000_000
-#: What h5py, anndata and scipy raise on a file that is not as it should be.
-_DAMAGE = (KeyError, ValueError, TypeError, IndexError, AttributeError, RuntimeError)
 
 
 class AnnData(Protocol):
@@ -80,8 +79,7 @@ def on_disk(file: InputFile) -> Iterator[Annotated]:
         opened = sparse_dataset if isinstance(store[values], h5py.Group) else lambda dataset: dataset
         return lambda: (opened(store[values]), read_elem(store[genes]))
 
-    with file.reading(*_DAMAGE), h5py.File(file.path, "r") as store:
-        size = _checked_size(store, file)
+    with checked_store(file) as (store, size):
         if "obs" not in store:
             raise file.error("is an HDF5 file, but no AnnData. Open it with scanpy, and write it as .h5ad.")
         if isinstance(store["obs"], h5py.Dataset):  # anndata before 0.7, whose files can only be read whole
@@ -107,25 +105,6 @@ def outline(file: InputFile) -> dict[str, list[str]]:
 
 def _raw_name(layers: Mapping[str, object]) -> str:
     return ".raw" if "raw" in layers else "raw"
-
-
-def _checked_size(store: Any, file: InputFile) -> int:
-    """The bytes of all its arrays. HDF5 can declare any size at no cost, and can point at other files."""
-    import h5py
-
-    links: dict[str, Any] = {}
-    store.visititems_links(links.__setitem__)
-    arrays = {name: store[name] for name, link in links.items() if isinstance(link, h5py.HardLink)}
-    linked = len(arrays) < len(links)
-    arrays = {name: array for name, array in arrays.items() if isinstance(array, h5py.Dataset)}
-    if linked or any(array.external or array.is_virtual for array in arrays.values()):
-        raise file.error("has links in place of some of its data. Write it again as one whole .h5ad file.")
-    file.check(limits.UNPACKED_SIZE, max((array.nbytes for array in arrays.values()), default=0))
-    tables = [array for name, array in arrays.items() if name.startswith(("obs/", "var/", "raw/var/"))]
-    file.check(limits.LINES, max((array.size or 0 for array in tables), default=0))
-    size = sum(array.nbytes + CELL_BYTES * (array.size or 0) * (array.dtype.kind == "O") for array in tables)
-    limits.check_memory(size, file.name, file.role)
-    return sum(array.nbytes for array in arrays.values())
 
 
 def as_matrix(data: Annotated, settings: Settings) -> Matrix:

@@ -28,6 +28,21 @@ class Known(Enum):
         f"(hugo|hgnc|mgi|entrez|ensembl|ncbi|uniprot|external|official)?(genes?|protein|transcript)?(symbols?)?{_ID}"
         f"|(probe|probeset|feature|pathway|geneset|term|row|attrib){_ID}|idref|hybridizationref"
     )
+    #: A matrix's columns that may hold numbers and are never samples.
+    ANNOTATION = (
+        "(gene|transcript|effective|exon|feature|protein)?(length|width|start|end|stop|strand|chr|chrom|chromosome)"
+        "(position|name|bp)?|entrez|seqnames|locuslink|locusid|description|cytoband|basemean|gweight|eweight|unnamed0"
+    )
+    #: What a long table measures.
+    FEATURE = "(gene|protein|probe|transcript|feature|assay|analyte|pathway)s?(id|name|symbol)?"
+    #: Marks the one to use of a sample's several entries.
+    DEFAULT_ENTRY = "(is)?default(entry)?(formodel)?"
+
+    #: The columns of a table of gene sets.
+    SET = "(geneset|set|gs|pathway|term|signature|module|source|ont|tf|cluster|celltype)s?(name|id)?"
+    MEMBER = "(human|hgnc|hugo|entrez|ensembl|ncbi)?(genes?|symbol|target|member)(symbols?|ids?|name)?|coreenrichment"
+    WEIGHT = "weights?|coef|coefficients?|mor"
+    DIRECTION = "(direction|dir|sign|regulation|modeofregulation|upordown|updown)(of(change|effect))?"
 
     PATIENT = f"(bcr|tcga|clinical)?(patient|participant|u?subj|subject|individual|donor|cases?)(submitter)?{_ID}"
     #: What several cells, pools or replicates were taken from.

@@ -56,9 +56,7 @@ def find_layout(table: Table) -> Layout:
     _check_header(header, labelled[0], measured, at, file)
     while body < len(rows) - 1 and _describes_columns(rows[body], labelled[0], measured):
         body += 1
-    labels = (
-        _geo_labels(rows[:at], file) if form == "GEO" else [(row[0], row) for row in rows[at + 1 : body] if any(row)]
-    )
+    labels = _geo_labels(rows, file) if form == "GEO" else [(row[0], row) for row in rows[at + 1 : body] if any(row)]
     spread = measured[:: 1 + len(measured) * len(below) // _CELLS_JUDGED]
     cells = {row[place] for row in rows[body:] for place in spread if place < len(row)}
     notation = find_notation(cells, table.separator, file.settings.decimal)
@@ -75,7 +73,10 @@ def _find_form(rows: Sequence[Row], file: InputFile) -> tuple[str, int, int, int
     for at, following in pairwise(used):
         if rows[at][0].lower() == "!series_matrix_table_begin":
             if not any(any(row[1:]) for row in rows[following + 1 :]):
-                raise file.error("is a GEO series with no values in it. Use the series' supplementary matrix.")
+                raise file.error(
+                    "is a GEO series with no values in it. Give the series' supplementary file as the matrix, and "
+                    "this one as the phenotype."
+                )
             return "GEO", following, 1, 0, None
     if re.fullmatch(r"#\s*1[.,][23]", rows[used[0]][0]) and len(used) > 2:
         sizes = " ".join(rows[used[1]]).split()
@@ -125,11 +126,21 @@ def _describes_columns(row: Row, first: int, measured: list[int]) -> bool:
     return not any(row) or named or (len(cells) > 1 and holds_words(cells))
 
 
+def geo_samples(rows: Sequence[Row], file: InputFile) -> dict[str, Row]:
+    """What a series matrix says of its samples, by heading. One of RNA-seq has this, and no values."""
+    headers = [below for row, below in pairwise(rows) if row[0].lower() == "!series_matrix_table_begin"]
+    headers += [row for row in rows if row[0] == "!Sample_geo_accession"]
+    if not headers or (width := used_width(headers[0])) < 2:
+        raise file.error("is a GEO series that names no samples. Download its series matrix again.")
+    labels = [("Sample ID", headers[0]), *_geo_labels(rows, file)]
+    return {name: (cells + [""] * width)[1:width] for name, cells in labels}
+
+
 def _geo_labels(preamble: Sequence[Row], file: InputFile) -> list[tuple[str, Row]]:
-    """Titles, sources and characteristics. A characteristic keeps its key, whichever line a sample has it on."""
+    """Titles, sources, descriptions and characteristics. Each of those keeps its key, whichever line it is on."""
     labels: dict[str, Row] = {}
     for row in preamble:
-        usual = re.fullmatch(r"!Sample_(title|source_name|characteristics)(?:_ch(\d))?", row[0])
+        usual = re.fullmatch(r"!Sample_(title|source_name|description|characteristics)(?:_ch(\d))?", row[0])
         for place, cell in enumerate(row[1:], 1) if usual else ():
             key, colon, value = cell.partition(":")
             if usual and cell:

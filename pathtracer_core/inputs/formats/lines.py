@@ -20,6 +20,10 @@ _UNICODE, _CODE_PAGES = ["utf-8", "utf-8-sig", "utf-16"], ["cp1252", "cp1250", "
 _UNPACKERS: dict[str, Any] = {"gz": igzip.open, "bz2": bz2.open, "xz": lzma.open}
 _NOT_TABLES = {"pdf": "a PDF", "rtf": "a rich-text document", "tar": "an archive that must be unpacked first"}
 _SAVE_AS = "Save the table as TSV, CSV or XLSX, with text in UTF-8."
+_MATRIX_MARKET = (
+    "holds a sparse matrix in the Matrix Market format, whose genes and cells are named in other files. "
+    "Open it with scanpy (read_10x_mtx), and write it as .h5ad."
+)
 
 
 def read_lines(file: InputFile) -> Generator[str, None, None]:
@@ -42,10 +46,12 @@ def read_lines(file: InputFile) -> Generator[str, None, None]:
 @contextmanager
 def _unpacked(file: InputFile) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
+        members = {member.name: member for member in stack.enter_context(file.members())}
+        if any(re.search(r"\.mtx(\.gz)?$", name) for name in members) and not file.settings.sheet:
+            raise file.error(_MATRIX_MARKET)
         if file.container == "folder":
             raise file.error("is a folder, but not one with a file for each sample. Name a file inside it.")
         if file.container == "zip":
-            members = {member.name: member for member in stack.enter_context(file.members())}
             file = members[file.choose_part(list(members), "file")]
         stream: Any = stack.enter_context(file.open())
         if unpack := _UNPACKERS.get(filetype.guess_extension(stream.peek(300))):
@@ -54,6 +60,8 @@ def _unpacked(file: InputFile) -> Iterator[IO[bytes]]:
             raise file.error(f"is {kind}, not a table. {_SAVE_AS}")
         if re.match(rb"(?i)\s*<(!doctype|html|\?xml)", stream.peek(300)):
             raise file.error(f"is a web page or XML, not a table. {_SAVE_AS}")
+        if stream.peek(300).lower().startswith(b"%%matrixmarket"):
+            raise file.error(_MATRIX_MARKET)
         yield stream
 
 

@@ -14,8 +14,8 @@ from pathtracer_core import limits
 from pathtracer_core.compute.slices import row_slices
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding, remark
+from pathtracer_core.inputs.formats import headings
 from pathtracer_core.inputs.formats.headers import names_ids
-from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.inputs.formats.numbers import find_notation, is_number, is_word, parse_numbers, reads_either_way
 from pathtracer_core.inputs.formats.tables import CELL_BYTES, cell_text, clean, numbered
 
@@ -24,13 +24,6 @@ ANNDATA_SETTINGS = ("layer", "aggregate_by", "aggregate", "min_cells")
 PARSING_SETTINGS = ("decimal", "encoding", "sheet", "gene_column", "quantity", *ANNDATA_SETTINGS)
 #: A table with more columns of numbers than this is not a long one.
 WIDEST_LONG = 30
-
-
-#: Headings of columns that may hold numbers and are never samples.
-_ANNOTATION = re.compile(
-    r"(gene|transcript|effective|exon|feature|protein)?(length|width|start|end|stop|strand|chr|chrom|chromosome)"
-    r"(position|name|bp)?|entrez|seqnames|locuslink|locusid|description|cytoband|basemean|gweight|eweight|unnamed0"
-)
 
 
 class Fault(NamedTuple):
@@ -98,7 +91,7 @@ def fault_error(fault: Fault, name: str, column: str, decimal: str) -> InputErro
 
 
 def is_annotation(name: str) -> bool:
-    return names_ids(name) or bool(_ANNOTATION.fullmatch(heading(name)))
+    return names_ids(name) or headings.names(name, headings.Known.ANNOTATION)
 
 
 def holds_words(cells: Sequence[str]) -> bool:
@@ -138,20 +131,20 @@ def from_frame(frame: pd.DataFrame, name: str, decimal: str) -> Matrix:
     """A copy of a frame, put through the checks that a file gets."""
     if frame.empty:
         raise InputError(f"'{name}' is empty. Give a table with genes and samples.", source="expression")
-    headings = texts(frame.columns.get_level_values(-1))
+    titles = texts(frame.columns.get_level_values(-1))
     labels, measured = index_labels(frame), []
-    for place, (title, dtype) in enumerate(zip(headings, frame.dtypes, strict=True)):
+    for place, (title, dtype) in enumerate(zip(titles, frame.dtypes, strict=True)):
         words = dtype.kind not in "iuf" and holds_words(texts(frame.iloc[:300, place]))
-        if words or (is_annotation(title) and len(headings) > 1):
+        if words or (is_annotation(title) and len(titles) > 1):
             labels.append((title, texts(frame.iloc[:, place])))
         else:
             measured.append(place)
     if not measured:
         raise InputError(f"'{name}' has no column of numbers. Is it the phenotype table?", source="expression")
     check_shape(len(frame), len(measured), len(labels), name)
-    values, faults, mark = frame_values(frame if len(measured) == len(headings) else frame.iloc[:, measured], decimal)
+    values, faults, mark = frame_values(frame if len(measured) == len(titles) else frame.iloc[:, measured], decimal)
     row_labels = dict(zip(numbered(title for title, _ in labels), (cells for _, cells in labels), strict=True))
-    columns, findings = [headings[place] for place in measured], blank_infinities(values, name)
+    columns, findings = [titles[place] for place in measured], blank_infinities(values, name)
     return Matrix(name, values, columns, row_labels, decimal=mark, findings=findings, faults=faults)
 
 

@@ -26,9 +26,9 @@ from pathtracer_core.inputs.formats.matrix import (
     texts,
 )
 from pathtracer_core.inputs.formats.numbers import is_number, parse_tabbed
-from pathtracer_core.inputs.formats.sample_files import merge, sample_files
+from pathtracer_core.inputs.formats.sample_files import merge, sample_files, sample_kinds
 from pathtracer_core.inputs.formats.tables import Row, cells_of, clean, line_of, numbered, open_table, shared
-from pathtracer_core.inputs.formats.typed_tables import read_parquet
+from pathtracer_core.inputs.formats.typed_tables import read_parquet, sheet_names
 from pathtracer_core.settings import Settings
 
 _BLOCK_SIZE = 2_000_000
@@ -66,9 +66,12 @@ def _parse(source: object, settings: Settings, whole: bool) -> Matrix:
         return from_frame(pd.DataFrame(source), "expression", settings.decimal)
     file = input_file(source, "expression", settings)
     with file.members() as members:
-        if files := sample_files(file, members):
+        files, quantities = sample_files(file, members)
+        if files:
             matrix = merge(file, files if whole else files[:3], lambda member: _parse_table(member, whole=True))
-            matrix = replace(matrix, whole=whole or len(files) <= 3, findings=())
+            matrix = replace(
+                matrix, whole=whole or len(files) <= 3, findings=(), quantities=quantities or matrix.quantities
+            )
             if others := sorted({member.name for member in members} - {member.name for member in files}):
                 file.note("has files unlike the samples' own, which were not read", others)
         elif file.kind == "h5ad":
@@ -79,6 +82,16 @@ def _parse(source: object, settings: Settings, whole: bool) -> Matrix:
         else:
             matrix = _parse_table(file, whole)
     return replace(matrix, source=file.source() if matrix.whole else {}, findings=(*file.findings, *matrix.findings))
+
+
+def part_names(file: InputFile) -> list[str]:
+    """What its sheet setting can name: a workbook's sheets, a zip's files, or the endings of its samples' files."""
+    if file.kind == "workbook":
+        return sheet_names(file)
+    with file.members() as members:
+        endings = sample_kinds(file, members) if file.role == "expression" else {}
+        of_samples = {member.name for files in endings.values() for member in files}
+        return [*endings, *(member.name for member in members if member.name not in of_samples)]
 
 
 def _parse_table(file: InputFile, whole: bool) -> Matrix:

@@ -15,14 +15,16 @@ from pathtracer_core.inputs.formats.files import InputFile
 from pathtracer_core.inputs.formats.layout import Layout, find_layout
 from pathtracer_core.inputs.formats.matrix import Matrix
 from pathtracer_core.inputs.formats.quantities import choose_quantity, split_name
-from pathtracer_core.inputs.formats.tables import open_table
+from pathtracer_core.inputs.formats.tables import numbered, open_table
 
 #: The most columns of numbers that one sample's file may have.
 _WIDEST = 12
 
 
-def sample_files(archive: InputFile, members: Sequence[InputFile]) -> list[InputFile]:
-    """The largest group of files that are laid out alike and hold one sample each. Empty if there is no such group."""
+def sample_kinds(archive: InputFile, members: Sequence[InputFile]) -> dict[str, list[InputFile]]:
+    """The groups of files that are laid out alike and hold one sample each, by their endings. The largest is first."""
+    extensions = Counter(PurePosixPath(member.name).name.partition(".")[2] for member in members)
+    archive.check(limits.SAMPLES, max(extensions.values(), default=0))
     groups = defaultdict[object, list[InputFile]](list)
     uses = Counter(PurePosixPath(member.name).name for member in members)
     for member in members:
@@ -32,25 +34,54 @@ def sample_files(archive: InputFile, members: Sequence[InputFile]) -> list[Input
                 labels = [layout.header[place] for place in layout.labelled]
                 # In a folder for each sample, each name is a kind of file: quant.sf, quant.genes.sf.
                 groups[name if uses[name] > 1 else "", len(layout.header), *labels].append(member)
-    largest = sorted(groups.values(), key=len, reverse=True)
-    if not largest or len(largest[0]) < 2:
-        return []
-    if wanted := archive.settings.sheet:
+    kinds = sorted((kind for group in groups.values() for kind in _by_quantity(group)), key=len, reverse=True)
+    kinds = [kind for kind in kinds if len(kind) > 1]
+    return dict(zip(numbered(_ending(kind) or kind[0].name for kind in kinds), kinds, strict=True))
+
+
+def _by_quantity(files: list[InputFile]) -> list[list[InputFile]]:
+    """S1.counts and S1.FPKM.txt are laid out alike, but are two kinds of file for one sample."""
+    groups = defaultdict[str, list[InputFile]](list)
+    for file in files:
+        groups[split_name(file.name).quantity].append(file)
+    endings = {quantity: _ending(group) for quantity, group in groups.items()}
+    samples = {
+        PurePosixPath(file.name.removesuffix(endings[quantity])).name
+        for quantity, group in groups.items()
+        for file in group
+    }
+    return list(groups.values()) if 1 < len(samples) <= 0.75 * len(files) and "" not in samples else [files]
+
+
+def sample_files(archive: InputFile, members: Sequence[InputFile]) -> tuple[list[InputFile], list[str]]:
+    """The files to read, one for each sample, if there are such; and the quantities to choose from by their names."""
+    kinds, settings = sample_kinds(archive, members), archive.settings
+    if settings.sheet:
         # With genes and transcripts for each sample, say, a part of the name tells which to read.
-        return next((group for group in largest if len(group) > 1 and all(wanted in f.name for f in group)), [])
-    rivals = [group for group in largest if len(group) == len(largest[0])]
-    if len(rivals) > 1:
-        endings = [_shared_ending([member.name for member in group]) for group in rivals]
-        raise archive.error(
-            f"has several kinds of file for each sample: {examples(endings)}. Name one.", "sheet", endings
-        )
-    _refuse_strays(largest[0], members)
-    return largest[0]
+        holding = (files for files in kinds.values() if all(settings.sheet in file.name for file in files))
+        return kinds.get(settings.sheet) or next(holding, []), []
+    largest = max(map(len, kinds.values()), default=0)
+    rivals = [ending for ending, files in kinds.items() if len(files) == largest]
+    quantities = {split_name(ending).quantity: files for ending, files in kinds.items() if 2 * len(files) > largest}
+    if len(quantities) >= max(2, len(rivals)) and all(quantities):
+        files = quantities[choose_quantity(list(quantities), settings.quantity, archive.name)]
+    elif len(rivals) > 1:
+        message = f"has several kinds of file for each sample: {examples(rivals)}. Choose the one to read."
+        raise archive.error(message, "sheet", rivals)
+    else:
+        files, quantities = next(iter(kinds.values()), []), {}
+    if files:
+        _refuse_strays(files, members)
+    return files, list(quantities)
+
+
+def _ending(files: Sequence[InputFile]) -> str:
+    return _shared_ending([file.name for file in files])
 
 
 def _refuse_strays(group: Sequence[InputFile], members: Sequence[InputFile]) -> None:
     """A file that is named as the samples' are, by more than an extension, must not be lost for being damaged."""
-    ending, names = _shared_ending([member.name for member in group]), {member.name for member in group}
+    ending, names = _ending(group), {member.name for member in group}
     if re.fullmatch(r"\w?(\.\w+)?(\.gz|\.bz2|\.xz)?", ending):
         return
     for member in (member for member in members if member.name.endswith(ending) and member.name not in names):

@@ -30,12 +30,8 @@ def read_sheet(file: InputFile) -> list[list]:
     return _unpack(file, room, "sheet_rows", file.choose_part(_sheet_names(file, room), "sheet"))
 
 
-def part_names(file: InputFile) -> list[str]:
-    """What its sheet setting can name: the sheets of a workbook, or the files of a zip."""
-    if file.kind == "workbook":
-        return _sheet_names(file, _room(file))
-    with file.members() as members:
-        return [member.name for member in members]
+def sheet_names(file: InputFile) -> list[str]:
+    return _sheet_names(file, _room(file))
 
 
 def _room(file: InputFile) -> float:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -31,6 +31,25 @@ _KINDS = {
 }
 _PROBE = re.compile(r".*_at|ILMN_\d+|A_\d+_P\d+|cg\d{8}|TC\d{2}\w+\.hg\.\d|\d{7,8}")
 _TRANSCRIPT = re.compile(r"(ENS(MUS)?[TP]\d+|[NX][MRP]_\d+|uc\d{3}\w{3})(\.\d+)?")
+
+#: The rows of totals that HTSeq, STAR and spreadsheets add. They would distort a library's size.
+TOTALS = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?|sum|mean|average)")
+#: How spike-ins and control probes are named or classed. They are added in one amount, whatever a sample's RNA.
+CONTROLS = re.compile(
+    r"ERCC[-_.]?\d{5}.*|SIRV.+|(POS|NEG)[-_.][A-H]\b.*|(?i:positive|negative|ligation|.*spike.*|neg_?pro?be?.*"
+    r"|(pos|neg)\w*[-_ ]?(control|ctrl).*)"
+)
+#: By species: its genes' IDs, which no bundled table maps.
+_OTHER_SPECIES = {
+    "the rat": r"ENSRNO[GT]\d{11}",
+    "the zebrafish": r"ENSDAR[GT]\d{11}",
+    "the pig": r"ENSSSC[GT]\d{11}",
+    "the dog": r"ENSCAF[GT]\d{11}",
+    "the macaque": r"ENS(MMU|MFA)[GT]\d{11}",
+    "the fruit fly": r"FBgn\d{7}",
+    "C. elegans": r"WBGene\d{8}",
+    "another species": r"ENS(?!MUS)[A-Z]{3}[GT]\d{11}",
+}
 
 #: NCBI's names for the mitochondrial proteins. COX1 and COX2 are also what many call PTGS1 and PTGS2.
 _MITOCHONDRIAL = {
@@ -165,6 +184,18 @@ def is_mouse(kind: str) -> bool:
     return kind in (MOUSE_SYMBOL, MOUSE_ENSEMBL)
 
 
+def other_species(names: Sequence[str]) -> str | None:
+    """The species that most of these IDs belong to, if it is neither human nor mouse."""
+    some = names[:: 1 + len(names) // 400]
+    counts = ((species, sum(bool(re.match(ids, name)) for name in some)) for species, ids in _OTHER_SPECIES.items())
+    return next((species for species, count in counts if count * 2 > len(some)), None)
+
+
+def sets_aside(name: str) -> bool:
+    """Whether this names a row of totals or a control probe."""
+    return bool(TOTALS.fullmatch(name) or CONTROLS.fullmatch(name))
+
+
 def is_stable(name: str) -> bool:
     """Whether this is an accession, and not a name that a gene has or once had."""
     return bool(_parts(name) or (_STABLE.fullmatch(name) and name not in human_symbols()))
@@ -286,3 +317,10 @@ def recognised_share(names: Iterable[str], known: Collection[str] = (), *, numbe
         return is_stable(name) and bool(_human_gene(name, STRICT) or name.startswith("ENS"))
 
     return sum(map(is_gene, sample)) / (len(sample) or 1)
+
+
+def id_share(names: Sequence[str], known: Collection[str] = (), *, numbers: bool = True) -> float:
+    """As `recognised_share`, but 0 for a column of descriptions that mention a gene only now and then."""
+    share = recognised_share(names, known, numbers=numbers)
+    is_prose = sum(name.count(" ") > 1 for name in names) * 2 > sum(map(bool, names))
+    return 0 if is_prose and share < 0.5 else share

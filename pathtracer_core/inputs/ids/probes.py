@@ -10,10 +10,9 @@ import polars as pl
 from pathtracer_core.data import PLATFORMS
 from pathtracer_core.errors import examples
 from pathtracer_core.inputs.formats.files import input_file
-from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.inputs.formats.numbers import MISSING
 from pathtracer_core.inputs.formats.tables import open_table
-from pathtracer_core.inputs.ids.identifiers import recognised_share
+from pathtracer_core.inputs.ids.identifiers import recognised_share, to_symbols
 from pathtracer_core.inputs.phenotype import read_columns
 from pathtracer_core.settings import Settings
 
@@ -45,7 +44,7 @@ def find_platform(probes: set[str]) -> tuple[str, dict[str, str]] | None:
 
 
 def probe_genes(probes: set[str], known: Collection[str], settings: Settings) -> dict[str, str]:
-    """By the user's table: its column with these probes, and the one with most genes."""
+    """By the user's table: its column with these probes, and the one that gives most of them a gene."""
     file = input_file(settings.probe_table, "probe_table", settings)
     with open_table(file) as table:
         columns = read_columns(table).columns
@@ -55,24 +54,26 @@ def probe_genes(probes: set[str], known: Collection[str], settings: Settings) ->
         raise file.error(
             f"needs a column of genes and one with the matrix's IDs, such as {examples(sorted(probes), 3)}."
         )
-    shares = _gene_shares({name: cells for name, cells in columns.items() if name != title}, rows, known)
-    name, place = max(shares, key=lambda at: (shares[at] > 0.2 and "symbol" in heading(at[0]), shares[at]))
+    counts = _gene_counts({name: cells for name, cells in columns.items() if name != title}, rows, known)
+    name, place = max(counts, key=counts.__getitem__)
     return _sole_genes((columns[title][at], _field(columns[name][at], place)) for at in rows)
 
 
-def _gene_shares(
+def _gene_counts(
     columns: Mapping[str, Sequence[str]], rows: list[int], known: Collection[str]
-) -> dict[tuple[str, int], float]:
-    """For each field of each column, the share of its entries that are genes."""
-    shares = {}
+) -> dict[tuple[str, int], tuple[int, bool]]:
+    """For each field of each column, how many genes it names in some of these rows; and, for a tie, if in words."""
+    counts = {}
     for name, cells in columns.items():
         some = [cells[at] for at in rows[:: 1 + len(rows) // _ROWS_JUDGED]]
         for place in range(max(cell.split("///")[0].count(" // ") for cell in some) + 1):
-            genes = [gene for cell in some for gene in _genes(_field(cell, place))[:1]]
-            # A position or a length is often some gene's Entrez ID.
-            numbers = bool(re.search(r"entrez|locuslink|^gene(id)?$", heading(name)))
-            shares[name, place] = recognised_share(genes, known, numbers=numbers)
-    return shares
+            ids = {gene for cell in some for gene in _genes(_field(cell, place))[:1]}
+            # A position or a length is often some gene's Entrez ID, but not nearly always.
+            numbers = all(map(str.isdigit, ids))
+            by_chance = numbers and recognised_share(ids, known) < 0.85
+            mapped = to_symbols(ids).keys() | {gene for gene in ids if gene in known}
+            counts[name, place] = 0 if by_chance else len(mapped), not numbers
+    return counts
 
 
 def _field(cell: str, place: int) -> str:

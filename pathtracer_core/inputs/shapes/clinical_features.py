@@ -2,22 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 
+from pathtracer_core.inputs.formats import headings
 from pathtracer_core.inputs.formats.matrix import Fault, number_texts
-from pathtracer_core.inputs.ids.identifiers import IN_FILES, SYMBOL, TYPED, human_symbols, recognised_share, to_symbols
+from pathtracer_core.inputs.ids import identifiers
+from pathtracer_core.inputs.ids.identifiers import human_symbols, id_share, id_type, sets_aside, to_symbols
 
-_CLINICAL = re.compile(
-    r"(?<![a-z0-9])(age|sex|gender|stage|grade|status|survival|(os|dfs|dss|pfs|pfi|rfs)(?!-)|time|days|months|years"
-    r"|event|death|dead|batch|group|cluster|(sub)?type|class|label|normals?|response|(?<=[_. ])mut|mutations?"
-    r"|size|purity|bmi|rin|score|treatment|cohort)(?![a-z0-9]|-\d)",
-    re.IGNORECASE,
-)
 #: Without digits, or with a word after a space or an underscore.
-_WORDS = re.compile(r"[^\W\d_]\D*|[^\W\d].*[_ ][a-z]{3}.*")
+_WORDS = re.compile(r"[^\W\d_]\D*|[^\W\d].*[_ ][A-Za-z]{3}.*")
 _CODES = set(range(-1, 10))
+#: Variables stand together, in a few blocks. Genes that no table knows are scattered among the others.
+_MOST_BLOCKS, _WIDEST_GAP = 3, 3
 
 
 def clinical_features(
@@ -30,40 +28,64 @@ def clinical_features(
 ) -> dict[int, str]:
     """The name of each row of `values` that describes the samples, by position. `faults` are in its own rows."""
     names = max(labels.values(), key=lambda cells: sum(map(bool, cells[:20])) + 20 * _gene_share(cells, known))
-    if not _gene_share(names, known) and sum(bool(re.search(r"\d", name)) for name in names) * 2 <= len(names):
+    if not _gene_share(names, known) and sum(bool(_WORDS.fullmatch(name)) for name in names) * 2 >= len(names):
         return {}  # Pathways or other features are named in words, as clinical variables are.
-    words = Counter(fault.row for fault in faults)
     unknown = {at: name for at, name in enumerate(names) if name not in known and name.upper() not in human_symbols()}
-    capitals = sum(map(str.isupper, names)) * 2 > len(names)
-
-    def could_be(at: int) -> bool:
-        """Whether a feature is named in words and is no gene. A row must hold codes too, or it could be a total."""
-        if not _WORDS.fullmatch(name := names[at]) or re.match("N?_", name):
-            return False
-        levels = set(values[at][~np.isnan(values[at])].tolist())
-        codes = len(levels) >= 2 and levels <= _CODES
-        # ER is a gene's alias and a receptor's status, and only the values tell which.
-        policy = TYPED if name.isupper() and not codes else IN_FILES
-        return (in_columns or codes) and not to_symbols([name], policy, kind=SYMBOL)
-
-    found = {
-        at
-        for at, name in unknown.items()
-        if (_CLINICAL.search(name) and len(name.split()) <= 5 and not recognised_share([name]))
-        or words[at] * 2 > values.shape[1]
-        or (in_columns and capitals and not name.isupper() and could_be(at))
-    }
-    # Among genes that are spelled as freely as they are, clinical variables show by coming first or last.
-    for order in (range(len(names)), reversed(range(len(names)))):
-        for at in order:
-            if at not in unknown or not (at in found or could_be(at)):
-                break
-            found.add(at)
+    worded, words = _named_in_words(unknown, id_type(names), values), Counter(fault.row for fault in faults)
+    found = {at for at in unknown if words[at] * 2 > values.shape[1] or (words[at] and at in worded)}
+    # TP53_mut describes a gene of the matrix, and may stand beside it.
+    genes = {name.upper() for name in names} & human_symbols()
+    found |= {at for at in worded if in_columns and re.split(r"[_ .]", names[at].upper())[0] in genes}
+    blocks = _blocks(sorted(found.union(worded)), lambda at: at in unknown and not to_symbols([names[at]]))
+    together = len(blocks) <= _MOST_BLOCKS
+    for block in blocks:
+        first, last = block[0] == 0, block[-1] == len(names) - 1
+        if in_columns:
+            variables = together or first or last
+        else:
+            variables = first or (last and (together or any(at in found or _are_codes(values[at]) for at in block)))
+        found.update(block if variables else ())
     return {at: names[at] for at in sorted(found)} if len(found) < len(names) else {}
 
 
 def _gene_share(names: Sequence[str], known: Collection[str]) -> float:
-    return recognised_share(names[:: 1 + len(names) // 400], known)
+    return id_share(names[:: 1 + len(names) // 400], known)
+
+
+def _named_in_words(unknown: Mapping[int, str], kind: str, values: np.ndarray) -> set[int]:
+    """The features that are named in words, and are no gene, probe or control under the matrix's own kind of ID."""
+    worded = {at: name for at, name in unknown.items() if _WORDS.fullmatch(name) and not sets_aside(name)}
+    mouse = identifiers.is_mouse(kind)
+    genes = to_symbols(set(worded.values()), kind=kind if mouse else identifiers.SYMBOL, species="mouse")
+    short = to_symbols({name for name in worded.values() if name.isupper()}, identifiers.TYPED, kind=identifiers.SYMBOL)
+    coded_genes = _are_codes(values[:: 1 + len(values) // 5][1:])
+
+    def is_gene(at: int) -> bool:
+        name = worded[at]
+        # SEX and OS were once the names of genes. ER is still one's alias, and only the values tell which is meant.
+        if headings.names(name, *headings.Known):
+            return False
+        alias = name in short and (coded_genes or not _are_codes(values[at]))
+        return alias or name in genes or id_type([name]) == identifiers.PROBE
+
+    return {at for at in worded if not is_gene(at)}
+
+
+def _are_codes(values: np.ndarray) -> bool:
+    levels = set(np.unique(values[~np.isnan(values)]).tolist())
+    return len(levels) >= 2 and levels <= _CODES
+
+
+def _blocks(places: Sequence[int], is_unknown: Callable[[int], bool]) -> list[list[int]]:
+    """Runs of neighbouring places. A few other unknown names between two of them, such as Ki67, join the run."""
+    blocks: list[list[int]] = []
+    for at in places:
+        gap = range(blocks[-1][-1] + 1, at) if blocks else ()
+        if blocks and len(gap) <= _WIDEST_GAP and all(map(is_unknown, gap)):
+            blocks[-1] += [*gap, at]
+        else:
+            blocks.append([at])
+    return blocks
 
 
 def clinical_cells(values: np.ndarray, faults: Sequence[Fault], rows: Collection[int]) -> dict[int, list[str]]:

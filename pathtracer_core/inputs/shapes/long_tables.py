@@ -1,6 +1,5 @@
 """A long table, with a row for each sample and gene, as a matrix of genes by samples."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
@@ -9,14 +8,13 @@ import pandas as pd
 
 from pathtracer_core import limits
 from pathtracer_core.findings import remark
-from pathtracer_core.inputs.formats.headings import heading
+from pathtracer_core.inputs.formats.headings import Known, heading, mentions, names
 from pathtracer_core.inputs.formats.matrix import WIDEST_LONG, Matrix, number_texts
 from pathtracer_core.inputs.formats.quantities import choose_quantity
 from pathtracer_core.inputs.ids.identifiers import recognised_share
 from pathtracer_core.inputs.samples import id_rank
 from pathtracer_core.settings import Settings
 
-_FEATURE_HEADING = re.compile(r".*(gene|protein|probe|transcript|feature|assay|analyte|pathway)s?(id|name|symbol)?")
 #: Of all pairs of a sample and a gene, at least this share has a row.
 _LEAST_FILLED = 0.3
 
@@ -44,7 +42,7 @@ def _gene_column(columns: Mapping[str, list[str]], known: Collection[str], setti
     def evidence(title: str) -> float:
         if settings.gene_column:
             return heading(title) == heading(settings.gene_column)
-        headed = bool(_FEATURE_HEADING.fullmatch(heading(title)))
+        headed = names(title, Known.FEATURE) or mentions(title, Known.FEATURE, last=True)
         return recognised_share(set(columns[title]), known, numbers=headed) + 0.6 * headed
 
     shares = {title: evidence(title) for title in columns}

@@ -12,7 +12,7 @@ from pathtracer_core.errors import examples, suggestion
 from pathtracer_core.inputs.formats import headings
 from pathtracer_core.inputs.formats.files import InputFile
 from pathtracer_core.inputs.formats.headers import counts_rows, find_header
-from pathtracer_core.inputs.formats.headings import heading
+from pathtracer_core.inputs.formats.headings import Known, heading
 from pathtracer_core.inputs.formats.numbers import MISSING, is_number
 from pathtracer_core.inputs.formats.tables import Row, numbered
 from pathtracer_core.inputs.ids.identifiers import human_symbols, recognised_share, to_symbols
@@ -21,11 +21,12 @@ from pathtracer_core.inputs.samples import id_rank
 #: A set's name, its description, its genes as listed, and their weights as written if it has any.
 Listed = tuple[str, str, Sequence[str], Sequence[object] | None]
 
-_SET_HEADING = re.compile(r"(geneset|set|gs|pathway|term|signature|module|source|ont|tf|cluster|celltype)s?(name|id)?")
-_GENE_COLUMN = re.compile(
-    r"(human|hgnc|hugo|entrez|ensembl|ncbi)?(genes?|symbol|target|member)(symbols?|ids?|name)?|coreenrichment"
-)
-_WEIGHT = re.compile(r"weights?|coef|coefficients?|mor")
+_SIGNS = {
+    **dict.fromkeys(("+", "up", "upregulated", "positive", "pos", "induced", "activation", "increased"), "1"),
+    **dict.fromkeys(
+        ("-", "down", "dn", "downregulated", "negative", "neg", "repressed", "repression", "decreased"), "-1"
+    ),
+}
 _ROWS, _COLUMNS = "rows", "columns"
 _ROWS_JUDGED = 200
 
@@ -37,9 +38,8 @@ def split_gene_list(text: str) -> tuple[str, ...]:
 
 def names_sets(header: Row) -> bool:
     """Whether a table with this header lists genes by set or by weight, however many numbers it holds."""
-    names = list(map(heading, header))
-    return any(map(_GENE_COLUMN.fullmatch, names)) and any(
-        _SET_HEADING.fullmatch(name) or _WEIGHT.fullmatch(name) for name in names
+    return any(headings.names(title, Known.MEMBER) for title in header) and any(
+        headings.names(title, Known.SET, Known.WEIGHT, Known.DIRECTION) for title in header
     )
 
 
@@ -87,8 +87,21 @@ class _Column:
     def repeats(self) -> bool:
         return self.distinct * 2 <= sum(map(bool, self.cells))
 
-    def headed(self, pattern: re.Pattern[str]) -> bool:
-        return bool(pattern.fullmatch(heading(self.title)))
+    def headed(self, known: Known) -> bool:
+        return headings.names(self.title, known)
+
+    @cached_property
+    def as_weights(self) -> list[str]:
+        """With 1 and -1 for words such as up and down."""
+        return [_SIGNS.get(heading(cell) or cell, cell) for cell in self.cells]
+
+    @cached_property
+    def could_weigh(self) -> bool:
+        return all(is_number(cell) for cell in set(self.as_weights) if cell)
+
+    @property
+    def weighs(self) -> bool:
+        return self.headed(Known.WEIGHT) or (self.headed(Known.DIRECTION) and self.could_weigh)
 
     def decides(self, other: "_Column") -> bool:
         """Whether each of its groups lies within one of the other's, but for a few."""
@@ -100,7 +113,7 @@ def listed_sets(rows: list[Row], file: InputFile) -> list[Listed]:
         rows = [row[1:] for row in rows]
     layout = file.settings.set_layout
     if not layout and (max(map(len, rows)) == 1 or (len(rows) == 1 and recognised_share(rows[0][:2]) == 1)):
-        genes = [cell for row in rows for cell in row if not headings.names(cell, headings.Known.GENE)]
+        genes = [cell for row in rows for cell in row if not headings.names(cell, Known.GENE)]
         return [(file.name.split(".")[0], "", genes, None)]
     if not layout and is_membership(rows):
         file.check(limits.CELLS, max(map(len, rows)) * len(rows))
@@ -197,14 +210,16 @@ def _from_pairs(rows: Sequence[Row], file: InputFile) -> list[Listed] | None:
         return None
     file.check(limits.CELLS, width * len(table))
     cells = [list(column) for column in zip_longest(first, *table[1:], fillvalue="")]
-    columns = _columns(cells, declared or any(_GENE_COLUMN.fullmatch(heading(cell)) for cell in first))
+    columns = _columns(cells, declared or any(headings.names(cell, Known.MEMBER) for cell in first))
+    names: _Column | None
+    weights = None
     if layout:
-        names, genes = _chosen(columns, layout, file)
+        names, genes, weights = _chosen(columns, layout, file)
     elif (found := _sets_and_genes(columns, declared, file)) is not None:
         names, genes = found
     else:
         return None
-    weights = next((column for column in columns if column.headed(_WEIGHT)), None)
+    weights = weights or _weights([column for column in columns if column not in (names, genes)], names, genes, file)
     about = next((column for column in columns if "description" in heading(column.title) and column is not names), None)
     about = about if about and names and names.decides(about) else None
     places = defaultdict[str, list[int]](list)
@@ -215,7 +230,7 @@ def _from_pairs(rows: Sequence[Row], file: InputFile) -> list[Listed] | None:
             name,
             about.filled_down[own[0]] if about and own else "",
             [gene for at in own for gene in ([genes.cells[at]] if weights else _genes([genes.cells[at]]))],
-            [weights.cells[at] for at in own] if weights else None,
+            [weights.as_weights[at] for at in own] if weights else None,
         )
         for name, own in places.items()
     ]
@@ -232,21 +247,36 @@ def _columns(cells: list[list[str]], headed: bool) -> list[_Column]:
         headed = headed and not any(column[0] and column[0] in column[1:] for column in cells)
     titles = numbered((headed and column[0]) or str(at + 1) for at, column in enumerate(cells))
     columns = [_Column(title, column[headed:]) for title, column in zip(titles, cells, strict=True)]
-    numbering = len(columns) > 2 and counts_rows(columns[0].cells) and not columns[0].headed(_SET_HEADING)
+    numbering = len(columns) > 2 and counts_rows(columns[0].cells) and not columns[0].headed(Known.SET)
     return [column for column in columns[numbering:] if any(cell.lower() not in MISSING for cell in column.some)]
 
 
-def _chosen(columns: Sequence[_Column], layout: str, file: InputFile) -> tuple[_Column | None, _Column]:
+def _chosen(columns: Sequence[_Column], layout: str, file: InputFile) -> tuple[_Column, _Column, _Column | None]:
+    """The columns of sets, of genes and of any weights."""
     pairs = {
         f"{names.title},{genes.title}": (names, genes) for names in columns for genes in columns if names is not genes
     }
-    if (pair := pairs.get(layout)) is None:
-        raise file.error(
-            f"has no layout '{layout}'. Give rows, columns, or its column of sets and its column of genes. "
-            f"{suggestion(layout, pairs)}",
-            "set_layout",
-        )
-    return pair
+    for weights in (None, *columns):
+        ending = f",{weights.title}" if weights else ""
+        if layout.endswith(ending) and (pair := pairs.get(layout.removesuffix(ending))):
+            return *pair, weights
+    raise file.error(
+        f"has no layout '{layout}'. Give rows, columns, or its columns of sets, of genes and of any weights. "
+        f"{suggestion(layout, pairs)}",
+        "set_layout",
+    )
+
+
+def _weights(others: Sequence[_Column], names: _Column | None, genes: _Column, file: InputFile) -> _Column | None:
+    """The column that is headed so. Failing that, the user is told of any whose values could be signed weights."""
+    if headed := [column for column in others if column.weighs]:
+        return max(headed, key=lambda column: column.headed(Known.WEIGHT))
+    signed = [one.title for one in others if one.could_weigh and any(cell.startswith("-") for cell in one.as_weights)]
+    if signed:
+        example = f"set the gene-set layout to '{names.title},{genes.title},{signed[0]}'" if names else ""
+        remedy = example or "head it 'weight'"
+        file.note(f"was read without weights. To weigh its genes by a column, {remedy}. These have signs", signed)
+    return None
 
 
 def _sets_and_genes(
@@ -255,7 +285,7 @@ def _sets_and_genes(
     holding = _gene_columns(columns, declared)
     if not holding:
         return None
-    others = [column for column in columns if column not in holding and not column.headed(_WEIGHT)]
+    others = [column for column in columns if column not in holding and not column.weighs]
     # Genes in several columns are a set's own, or a set each, unless another column puts the rows in groups.
     if len(holding) > 1 and not declared and (len(holding) > 3 or not any(column.repeats for column in others[:1])):
         return None
@@ -272,10 +302,10 @@ def _sets_and_genes(
 
 def _gene_columns(columns: Sequence[_Column], declared: bool) -> list[_Column]:
     """Those with known genes or, failing that, with such a heading. Of two with the same genes, that with symbols."""
-    headed = [column for column in columns if column.headed(_GENE_COLUMN)]
-    known = [column for column in columns if column.known > 0.5 and not column.headed(_WEIGHT)]
+    headed = [column for column in columns if column.headed(Known.MEMBER)]
+    known = [column for column in columns if column.known > 0.5 and not column.weighs]
     # Regulators name sets, and so come in runs. A count or a cluster's number is often some gene's Entrez ID.
-    known = [column for column in known if not column.headed(_SET_HEADING) or not declared]
+    known = [column for column in known if not column.headed(Known.SET) or not declared]
     most = max((column.distinct for column in known), default=0)
     known = [column for column in known if not (column.repeats and column.distinct * 2 <= most)]
     known = [column for column in known if not column.numeric] or known
@@ -302,7 +332,7 @@ def _same_genes(first: _Column, second: _Column) -> bool:
 
 def _set_columns(others: Sequence[_Column], genes: _Column) -> list[_Column]:
     """One for each way of grouping the rows that could be meant."""
-    if headed := [column for column in others if column.headed(_SET_HEADING)]:
+    if headed := [column for column in others if column.headed(Known.SET)]:
         others = [column for column in headed if column.groups > 1] or headed
     elif sum(len(_genes([cell])) for cell in genes.some) < 2 * len(genes.some):
         # With a gene to a row, a column that changes with the gene describes it.
