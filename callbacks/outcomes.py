@@ -75,8 +75,6 @@ def _ranking(view: View) -> Ranking:
 
 def _with_directions(view: View, table: pd.DataFrame) -> pd.DataFrame:
     """Apart from the ranking, as it takes a pass over all genes, for which the figures need not wait."""
-    if view.run.method.signed:
-        return table
     asked = asked_for(view).changed(permutations=0, adjustment="bh")
     return table.assign(direction=gene_directions(view.run, asked))
 
@@ -140,11 +138,9 @@ def _caution(view: View, design: Design) -> str:
 def bars(view: View) -> Chart:
     ranking = drawable_ranking(view)
     leading = ranking.table.loc[ranking.tests.index[:_MOST_BARS]]
-    if not view.run.method.signed:
-        leading = leading.assign(direction=outcome_directions(view.run, ranking.design, leading.index))
-    directions = leading.get("direction")
-    figure = ranked_bars(ranking.tests, ranking.effect, _MOST_BARS, directions)
-    arrows = "" if directions is None else f" Arrows: how the genes go {_GENES_GO[ranking.design.kind]}."
+    leading = leading.assign(direction=outcome_directions(view.run, ranking.design, leading.index))
+    figure = ranked_bars(ranking.tests, ranking.effect, _MOST_BARS, leading["direction"])
+    arrows = f" Arrows: how the genes go {_GENES_GO[ranking.design.kind]}."
     note = f"Red: {ranking.positive}. Blue: the reverse.{arrows} p: {ranking.test}."
     return Chart(figure, leading, note, _opens(view), subject=_subject(view))
 

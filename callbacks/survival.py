@@ -185,8 +185,7 @@ def cox_screen(view: View) -> Table:
     tests = screen(view.run, asked, TESTED.value(view))
     table = with_ratios(tests).assign(description=view.run.pathways["description"])
     table = table.iloc[np.lexsort((-(table["coef"] / table["se"]).abs(), table["p"]))]
-    if not view.run.method.signed:
-        table["direction"] = gene_directions(view.run, asked)
+    table["direction"] = gene_directions(view.run, asked)
     shown = [
         *name_columns(view.run),
         Column("ratio", "HR", help="Hazard ratio per SD of the score", width=56),

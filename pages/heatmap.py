@@ -70,8 +70,7 @@ def _saving(view: View) -> Any:
 
 
 def layout(view: View) -> list[Any]:
-    signed = view.run.method.signed
-    high = "Red is high" if signed else "Red is a high score, whichever way the genes go"
+    high = "Red is a high score" if view.run.method.signed else "Red is a high score, whichever way the genes go"
     ways = f"Each cluster's genes against {baseline(view.run)}, with the pathways in the heatmap's order."
     hint = f"{high}. Drag to zoom in, double-click to zoom out, click a cell to open its pathway."
     reset = set_button("Show all", {ZOOM.key: ""}, size="compact-xs", className="heatmap-reset")
@@ -80,7 +79,7 @@ def layout(view: View) -> list[Any]:
     tests = "A small p says that the track differs between clusters. It is not adjusted for the number of tracks."
     return [
         html.Div([_settings(view), heatmap], className="heatmap-page"),
-        None if signed else table_card(Panel.DIRECTIONS, view, "Which way the genes go", ways),
+        table_card(Panel.DIRECTIONS, view, "Which way the genes go", ways),
         columns(table_card(Panel.TESTS, view, "Tracks against clusters", tests), _saving(view), widths="3fr 2fr"),
     ]
 

@@ -88,8 +88,7 @@ def cuts_remark(result: SurvivalView, label: str) -> str:
 
 
 def _genes_remark(run: Run, result: SurvivalView, pathway: str) -> str:
-    found = {} if run.method.signed else split_directions(run, result, pathway)
-    directions = {curve: in_words(way) for curve, way in found.items()}
+    directions = {curve: in_words(way) for curve, way in split_directions(run, result, pathway).items()}
     ways = set(directions.values())
     each = "; ".join(f"{way} in '{curve}'" for curve, way in directions.items())
     told = f"{ways.pop()} in every group" if len(ways) == 1 else each

@@ -13,6 +13,7 @@ from pages.new.form import (
     METHOD,
     TIME,
     checked_draft,
+    chosen_draft,
     field,
     method_settings,
     phenotype,
@@ -23,7 +24,7 @@ from pages.new.page import Panel, fields, fold
 from pathtracer_core.errors import InputError
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Study
-from pathtracer_core.runs.planning import limits_of_design
+from pathtracer_core.runs.planning import limits_of_design, panel_cautions
 from pathtracer_core.settings import METHOD_NAMES, OPTIONS
 
 _CHOSEN_WITH_THE_SAMPLES = ("subset", "exclude", "batch", "correct_batch")
@@ -99,9 +100,11 @@ def check(view: View) -> Any:
             return None
         return problem(view, error, settle=error.setting not in _IN_SIGHT)
     limits = limits_of_design(inputs.study(), len(inputs.pathways()[0]))
+    cautions = panel_cautions(get_method(METHOD.value(view)), len(chosen_draft(view).selection().rows))
     return [
         *(html.P(line, className="hint") for line in _described(inputs.study())),
         *(html.P(limit.detail, className="doubt") for limit in limits),
+        *(html.P(f"{caution}.", className="doubt") for caution in cautions),
     ]
 
 

@@ -27,7 +27,7 @@ def groups(view: View) -> Chart:
     layers = [shown_layer(view), *run.method.companion_layers]
     scores = {score_label(run, layer): run.layers[layer].loc[pathway] for layer in layers}
     table = pd.concat([pd.DataFrame(scores), grouping], axis=1).rename_axis("sample")
-    directions = {} if run.method.signed else group_directions(run, grouping, [pathway]).loc[pathway].to_dict()
+    directions = group_directions(run, grouping, [pathway]).loc[pathway].to_dict()
     figure = scores_by_group(scores, grouping, {level: direction_label(way) for level, way in directions.items()})
     if directions:
         figure.update_layout(yaxis2_title={"text": f"Genes vs {baseline(run)}", "font": {"size": 10}})

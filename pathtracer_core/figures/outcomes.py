@@ -21,7 +21,7 @@ _MOST_POINTS = 3000
 _P_TITLE = "−log₁₀ p"
 
 
-def ranked_bars(tests: pd.DataFrame, effect: str, most: int, directions: pd.Series | None = None) -> go.Figure:
+def ranked_bars(tests: pd.DataFrame, effect: str, most: int, directions: pd.Series) -> go.Figure:
     """The smallest p first. Pale bars do not pass the adjustment. A click reports the pathway."""
     top = tests.sort_values("p", kind="stable").head(most)
     bars = {
@@ -32,9 +32,8 @@ def ranked_bars(tests: pd.DataFrame, effect: str, most: int, directions: pd.Seri
         "marker": {"color": _colours(top), "opacity": np.where(top["fdr"] < LEVEL, 1, 0.4).tolist()},
         **_labelled(top, effect),
     }
-    if directions is not None:
-        arrows = [direction_label(way) for way in directions[top.index]]
-        bars |= {"text": arrows, "textposition": "outside", "textfont": {"size": 11}, "cliponaxis": False}
+    arrows = [direction_label(way) for way in directions[top.index]]
+    bars |= {"text": arrows, "textposition": "outside", "textfont": {"size": 11}, "cliponaxis": False}
     names = row_axis(top["title"].map(told_apart(top["title"], 62)).tolist()) | {"tickfont": {"size": 11}}
     return new_figure(
         [bars],
@@ -42,7 +41,7 @@ def ranked_bars(tests: pd.DataFrame, effect: str, most: int, directions: pd.Seri
         yaxis={**names, "range": [max(len(top), 8) - 0.4, -0.6], "showgrid": False, "fixedrange": True},
         shapes=[rule("x", -np.log10(LEVEL))],
         bargap=0.25,
-        margin={} if directions is None else {"r": 76},
+        margin={"r": 76},
     )
 
 

@@ -149,6 +149,8 @@ class Method:
     supervised: bool = False
     #: Its score rises when the pathway's genes go up, and falls when they go down.
     signed: bool = False
+    #: Its score says how high the pathway's genes rank among all genes, so it moves when the others do.
+    ranks_genes: bool = False
     has_loadings: bool = True
     #: A gene counts by its weight in the set.
     uses_weights: bool = False

@@ -24,6 +24,7 @@ from pathtracer_core.methods.runner import score_pathways
 from pathtracer_core.runs.associations import associate_run
 from pathtracer_core.runs.contrast import against_references, batch_findings
 from pathtracer_core.runs.coverage import well_measured
+from pathtracer_core.runs.planning import panel_cautions
 from pathtracer_core.runs.run import Run, member_rows, member_weights
 from pathtracer_core.runs.themes import themed
 from pathtracer_core.settings import COMMON_OPTIONS, OPTIONS, Settings
@@ -103,6 +104,7 @@ def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | N
     findings = (
         *(study.design.findings if study.design else ()),
         *_unused_settings(method, settings),
+        *map(remark, panel_cautions(method, len(values))),
         *_unscaled(cohort, scaling),
         *too_small,
         *unscored,

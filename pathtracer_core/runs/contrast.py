@@ -14,7 +14,7 @@ from pathtracer_core.inputs.batches import (
 from pathtracer_core.inputs.columns import condition, reference_groups
 from pathtracer_core.inputs.patients import matched_pairs, repeats_within_groups
 from pathtracer_core.methods.base import Study
-from pathtracer_core.runs.direction import all_members, named_directions, shares_up
+from pathtracer_core.runs.direction import all_members, directions, shares_up
 from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.adjust import adjust
@@ -46,7 +46,7 @@ def against_references(run: Run, study: Study) -> pd.DataFrame:
     if paired is not None:
         table["p_paired"], table["fdr_paired"] = paired, adjust(np.asarray(paired))
     table = table.join(gene_tests(run))
-    return table.assign(direction=named_directions(run, table["share_up"].to_numpy(), table["auc"].to_numpy() - 0.5))
+    return table.assign(direction=directions(table["share_up"].to_numpy()))
 
 
 def batch_findings(run: Run, study: Study) -> list[Finding]:

@@ -1,4 +1,8 @@
-"""Which way a pathway's genes go. A distance from the references cannot say: it rises whether they go up or down."""
+"""Which way a pathway's genes go.
+
+A score cannot say. A distance from the references rises whether they go up or down, and a rank among all genes falls
+when the other genes rise more.
+"""
 
 from collections.abc import Iterable
 
@@ -39,8 +43,3 @@ def shares_up(members: Members, shifts: np.ndarray) -> np.ndarray:
 def directions(share_up: np.ndarray) -> np.ndarray:
     """Up, down or mixed, by the share of each pathway's total shift that is upward."""
     return np.select([share_up >= _MOSTLY, share_up <= 1 - _MOSTLY], ["up", "down"], "mixed").astype(object)
-
-
-def named_directions(run: Run, share_up: np.ndarray, effects: np.ndarray) -> np.ndarray:
-    """A signed score's own `effects` tell the way. For any other score the genes have to."""
-    return directions((np.sign(effects) + 1) / 2 if run.method.signed else share_up)

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from pathtracer_core.inputs.matching import Match
 from pathtracer_core.methods import get_method
-from pathtracer_core.methods.base import Study
+from pathtracer_core.methods.base import Method, Study
 from pathtracer_core.runs.ranking import LEVEL
 
 #: A curve with five degrees of freedom in each of four dimensions would pass through fewer samples one by one.
 FEWEST_FOR_CURVES = 20
+#: A matrix of fewer genes is taken for a targeted panel. The largest of those measure about 2,500.
+FEWEST_TO_RANK = 3000
 #: A test that needs more than this share of all pathways at its least p will seldom find one.
 _LIKELY_SHARE = 0.1
 
@@ -38,9 +40,22 @@ def propose_method(matched: Match, has_reference: bool) -> Proposal:
         lack = f"curves need about {FEWEST_FOR_CURVES} samples, and there are {n_samples}"
     else:
         lack = "PathTracer would need a reference group"
+    if len(matched.rows) < FEWEST_TO_RANK:
+        panel = f"with {len(matched.rows):,} genes this looks like a targeted panel, where ranks can mislead"
+        return Proposal("zscore", f"{lack}; {panel}")
     if 2 * max((len(found.genes) for found in sets), default=0) > len(matched.rows):
         return Proposal("zscore", f"{lack}; too few other genes were measured to rank against")
     return Proposal("gsva", lack)
+
+
+def panel_cautions(method: Method, n_genes: int) -> list[str]:
+    """A sentence if the method ranks genes against one another, and these genes were probably chosen to be alike."""
+    caution = (
+        f"With {n_genes:,} genes this looks like a targeted panel. {method.title} ranks each pathway against the other "
+        "genes, so if most of them rise, its score can fall although its own genes rise too. Use the z-score "
+        "(the method zscore), which takes each pathway on its own"
+    )
+    return [caution] if method.ranks_genes and n_genes < FEWEST_TO_RANK else []
 
 
 def limits_of_design(study: Study, n_pathways: int) -> list[Limit]:
@@ -51,7 +66,8 @@ def limits_of_design(study: Study, n_pathways: int) -> list[Limit]:
         by_shuffles = get_method(settings.method).needs_reference
         # Every reference below every other sample; for a signed score, or above.
         if verdict := _verdict((1 if by_shuffles else 2) / math.comb(m + n, m), n_pathways):
-            remedy = "score with GSVA, then use the Groups page" if by_shuffles else "use the Groups page afterwards"
+            rescore = "score with GSVA or the z-score, then use the Groups page"
+            remedy = rescore if by_shuffles else "use the Groups page afterwards"
             limits.append(
                 Limit(
                     f"Too few samples for a rank test: {remedy}.",

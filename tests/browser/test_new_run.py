@@ -216,7 +216,7 @@ def test_each_method_asks_for_what_it_needs(dashboard, server, simulated, files,
     dashboard.press("Paste a list").field("Genes").fill(", ".join(next(iter(simulated.gene_sets.values())).genes))
     dashboard.press("Use this list").page.wait_for_url("**gene_sets=*")
     assert dashboard.settle().facts("new-counts")["Pathways to score"] == "1 of 1"
-    expect(page.get_by_role("radio", name="GSVA")).to_be_checked()
+    expect(page.get_by_role("radio", name="Z-score")).to_be_checked()
 
     refusals, labels = {}, set()
     for index, method in enumerate(METHOD_NAMES):

@@ -12,19 +12,24 @@ from pathtracer_core.settings import Settings
 
 
 @pytest.mark.parametrize(
-    ("n", "has_reference", "genes", "expected"),
+    ("n", "measured", "has_reference", "genes", "expected"),
     [
-        (120, True, 20, "pathtracer"),
-        (8, True, 20, "gsva"),
-        (120, False, 20, "gsva"),
-        (120, False, None, "zscore"),
-        (120, True, "weighted", "zscore"),
+        (30, 4000, True, 20, "pathtracer"),
+        (8, 4000, True, 20, "gsva"),
+        (30, 4000, False, 20, "gsva"),
+        (30, 4000, False, None, "zscore"),
+        (30, 4000, True, "weighted", "zscore"),
+        (30, 820, True, 20, "pathtracer"),
+        (8, 820, True, 20, "zscore"),
+        (30, 820, False, 20, "zscore"),
     ],
 )
-def test_the_proposal_follows_the_design(simulated, n, has_reference, genes, expected):
-    names = simulated.expression.index
+def test_the_proposal_follows_the_design(n, measured, has_reference, genes, expected):
+    values = np.random.default_rng(0).normal(8, 1, (measured, n))
+    expression = pd.DataFrame(values).add_prefix("G", axis=0).add_prefix("S")
+    names = expression.index
     sets = parse_gene_sets({"A": dict.fromkeys(names[:20], 2) if genes == "weighted" else names[:genes]}, Settings())
-    matched = preview(parse_matrix(simulated.expression.iloc[:, :n], Settings()), sets, None, Settings()).match
+    matched = preview(parse_matrix(expression, Settings()), sets, None, Settings()).match
     assert propose_method(matched, has_reference).method == expected
 
 

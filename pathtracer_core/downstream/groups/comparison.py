@@ -12,7 +12,7 @@ from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs.batches import no_p_remark
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.contrast import gene_evidence
-from pathtracer_core.runs.direction import named_directions
+from pathtracer_core.runs.direction import directions
 from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.ranking import LEVEL, best_first, stands_out
 from pathtracer_core.runs.run import Run
@@ -90,7 +90,7 @@ def compare_groups(
         "effect": fit.effects(weights),
         "t": fit.t(weights),
         "p": tests.p,
-        "direction": named_directions(run, share_up, fit.effects(weights)),
+        "direction": directions(share_up),
         "p_specific": p_specific,
     }
     contrasts = [

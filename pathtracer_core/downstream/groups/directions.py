@@ -1,4 +1,4 @@
-"""Which way a pathway's genes go in each group, or with an outcome, for showing beside a score that has no sign."""
+"""Which way a pathway's genes go in each group, or with an outcome, for showing beside its score."""
 
 from collections.abc import Sequence
 from dataclasses import replace

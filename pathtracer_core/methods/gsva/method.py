@@ -79,6 +79,7 @@ METHOD = Method(
     options=(),
     min_genes=5,
     signed=True,
+    ranks_genes=True,
     has_loadings=False,
     steps=(KernelCdf, ExtremesOfWalk),
 )
