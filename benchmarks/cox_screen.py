@@ -12,10 +12,10 @@ from lifelines import CoxPHFitter
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import cohort_files, timed
+from pathtracer_core.modelling.outcomes import build_design
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.association import associate
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.outcomes import build_design
 
 PATHWAYS = 1_659
 LIFELINES_SAMPLE = 20

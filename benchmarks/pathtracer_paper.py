@@ -28,9 +28,9 @@ from pathtracer_core.downstream.loops.scores import (
 from pathtracer_core.downstream.screens import ModelSpec, design_of
 from pathtracer_core.figures.heatmap.figure import stated_p
 from pathtracer_core.figures.theme import format_p
+from pathtracer_core.modelling.survival_groups import survival_by_group
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.comparison import signature_score
-from pathtracer_core.stats.survival.comparison import survival_by_group
 from tests.browser.dashboard import Dashboard, chromium
 from tests.serving import serving
 

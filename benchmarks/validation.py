@@ -40,7 +40,7 @@ def in_breast_cohorts() -> None:
 
 
 def report(run: core.Run, cohorts: list[ValidationCohort]) -> None:
-    design, random = required_design(run.phenotype, DISCOVERY), np.random.default_rng(0)
+    design, random = required_design(run.phenotype, DISCOVERY, run.study_design), np.random.default_rng(0)
     for name in "HALLMARK_E2F_TARGETS", "HALLMARK_G2M_CHECKPOINT":
         effects = Validation(run.pathways, design, cohorts).effects(name)
         print(name, effects.assign(ratio=np.exp(effects["coef"]))[["ratio", "p", "i2"]], sep="\n", flush=True)

@@ -12,12 +12,15 @@ from pages.components.choices import ONLY
 from pages.components.controls import Choice
 from pages.components.grid import Column
 from pages.components.panels import bullets, toolbar
+from pages.components.study_design import design_fault
 from pages.components.view import View, go_to, redraw_panels
 from pages.components.waiting import action_button
-from pages.details import REFERENCE, REMOVED, Id, Panel
+from pages.details import DESIGN, EVENT, EVENT_VALUE, REFERENCE, REMOVED, TIME, Id, Panel
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.clinical.endpoints import OF_AN_ENDPOINT
+from pathtracer_core.inputs.clinical.resolving import resolve, revised
 from pathtracer_core.inputs.columns import condition, matching
-from pathtracer_core.runs.analysis import make_study
+from pathtracer_core.runs.analysis import keeps_fits, make_study
 from pathtracer_core.runs.annotation import add_table, remove_column
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
@@ -30,6 +33,23 @@ from pathtracer_core.workspace.stored_inputs import sheets_of
 @panel(Panel.CHOICES)
 def choices(view: View) -> list[Any]:
     return [REFERENCE.render(view, w=220), ONLY.render(view, w=None, flex=1, miw=180, placeholder="All samples")]
+
+
+@panel(Panel.DESIGN)
+def design_controls(view: View) -> list[Any]:
+    TIME.value(view), EVENT.value(view)  # They decide what the next control proposes and offers.
+    survival = [control.render(view, w=None) for control in (TIME, EVENT)]
+    return DESIGN.control_cells(view, [*survival, EVENT_VALUE.render(view, w=None, placeholder="Automatic")])
+
+
+@panel(Panel.MEANING)
+def design_meaning(view: View) -> Any:
+    try:
+        settings = _derived_settings(view)
+        table = _narrowed(view.run, settings)
+        return list(DESIGN.meaning_cells(table, resolve(table, settings, view.run.study_design), settings.survival))
+    except InputError as error:
+        return design_fault(error)
 
 
 @panel(Panel.PLAN)
@@ -51,6 +71,11 @@ def start(click: dict[str, str] | None) -> str | None:
         _plan(view.run, settings)
         only, reference = ONLY.value(view), settings.reference
         entry, changes = workspace().entry(run_id), [*only, *([f"against {reference}"] if reference else [])]
+        if (
+            replace(settings, reference=view.run.settings.reference, subset=view.run.settings.subset)
+            != view.run.settings
+        ):
+            changes.append("another study design")
         new_id = workspace().submit(Derive(run_id, settings), ", ".join([entry.name if entry else run_id, *changes]))
     except InputError as error:
         return str(error)
@@ -63,17 +88,30 @@ def _derived_settings(view: View) -> Settings:
     # Values of one column add up, so a new choice in a column takes the place of the old one.
     narrowed = {condition(run.phenotype, text)[0] for text in only}
     kept = [text for text in run.settings.subset if condition(run.phenotype, text)[0] not in narrowed]
-    return replace(run.settings, reference=REFERENCE.value(view) or None, subset=(*kept, *only))
+    settings = replace(run.settings, reference=REFERENCE.value(view) or None, subset=(*kept, *only))
+    time, event = TIME.value(view), EVENT.value(view)
+    if time and not event:
+        raise InputError(f"Choose the event column that goes with '{time}'.")
+    if (time, event) != (TIME.value(own := View(view.run_id)), EVENT.value(own)):
+        cleared: dict[str, Any] = dict.fromkeys(("outcome", *OF_AN_ENDPOINT))
+        settings = replace(settings, survival=f"{time},{event}" if time else None, **cleared)
+    stated: dict[str, Any] = {name: value for name in DESIGN.controls if (value := DESIGN.stated(view, name))}
+    if time and EVENT_VALUE.value(view):
+        stated["event_value"] = EVENT_VALUE.value(view)
+    return revised(settings, stated)
+
+
+def _narrowed(run: Run, settings: Settings) -> pd.DataFrame:
+    return run.cohort.phenotype[matching(run.cohort.phenotype, settings.subset)]
 
 
 def _plan(run: Run, settings: Settings) -> str:
     """What the new run would be; an InputError if it cannot be made."""
     if settings == run.settings:
-        raise InputError("Choose another reference group, or narrow the samples.")
-    study = make_study(run.phenotype[matching(run.phenotype, settings.subset)], settings)
+        raise InputError("To make a new run, change the table, choose another reference group, or narrow the samples.")
+    study = make_study(_narrowed(run, settings), settings, run.study_design)
     references = "" if study.references is None else f", {study.references.sum():,} of them references"
-    kept = settings.subset == run.settings.subset and run.method.can_rescore(settings)
-    work = "The curves are kept, so this is quick." if kept else "Every pathway is fitted again."
+    work = "The curves are kept, so this is quick." if keeps_fits(run, settings) else "Every pathway is fitted again."
     return f"{study.n_samples:,} samples{references}. {work}"
 
 

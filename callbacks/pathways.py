@@ -24,7 +24,7 @@ from pages.pathways import (
 from pathtracer_core.downstream.filters import passing
 from pathtracer_core.downstream.random_sets import random_aucs
 from pathtracer_core.errors import InputError, examples
-from pathtracer_core.inputs.batches import reference_confounding
+from pathtracer_core.inputs.clinical.batches import reference_confounding
 from pathtracer_core.inputs.genes import resolve_genes
 from pathtracer_core.runs.ranking import by_auc, ranked
 from pathtracer_core.runs.run import Run, findings_table
@@ -41,7 +41,7 @@ def pathway_table(view: View) -> Table:
     if orders_by_auc(view):
         table = table.assign(auc_random=_RANDOM_SETS.get(run, lambda: random_aucs(run, workers=1)))
         note += ". Where random sets reach a like AUC, it says that the groups differ, not that this pathway is why."
-    elif run.settings.reference and (reason := reference_confounding(run.phenotype, run.settings)):
+    elif run.settings.reference and (reason := reference_confounding(run.phenotype, run.study_design)):
         note += f". None can be said to stand out, as {reason}."
     elif run.settings.reference:
         note += f"; {table['stands_out'].sum():,} stand out: the score differs, and the genes move more than others do."

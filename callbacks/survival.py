@@ -38,12 +38,12 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.figures.forest import forest_figure, ratio_text
 from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.theme import cluster_colours, format_p, group_colours
+from pathtracer_core.inputs.clinical.coding import known_values
 from pathtracer_core.inputs.columns import condition, levels
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.provenance import judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.themes import with_themes
-from pathtracer_core.stats.models.endpoints import known_values
 from pathtracer_core.stats.survival.cox import CoxModel
 
 _HEIGHT = 380

@@ -11,6 +11,9 @@ from pathtracer_core.errors import InputError, suggestion
 
 Group = Literal["reading", "samples", "method", "outcome"]
 
+#: The value that leaves a role of the study design empty.
+NONE = "none"
+
 METHOD_NAMES = ("pathtracer", "pathifier", "aespca", "superpca", "ssgsea", "gsva", "zscore")
 #: The settings in the group "method" that every method has.
 COMMON_OPTIONS = ("min_genes", "min_coverage", "seed")
@@ -164,16 +167,29 @@ class Settings:
         (), "samples", "Leave out", "A sample to leave out.", kind=tuple, metavar="SAMPLE")
     batch: str | None = _setting(
         None, "samples", "Batch column",
-        "Tests compare samples only within these batches. By default any column named like 'batch' or 'plate'; "
-        "'none' ignores them.", metavar="COLUMN|none")
+        "Tests compare samples only within these batches. Several columns take commas between. By default, those "
+        "headed 'batch', 'plate' or the like; 'none' ignores them.", metavar="COLUMN|none", joint=",")
     correct_batch: str | None = _setting(
         None, "samples", "Correct for",
         "Removes each gene's differences between this column's batches before scoring. Tests still allow for them.",
         metavar="COLUMN")
     patient: str | None = _setting(
         None, "samples", "Patient column",
-        "Makes each patient count once. By default a column named like 'patient', else the TCGA barcode; "
-        "'none' counts every row.", metavar="COLUMN|none")
+        "Makes each patient count once. By default the column headed 'patient', 'donor' or the like, else the TCGA "
+        "or GTEx barcode ('from-barcodes'); 'none' counts every row.", metavar="COLUMN|none")
+    normal: tuple[str, ...] = _setting(
+        (), "samples", "Normal tissue",
+        "Samples that outcome models leave out, since they are no tumours. By default they are read from a column "
+        "headed 'tissue' or the like, and from TCGA barcodes ('from-barcodes'); 'none' keeps them all.",
+        kind=tuple, metavar="COLUMN=VALUE|none")
+    secondary: tuple[str, ...] = _setting(
+        (), "samples", "Metastases and recurrences",
+        "These stand for a patient only where there is no primary tumour. By default they are read from a column "
+        "headed 'sample type' or the like.", kind=tuple, metavar="COLUMN=VALUE|none")
+    missing_codes: tuple[str, ...] = _setting(
+        (), "samples", "Codes for missing values",
+        "A phenotype value that stands for a gap. By default, a code such as 999 or -99 that lies far from the rest "
+        "of its column; 'none' keeps every number.", kind=tuple, metavar="COLUMN=VALUE|none", flag="missing_code")
 
     fit: str = _setting(
         "consensus", "method", "Fit",
@@ -216,6 +232,17 @@ class Settings:
         None, "outcome", "Event value",
         "The value that marks an event or a case, or several with commas between. Read from the table by default.",
         metavar="VALUE", joint=",")
+    time_unit: str | None = _setting(
+        None, "outcome", "Time unit", "The unit of the follow-up time. By default, the one in its heading.",
+        choices=("days", "weeks", "months", "years"))
+    other_times: tuple[str, ...] = _setting(
+        (), "outcome", "Other time column",
+        "Fills the gaps of the time column, as the last follow-up does for days_to_death. By default, a column with "
+        "such a heading; 'none' fills no gaps.", kind=tuple, metavar="COLUMN|none", flag="other_time")
+    cases: tuple[str, ...] = _setting(
+        (), "outcome", "Cases",
+        "Of a column with two values, the one that is the case. By default the one that reads as a case, such as "
+        "mutated or responder, else the later one.", kind=tuple, metavar="COLUMN=VALUE", flag="case")
     outcome: str | None = _setting(
         None, "outcome", "Outcome", "A numeric or two-level column to test scores against.", metavar="COLUMN")
     covariates: tuple[str, ...] = _setting(
@@ -226,6 +253,9 @@ class Settings:
     slopes: tuple[str, ...] = _setting(
         (), "outcome", "As a slope", "A column of a few whole numbers to model as a number, and not as groups.",
         kind=tuple, metavar="COLUMN", flag="slope")
+    categorical: tuple[str, ...] = _setting(
+        (), "outcome", "As groups", "A column of whole numbers to model as groups, and not as a number.",
+        kind=tuple, metavar="COLUMN")
     permutations: int = _setting(
         0, "outcome", "Permutations", "Take each pathway's p from this many shuffles; 0 uses the model's own.",
         kind=int, bounds=(0, 1_000_000))
@@ -250,3 +280,18 @@ class Settings:
 
 
 OPTIONS: dict[str, Option] = {declared.name: declared.metadata["option"] for declared in fields(Settings)}
+
+
+def flag_of(name: str) -> str:
+    """How the command line spells a setting, or any other argument."""
+    return "--" + (OPTIONS[name].flag or name if name in OPTIONS else name).replace("_", "-")
+
+
+def named_columns(settings: Settings) -> set[str]:
+    """What the settings give as phenotype columns. A name may hold a comma or an equals sign, so parts count too."""
+    texts: list[str] = []
+    for name, option in OPTIONS.items():
+        if option.group in ("samples", "outcome") and (option.metavar or "").startswith(("COLUMN", "TIME")):
+            texts += value if isinstance(value := getattr(settings, name), tuple) else [value or ""]
+    parts = (part for text in texts for part in (text, *text.split(","), text.split("=")[0], text.rsplit("=", 1)[0]))
+    return {part.strip() for part in parts if part}

@@ -31,7 +31,7 @@ def test_run_gives_what_python_gives(files, runs, tmp_path, capsys):
     np.testing.assert_array_equal(read(tmp_path / "scores.tsv").astype("float32"), runs["pathtracer"].scores)
     manifest = json.loads((tmp_path / "run.json").read_text())
     assert manifest["inputs"]["expression"]["sha256"] == hashlib.sha256(files["expression"].read_bytes()).hexdigest()
-    assert (manifest["settings"]["components"], manifest["seed"], manifest["format_version"]) == (4, 0, 2)
+    assert (manifest["settings"]["components"], manifest["seed"], manifest["format_version"]) == (4, 0, 3)
 
 
 @pytest.mark.parametrize("method", ["pathtracer", "superpca"])

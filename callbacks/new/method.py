@@ -6,12 +6,11 @@ import dash_mantine_components as dmc
 from dash import html
 
 from callbacks.new.panels import file_at_fault, form_panel, problem
+from pages.components.study_design import SETTINGS
 from pages.components.view import View
 from pages.new.form import (
     CONTROLS,
-    EVENT,
     METHOD,
-    TIME,
     checked_draft,
     chosen_draft,
     field,
@@ -27,9 +26,9 @@ from pathtracer_core.methods.base import Study
 from pathtracer_core.runs.planning import limits_of_design, panel_cautions
 from pathtracer_core.settings import METHOD_NAMES, OPTIONS
 
-_CHOSEN_WITH_THE_SAMPLES = ("subset", "exclude", "batch", "correct_batch")
+_CHOSEN_FURTHER_DOWN = ("subset", "exclude", "correct_batch", "survival", "event_value", *SETTINGS)
 #: Any other control is folded away or further down, so a refusal brings a copy of it.
-_IN_SIGHT = ("method", "reference", "outcome", "survival", "event_value")
+_IN_SIGHT = ("method", "reference", "outcome", "survival")
 
 
 @form_panel(Panel.PROPOSAL)
@@ -59,36 +58,27 @@ def methods(view: View) -> Any:
 def needs(view: View) -> Any:
     """What the method needs and what the phenotype suggests; the rest folded away."""
     method, found, has_columns = get_method(METHOD.value(view)), proposals(view), not phenotype(view).columns.empty
-    # These decide what other controls propose and offer.
-    time, outcome = TIME.value(view), CONTROLS["outcome"].value(view)
-    EVENT.value(view)
+    outcome = CONTROLS["outcome"].value(view)
     may_have_reference = found.reference or view.unwatched().get("reference") or not view.get(METHOD.key)
     wanted = {"reference": method.needs_reference or may_have_reference, "outcome": method.supervised or outcome}
     groups = [name for name, is_wanted in wanted.items() if is_wanted]
     # Without columns there is nothing to choose, but an earlier table's choice must be open to clearing.
-    idle = not has_columns and not (time or outcome or view.unwatched().get("reference"))
-    endpoint = ["survival", "event_value"] if method.supervised or found.survival or time or outcome else []
-    shown = (*groups, *endpoint)
+    idle = not has_columns and not (outcome or view.unwatched().get("reference"))
+    shown = groups + ["event_value"] * bool(outcome)
     others = [
         name
         for name, option in OPTIONS.items()
-        if option.group in ("samples", "outcome") and name not in (*shown, *_CHOSEN_WITH_THE_SAMPLES)
+        if option.group in ("samples", "outcome") and name not in (*shown, *_CHOSEN_FURTHER_DOWN)
     ]
     return [
-        fields(*_controls(view, groups, disabled=idle)),
-        fields(*_controls(view, endpoint, disabled=idle), widths="2fr 2fr 1.2fr"),
+        fields(*_controls(view, shown, disabled=idle), widths="1fr " * max(len(shown), 2)),
         fold("Method options", fields(*_controls(view, method_settings(view), explained=True))),
         fold("Outcome, covariates and more", fields(*_controls(view, others, explained=True))),
     ]
 
 
 def _controls(view: View, names: list[str], *, explained: bool = False, **props: Any) -> list[Any]:
-    controls = []
-    for name in names:
-        controls.append(field(view, name, explained=explained and name != "survival", **props))
-        if name == "survival":
-            controls.append(EVENT.render(view, w=None, **props))
-    return controls
+    return [field(view, name, explained=explained, **props) for name in names]
 
 
 @form_panel(Panel.CHECK)

@@ -14,7 +14,7 @@ from pages.new.form import COLOUR, CONTROLS, chosen_draft, field, phenotype
 from pages.new.page import Panel, correction_cards
 from pathtracer_core.errors import InputError
 from pathtracer_core.figures.quality import sample_map, value_distributions
-from pathtracer_core.inputs.batches import batch_labels, batch_names
+from pathtracer_core.inputs.clinical.batches import batch_labels
 from pathtracer_core.inputs.columns import column, matching
 from pathtracer_core.inputs.preprocessing.quality import SamplePca, batch_confounding
 
@@ -59,16 +59,16 @@ def values(view: View) -> Chart:
 @form_panel(Panel.BATCH_COLUMN)
 def batch_column(view: View) -> Any:
     phenotype(view)
-    return toolbar(field(view, "batch", flex=1), field(view, "correct_batch", flex=1))
+    return toolbar(field(view, "correct_batch", flex=1))
 
 
 @form_panel(Panel.BATCH)
 def batch(view: View) -> Any:
     inputs = chosen_draft(view, "batch", "correct_batch", "reference")
     table, reference = inputs.selection().phenotype, inputs.settings.reference
-    names = batch_names(table, inputs.settings)
+    names = inputs.study_design().batches
     if not (names and reference):
-        lacking = "a reference group" if names else "the phenotype column that holds the batch, plate or site"
+        lacking = "a reference group" if names else "a batch column under Study design"
         return html.P(f"Choose {lacking}.", className="hint")
     checks = (batch_confounding(table, name, reference) for name in names)
     found = max(checks, key=lambda check: (check.verdict == "wholly", check.strength))
@@ -93,7 +93,7 @@ def before(view: View) -> Chart:
 
 @form_panel(Panel.AFTER)
 def after(view: View) -> Chart:
-    return _by_batch(view, chosen_draft(view, "correct_batch", "reference").corrected_pca())
+    return _by_batch(view, chosen_draft(view, "correct_batch", "reference", "normal").corrected_pca())
 
 
 def _by_batch(view: View, found: SamplePca) -> Chart:

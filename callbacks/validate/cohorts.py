@@ -21,10 +21,9 @@ from pages.validate.cohorts import FILES, FORM_KEY, LIKE, READING, REQUEST, Id, 
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.columns import MOST_LEVELS, levels
+from pathtracer_core.modelling.covariates import obstacles
 from pathtracer_core.runs.cohorts.attached import ValidationCohort, attach, cohort_ids, detach, load_cohort_of
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.follow_up.reading import propose_endpoints, survival_columns
-from pathtracer_core.stats.models.covariates import obstacles
 from pathtracer_core.workspace.cohorts import CohortFiles, read_uploaded
 from pathtracer_core.workspace.current import workspace
 from pathtracer_core.workspace.deferred import when_ready
@@ -53,9 +52,8 @@ class _Form:
         if table.columns.empty:
             raise InputError("Now drop its phenotype table, with the outcome to test.")
         usable = [name for name in table if name not in obstacles(table)]
-        endpoints = propose_endpoints(table)
-        pair = survival_columns(table, own.survival if own.survival in endpoints else endpoints[0]) if endpoints else ()
-        time, event = (str(values.name) for values in pair) if pair and not own.outcome else (None, own.outcome)
+        found = sorted(self.read.study_design.endpoints, key=lambda endpoint: endpoint.name != own.survival)
+        time, event = (found[0].time, found[0].event) if found and not own.outcome else (None, own.outcome)
         self.time = Choice(FORM_KEY + "time", "Time, for survival", list(table), time, "None")
         self.event = Choice(FORM_KEY + "event", "Event or outcome", list(table), event, "Choose")
         chosen = self.event.value(view)

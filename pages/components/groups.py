@@ -11,13 +11,13 @@ from pages.components.view import View
 from pathtracer_core.downstream.defaults import reference_column
 from pathtracer_core.downstream.groups.comparison import group_design
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.clinical.coding import case_rank, known_values
+from pathtracer_core.inputs.clinical.patients import patient_ids
 from pathtracer_core.inputs.columns import condition, levels, matching
-from pathtracer_core.inputs.patients import patient_ids
+from pathtracer_core.modelling.groups import GroupSpec
+from pathtracer_core.modelling.outcomes import MOSTLY_PAIRED
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
-from pathtracer_core.stats.linear.design import GroupSpec
-from pathtracer_core.stats.models.endpoints import known_values, marks_event
-from pathtracer_core.stats.models.outcomes import MOSTLY_PAIRED
 
 
 @per_run
@@ -30,10 +30,11 @@ def _levels(view: View) -> list[str]:
 
 
 def _default_baseline(view: View) -> str | None:
-    """The references; else a group that reads as a control; else, of two, the first."""
+    """The references; else the group that is not the case, or that reads as a control; else, of two, the first."""
     run, name, present = view.run, GROUP.value(view), _levels(view)
     own = condition(run.phenotype, run.settings.reference or "")[1] if name == reference_column(run) else None
-    controls = [level for level in present if marks_event(level) is False]
+    case = dict(run.study_design.cases).get(name)
+    controls = [level for level in present if (level != case if case else case_rank(level) < 0)]
     return own if own in present else controls[0] if len(controls) == 1 else present[0] if len(present) == 2 else None
 
 
@@ -41,7 +42,7 @@ def _default_baseline(view: View) -> str | None:
 def _share_paired(run: Run, name: str) -> float:
     """Of the samples in a group, those whose patient is in another too."""
     values = known_values(run.phenotype[name]).dropna()
-    return float((values.groupby(patient_ids(run.phenotype, run.settings)).transform("nunique") > 1).mean())
+    return float((values.groupby(patient_ids(run.phenotype, run.study_design)).transform("nunique") > 1).mean())
 
 
 def _can_pair(view: View) -> bool:

@@ -14,17 +14,18 @@ from pages.components.panels import link_button, notice
 from pages.components.summary import folded_summary
 from pages.components.view import View
 from pathtracer_core.downstream.defaults import reference_column
-from pathtracer_core.downstream.loops.differences import endpoints_of
 from pathtracer_core.downstream.screens import ModelSpec, design_of, outcome_alone, titles
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
+from pathtracer_core.inputs.clinical.coding import known_values, typed_levels
+from pathtracer_core.inputs.clinical.endpoints import stated_endpoint, survival_columns
+from pathtracer_core.inputs.clinical.times import time_columns
+from pathtracer_core.modelling import covariates
+from pathtracer_core.modelling.outcomes import only_labels
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.provenance import judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.follow_up.reading import read_endpoint, survival_columns
-from pathtracer_core.stats.follow_up.times import time_columns
-from pathtracer_core.stats.models import covariates, endpoints
 from pathtracer_core.stats.models.design import Design
 
 #: An outcome in the address is one of these, followed by TIME,EVENT or by a column; or it is `_OTHER`.
@@ -34,8 +35,7 @@ _SURVIVAL, _COLUMN, _OTHER = "survival:", "column:", "other"
 @per_run
 def _endpoints(run: Run) -> dict[str, str]:
     """The run's own endpoint first, then those that its phenotype seems to hold."""
-    named = [[str(values.name) for values in survival_columns(run.phenotype, pair)] for pair in endpoints_of(run)]
-    return {f"{_SURVIVAL}{time},{event}": f"{time}, {event}" for time, event in named}
+    return {_SURVIVAL + each.name: f"{each.time}, {each.event}" for each in run.study_design.endpoints}
 
 
 @per_run
@@ -109,17 +109,16 @@ INTERACTION = Choice(
 )
 
 
-@per_run
 def coded_among(run: Run, *names: str) -> list[str]:
     """Those of the columns whose numbers are taken for groups."""
-    return covariates.coded_columns(run.phenotype[list(names)])
+    return [name for name in names if name in run.study_design.groups]
 
 
 def _coded_terms(view: View) -> list[str]:
     return coded_among(view.run, *dict.fromkeys(filter(None, [*COVARIATES.value(view), INTERACTION.value(view)])))
 
 
-SLOPES = MultiChoice("slopes", "As a slope", _coded_terms, lambda view: _own(view, *view.run.settings.slopes))
+SLOPES = MultiChoice("slopes", "As a slope", _coded_terms)
 
 
 def slope_control(view: View, menu: MultiChoice = SLOPES) -> Any:
@@ -150,14 +149,14 @@ def _chosen(view: View, menu: Choice) -> tuple[str | None, str | None]:
 
 def _coded_column(run: Run, survival: str | None, outcome: str | None) -> pd.Series | None:
     if survival:
-        return endpoints.known_values(survival_columns(run.phenotype, survival)[1])
-    return endpoints.known_values(columns.column(run.phenotype, outcome)) if outcome else None
+        return known_values(survival_columns(run.phenotype, survival)[1])
+    return known_values(columns.column(run.phenotype, outcome)) if outcome else None
 
 
 @per_run
 def _read_as_events(run: Run, survival: str) -> tuple[str, ...]:
     with suppress(InputError):  # The figures ask for the event value.
-        return read_endpoint(run.phenotype, survival).coding.ones
+        return stated_endpoint(run.phenotype, Settings(survival=survival), run.study_design).events
     return ()
 
 
@@ -174,13 +173,13 @@ def _event_menu(run: Run, survival: str | None, outcome: str | None) -> Choice |
     values = _coded_column(run, survival, outcome)
     if values is None:
         return None
-    labelled = not columns.is_numeric(values) or covariates.names_groups(values)
+    labelled = only_labels(values, run.study_design)
     if not (survival or labelled or values.nunique() == 2 or columns.is_grouping(values)):
         return None
     options = {f"{values.name}={level}": level for level in columns.levels(values)[: columns.MOST_LEVELS]}
     own, levels = _coded_column(run, run.settings.survival, run.settings.outcome), []
     if run.settings.event_value is not None and own is not None and own.name == values.name:
-        levels = endpoints.typed_levels(values, run.settings.event_value)
+        levels = typed_levels(values, run.settings.event_value)
     if survival and len(options) > 2:
         shown = [f"{values.name}={level}" for level in levels or _read_as_events(run, survival)]
         return MultiChoice("marks", "Event value", options, shown)
@@ -233,7 +232,7 @@ def adjusted(view: View, asked: ModelSpec) -> ModelSpec:
     return asked.changed(
         covariates=tuple(COVARIATES.value(view)),
         interaction=INTERACTION.value(view) or None,
-        slopes=tuple(SLOPES.value(view)),
+        slopes=(*asked.settings.slopes, *SLOPES.value(view)),
     )
 
 

@@ -11,19 +11,19 @@ from flask import g
 
 from pages.components.choices import group_options
 from pages.components.controls import Choice, MultiChoice, Number, Switch, Text
+from pages.components.study_design import DesignTable, Menus, menus
 from pages.components.view import View
 from pathtracer_core.data import GENE_SET_TITLES
 from pathtracer_core.errors import InputError
-from pathtracer_core.inputs.batches import batch_columns
+from pathtracer_core.inputs.clinical.coding import known_values
+from pathtracer_core.inputs.clinical.record import StudyDesign
+from pathtracer_core.inputs.clinical.roles import batch_columns
 from pathtracer_core.inputs.columns import grouping_columns, is_grouping, levels
 from pathtracer_core.inputs.formats.matrix import ANNDATA_SETTINGS
 from pathtracer_core.methods import get_method
+from pathtracer_core.modelling.covariates import obstacles
 from pathtracer_core.runs.planning import Proposal, propose_method
 from pathtracer_core.settings import ADJUSTMENTS, COMMON_OPTIONS, METHOD_NAMES, OPTIONS, Settings
-from pathtracer_core.stats.follow_up.reading import survival_columns
-from pathtracer_core.stats.follow_up.times import time_columns
-from pathtracer_core.stats.models.covariates import coded_columns, names_groups, obstacles
-from pathtracer_core.stats.models.endpoints import known_values
 from pathtracer_core.workspace.current import workspace
 from pathtracer_core.workspace.drafts import READING, ROLES, SELECTING, Draft, Proposals
 from pathtracer_core.workspace.stored_inputs import outline_of, sheets_of
@@ -93,6 +93,8 @@ def method_settings(view: View) -> list[str]:
 def _value(view: View, name: str) -> Any:
     if name == "survival":
         return _survival(view)
+    if name in DESIGN.controls:
+        return DESIGN.stated(view, name)
     if name in (*_COLUMN_CHOICES, *_SHEETS, *_PARTS):  # The reading that they steer checks them.
         return view.all(name) if OPTIONS[name].kind is tuple else view.get(name)
     control = CONTROLS[name]
@@ -122,37 +124,38 @@ def _listing(choose: Callable[[pd.DataFrame], Any]) -> Callable[[View], Any]:
     return lambda view: options(draft(view).proposals())
 
 
-def _known(table: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame({name: known_values(values) for name, values in table.items()})
+@lru_cache(4)
+def _menus_for(found: Proposals, design: StudyDesign) -> Menus:
+    return menus(found.phenotype, design)
 
 
-def _endpoints(view: View) -> list[tuple[str, str]]:
-    found = draft(view).proposals()
-    return [_column_pair(found.phenotype, pair) for pair in found.endpoints]
-
-
-def _column_pair(table: pd.DataFrame, pair: str) -> tuple[str, str]:
-    time, event = survival_columns(table, pair)
-    return str(time.name), str(event.name)
+def _menus(view: View) -> Menus:
+    try:
+        design = chosen_draft(view, "reference").found_design()
+    except InputError:  # Other panels say why.
+        design = StudyDesign()
+    return _menus_for(draft(view).proposals(), design)
 
 
 def _proposed_time(view: View) -> str | None:
     found = proposals(view)
-    return _column_pair(found.phenotype, found.survival)[0] if found.survival and not _value(view, "outcome") else None
+    times = (endpoint.time for endpoint in found.study_design.endpoints if endpoint.name == found.survival)
+    return None if _value(view, "outcome") else next(times, None)
 
 
 def _proposed_event(view: View) -> str | None:
-    return dict(_endpoints(view)).get(TIME.value(view))
-
-
-def _event_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name, values in _known(table).items() if is_grouping(values) or values.nunique() == 1]
+    time = TIME.value(view)
+    return next((each.event for each in proposals(view).study_design.endpoints if each.time == time), None)
 
 
 def _event_values(view: View) -> list[str]:
     column = _value(view, "outcome") or (TIME.value(view) and EVENT.value(view))
     values = known_values(phenotype(view)[column]) if column in phenotype(view) else pd.Series()
-    return levels(values) if is_grouping(values) or names_groups(values) or values.nunique() <= 2 else []
+    return (
+        levels(values)
+        if is_grouping(values) or column in proposals(view).study_design.groups or values.nunique() <= 2
+        else []
+    )
 
 
 def _survival(view: View) -> str | None:
@@ -227,13 +230,12 @@ _GROUPS = _listing(group_options)
 _VARIED = _listing(lambda table: [name for name, values in table.items() if values.nunique() > 1])
 _TERMS = _listing(lambda table: table.columns.drop(list(obstacles(table))).tolist())
 _NO_TERMS = _listing(obstacles)
-_BATCHES = _listing(lambda table: {**{name: name for name in batch_columns(table)}, "none": "None"})
-_PATIENTS = _listing(lambda table: {**{name: name for name in table}, "none": "None: count every sample"})
 
+DESIGN = DesignTable(_menus)
 METHOD = Choice("method", "Method", METHOD_NAMES, lambda view: proposal(view).method)
 #: The two halves of the setting `survival`.
-TIME = _lasting(Choice("time", "Survival time", _listing(time_columns), _proposed_time, "None"))
-EVENT = _lasting(Choice("event", "Survival event", _listing(_event_columns), _proposed_event, "None"))
+TIME = _lasting(Choice("time", "Survival time", lambda view: _menus(view).options["time"], _proposed_time, "None"))
+EVENT = _lasting(Choice("event", "Survival event", lambda view: _menus(view).options["event"], _proposed_event, "None"))
 
 #: By setting. One that names a part of the data offers a list; any other follows from its declaration.
 CONTROLS: Mapping[str, Control] = {name: _plain_control(name) for name in OPTIONS} | {
@@ -249,15 +251,13 @@ CONTROLS: Mapping[str, Control] = {name: _plain_control(name) for name in OPTION
     "reference": _lasting(_choice("reference", _GROUPS, "None", lambda view: proposals(view).reference)),
     "subset": _lasting(_several("subset", _GROUPS)),
     "exclude": _lasting(_several("exclude", lambda view: phenotype(view).index)),
-    "batch": _lasting(_choice("batch", _BATCHES, "Automatic", lambda view: draft(view).proposals().batch)),
     "correct_batch": _lasting(_choice("correct_batch", _listing(batch_columns), "Nothing")),
-    "patient": _lasting(_choice("patient", _PATIENTS, "Automatic")),
     "survival": TIME,
     "event_value": _several("event_value", _event_values),
     "outcome": _lasting(replace(_choice("outcome", _TERMS, "None"), unavailable=_NO_TERMS)),
     "covariates": _lasting(replace(_several("covariates", _TERMS), unavailable=_NO_TERMS)),
     "interaction": _lasting(replace(_choice("interaction", _TERMS, "None"), unavailable=_NO_TERMS)),
-    "slopes": _lasting(_several("slopes", _listing(coded_columns))),
+    **DESIGN.controls,
 }
 
 

@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 
 from pages.components.dropzone import drop_zone
 from pages.components.panels import card, columns, download_menu, figure_card, slot, stack, table_card
+from pages.components.study_design import design_slots
 from pages.components.view import View
 from pages.components.waiting import data
 from pages.new.form import RUN_NAME, field
@@ -24,6 +25,8 @@ class Panel(StrEnum):
     METHOD = "new-method"
     NEEDS = "new-needs"
     CHECK = "new-check"
+    DESIGN = "new-study-design"
+    MEANING = "new-study-design-meaning"
     COUNTS = "new-counts"
     READINGS = "new-readings"
     COLUMNS = "new-columns"
@@ -79,7 +82,7 @@ _OF_FILE = {
         *TAKING,
         *ANNDATA_SETTINGS,
     ),
-    "phenotype": ("sample_column", "phenotype_sheet", "event_value"),
+    "phenotype": ("sample_column", "phenotype_sheet", "event_value", "time_unit"),
     "gene_sets": ("gene_set_sheet", "set_layout"),
     "probe_table": (),
 }
@@ -117,6 +120,7 @@ def layout(view: View) -> Component:
         html.H1("New run", className="unseen"),
         columns(*(_file_card(view, role) for role in ROLES)),
         columns(stack(*left), _understood(view)),
+        _study_design(view),
         _quality(view),
         _start_bar(view),
         *(dcc.Store(id=name) for name in (Id.STARTED, Id.REMOVE, Id.CHOSEN)),
@@ -187,6 +191,11 @@ def _understood(view: View) -> Component:
         fold("More reading options", fields(*more)),
         action=html.Div(download_menu(Panel.FINDINGS, label="All findings"), className="needs-matrix"),
     )
+
+
+def _study_design(view: View) -> Component:
+    hint = "What the phenotype's columns mean. Every test follows this table, and no other column changes a result."
+    return html.Div(card("Study design", hint, design_slots(Panel.DESIGN, Panel.MEANING, view)), className="stack")
 
 
 def _quality(view: View) -> Component:

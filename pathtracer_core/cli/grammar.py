@@ -14,7 +14,7 @@ from pathtracer_core import __version__
 from pathtracer_core.data import GENE_SET_FILES
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs.store.folders import check_free
-from pathtracer_core.settings import OPTIONS, Settings
+from pathtracer_core.settings import OPTIONS, Settings, flag_of
 
 _GROUP_TITLES = {"reading": "reading the files", "samples": "samples", "method": "method", "outcome": "outcome"}
 _OF_GENE_SETS = ("gene_set_sheet", "set_layout")
@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         getattr(commands, parsed.command)(parsed, options)
     except InputError as error:
-        hint = f" (see {_flag(error.setting)})" if error.setting and hasattr(parsed, error.setting) else ""
+        hint = f" (see {flag_of(error.setting)})" if error.setting and hasattr(parsed, error.setting) else ""
         return _failed(f"{error}{hint}", 2)
     except OSError as error:
         return _failed(
@@ -68,7 +68,7 @@ def run_command(inputs: Mapping[str, str], settings: Settings) -> str:
         for value in given if isinstance(given, tuple) else [given]:
             # Set apart by a space, a value that starts with a hyphen would be taken for an option.
             joint = "=" if str(value).startswith("-") else " "
-            words.append(_flag(name) + ("" if value is True else joint + shlex.quote(str(value))))
+            words.append(flag_of(name) + ("" if value is True else joint + shlex.quote(str(value))))
     return " ".join(words)
 
 
@@ -115,7 +115,7 @@ def _parser() -> argparse.ArgumentParser:
     groups.add_argument("--against", metavar="VALUE", help="The group to compare with (default: each with the rest).")
     groups.add_argument("--paired", action="store_true", help="Compare each patient's samples with one another.")
     _add_output(groups, scheduler=False)
-    _add_settings(groups, ["subset", "exclude", "batch", "patient", "covariates", "slopes"])
+    _add_settings(groups, ["subset", "exclude", "batch", "patient", "normal", "covariates", "slopes", "categorical"])
 
     project = command("project", "score new samples on a stored run")
     project.add_argument("run_dir", type=Path, metavar="RUN_DIR", help="The folder that `pathtracer run` wrote.")
@@ -147,10 +147,6 @@ def settings_of(command: str) -> list[str]:
     return [*(name for name, option in OPTIONS.items() if option.group != "method" and name not in but), "seed"]
 
 
-def _flag(name: str) -> str:
-    return "--" + (OPTIONS[name].flag or name if name in OPTIONS else name).replace("_", "-")
-
-
 def _add_settings(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
     groups = {group: parser.add_argument_group(title) for group, title in _GROUP_TITLES.items()}
     for name in names:
@@ -160,4 +156,6 @@ def _add_settings(parser: argparse.ArgumentParser, names: Iterable[str]) -> None
             metavar = option.metavar or "|".join(option.choices) or ("N" if option.kind is int else "X")
             details = {"action": "append" if option.kind is tuple else "store", "metavar": metavar}
         note = " May be repeated." if option.kind is tuple else f" (default: {default})" if default else ""
-        groups[option.group].add_argument(_flag(name), dest=name, help=option.help.replace("%", "%%") + note, **details)
+        groups[option.group].add_argument(
+            flag_of(name), dest=name, help=option.help.replace("%", "%%") + note, **details
+        )

@@ -17,5 +17,5 @@ def component_table(run: Run, layer: str) -> pd.DataFrame:
     if layer == "scores" or not run.settings.reference:
         return ranked(run)
     promoted = replace(run, layers={**run.layers, "scores": run.layers[layer]})
-    tests = against_references(promoted, make_study(run.phenotype, run.settings))
+    tests = against_references(promoted, make_study(run.phenotype, run.settings, run.study_design))
     return ranked(run).assign(**tests, stands_out=stands_out(tests["fdr_reference"], tests["fdr_specific"]))

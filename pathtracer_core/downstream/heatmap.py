@@ -9,8 +9,10 @@ import pandas as pd
 from pathtracer_core.downstream.clusters import Clustering, Part, chosen_part, cut_samples, pathway_tree, sample_tree
 from pathtracer_core.downstream.filters import chosen_on
 from pathtracer_core.downstream.screens import titles
-from pathtracer_core.inputs.columns import is_grouping, is_numeric, levels
-from pathtracer_core.inputs.patients import one_per_patient
+from pathtracer_core.inputs.clinical.coding import known_values
+from pathtracer_core.inputs.clinical.numbers import holds_groups
+from pathtracer_core.inputs.clinical.patients import one_per_patient
+from pathtracer_core.inputs.columns import is_numeric, levels
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.provenance import judge
 from pathtracer_core.runs.ranking import ranked
@@ -18,7 +20,6 @@ from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.clustering import Tree
 from pathtracer_core.stats.distributions import Significance, chi_squared
 from pathtracer_core.stats.group_tests import compare_with_clusters
-from pathtracer_core.stats.models.endpoints import known_values
 
 _THEMES_NAMED = 3
 
@@ -103,13 +104,14 @@ def _test(run: Run, how: Clustering, k: int, name: str) -> Significance:
     """A patient counts once, or once in each of their groups."""
     clusters, values = cut_samples(run, how, k), known_values(run.phenotype[name])
     known = (clusters.notna() & values.notna()).to_numpy()
-    counted = one_per_patient(
-        run.phenotype, run.settings, known, within=values.to_numpy() if is_grouping(values) else None
-    )
+    grouping = holds_groups(values, run.study_design)
+    counted = one_per_patient(run.phenotype, run.study_design, known, within=values.to_numpy() if grouping else None)
     verdict = judge(run, values.where(counted), how.layer, chosen_on(run, how.least_auc, how.most_fdr))
     if verdict.circular:
         return chi_squared(f"not tested: {verdict.reason}", np.nan, 0)
-    test = compare_with_clusters(values, clusters.where(counted), verdict.batches, seed=run.settings.seed)
+    test = compare_with_clusters(
+        values, clusters.where(counted), verdict.batches, grouping=grouping, seed=run.settings.seed
+    )
     return test if counted.sum() == known.sum() else replace(test, name=f"{test.name}, without patients' repeats")
 
 

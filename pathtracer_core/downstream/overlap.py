@@ -11,9 +11,10 @@ import pandas as pd
 
 from pathtracer_core.downstream.drivers import gene_drivers
 from pathtracer_core.errors import InputError, examples
-from pathtracer_core.inputs.batches import batches_of
+from pathtracer_core.inputs.clinical.barcodes import is_normal
+from pathtracer_core.inputs.clinical.batches import batches_of
+from pathtracer_core.inputs.clinical.patients import one_per_patient
 from pathtracer_core.inputs.columns import reference_groups
-from pathtracer_core.inputs.patients import is_normal, one_per_patient
 from pathtracer_core.inputs.samples import pair_samples
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.cohorts.alignment import FEWEST_TO_ALIGN, align
@@ -70,7 +71,7 @@ class Overlap:
     @cached_property
     def batches(self) -> pd.Series | None:
         """A number for each sample, shared by those that are in one batch in each run that has batches."""
-        ours, theirs = (batches_of(run.phenotype, run.settings) for run in (self.first, self.second))
+        ours, theirs = (batches_of(run.phenotype, run.study_design) for run in (self.first, self.second))
         found = [
             each[names].to_numpy()
             for each, names in ((ours, self.patients.index), (theirs, self.patients))
@@ -221,7 +222,7 @@ def _matched(first: Run, second: ReferenceType[Run]) -> tuple[pd.Series, pd.Seri
 
 
 def _counted(run: Run, names: pd.Index) -> np.ndarray:
-    return one_per_patient(run.phenotype, run.settings, run.samples.isin(names))[run.samples.get_indexer(names)]
+    return one_per_patient(run.phenotype, run.study_design, run.samples.isin(names))[run.samples.get_indexer(names)]
 
 
 def _separation(run: Run) -> pd.Series:

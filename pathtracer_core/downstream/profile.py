@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.compute.slices import row_slices
-from pathtracer_core.inputs.patients import patient_ids
+from pathtracer_core.inputs.clinical.patients import patient_ids
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.direction import all_members, directions, shares_up
 from pathtracer_core.runs.projection import Projection
@@ -92,7 +92,7 @@ def group_ranges(run: Run, pathways: pd.Index) -> dict[str, pd.DataFrame]:
 
 @per_run
 def _patients(run: Run) -> pd.Series:
-    return patient_ids(run.phenotype, run.settings)
+    return patient_ids(run.phenotype, run.study_design)
 
 
 @per_run

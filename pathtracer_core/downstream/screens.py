@@ -1,6 +1,7 @@
 """Outcome models as the pages ask for them: many times over, and by several panels at once."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,9 +43,11 @@ class ModelSpec:
 def outcome_alone(
     run: Run, survival: str | None, outcome: str | None, event_value: str | None, subset: tuple[str, ...]
 ) -> Settings:
-    """An outcome with no other term, on some of the run's samples, with its patients and batches."""
+    """An outcome with no other term, on some of the run's samples, under its study design."""
+    of_endpoint: dict[str, Any] = {} if survival == run.settings.survival else {"time_unit": None, "other_times": ()}
     return replace(
         run.settings,
+        **of_endpoint,
         survival=survival,
         outcome=outcome,
         event_value=event_value,
@@ -52,21 +55,21 @@ def outcome_alone(
         exclude=(),
         covariates=(),
         interaction=None,
-        slopes=(),
         permutations=0,
         adjustment="bh",
     )
 
 
 def endpoint_alone(run: Run, survival: str, subset: tuple[str, ...], event_value: str | None = None) -> Settings:
-    """Unless it is given, the value that marks an event is known only for the run's own endpoint."""
-    known = run.settings.event_value if survival == run.settings.survival else None
-    return outcome_alone(run, survival, None, event_value or known, subset)
+    """Unless it is given, the value that marks an event is the study design's."""
+    return outcome_alone(run, survival, None, event_value, subset)
 
 
 @per_run
 def design_of(run: Run, spec: ModelSpec) -> Design:
-    return required_design(run.phenotype, spec.settings, cap=spec.cap, reference_levels=dict(spec.reference_levels))
+    return required_design(
+        run.phenotype, spec.settings, run.study_design, cap=spec.cap, reference_levels=dict(spec.reference_levels)
+    )
 
 
 @per_run

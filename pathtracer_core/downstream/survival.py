@@ -8,22 +8,22 @@ import pandas as pd
 
 from pathtracer_core.downstream.groups.directions import group_directions
 from pathtracer_core.errors import InputError
-from pathtracer_core.inputs.batches import batch_codes
+from pathtracer_core.inputs.clinical.coding import known_values
 from pathtracer_core.inputs.columns import levels
-from pathtracer_core.runs.provenance import Verdict, judge
-from pathtracer_core.runs.run import Run
-from pathtracer_core.settings import Settings
-from pathtracer_core.stats.distributions import Significance
-from pathtracer_core.stats.models.association import associate
-from pathtracer_core.stats.models.batches import without_batches
-from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.endpoints import known_values
-from pathtracer_core.stats.survival.comparison import (
+from pathtracer_core.modelling.survival_groups import (
     SurvivalComparison,
     survival_by_group,
     survival_by_score,
     within_levels,
 )
+from pathtracer_core.runs.provenance import Verdict, judge
+from pathtracer_core.runs.run import Run
+from pathtracer_core.settings import Settings
+from pathtracer_core.stats.distributions import Significance
+from pathtracer_core.stats.models.association import associate
+from pathtracer_core.stats.models.design import Design
+from pathtracer_core.stats.models.terms import without_batches
+from pathtracer_core.stats.strata import batch_codes
 from pathtracer_core.stats.survival.cox import CoxModel, cox_model
 from pathtracer_core.stats.survival.kaplan_meier import log_rank
 
@@ -123,7 +123,7 @@ def by_column(
     run: Run, design: Design, groups: pd.Series, within: pd.Series | None = None, reference: str | None = None
 ) -> SurvivalView:
     """A phenotype column. One that was saved from the run's scores has seen all that they have."""
-    if groups.name in run.cohort.derived:
+    if groups.name in run.study_design.derived:
         return by_clusters(run, design, groups, within, reference)
     return by_groups(without_batches(design), groups, within, reference)
 

@@ -2,16 +2,18 @@
 
 from pathtracer_core import __version__
 from pathtracer_core.data import GENE_SET_RELEASES
-from pathtracer_core.inputs.batches import ALLOWS_FOR, batch_names
-from pathtracer_core.inputs.patients import IDENTICAL_TO
+from pathtracer_core.inputs.clinical.batches import ALLOWS_FOR
+from pathtracer_core.inputs.clinical.description import endpoint_words, normal_source, patient_source
+from pathtracer_core.inputs.clinical.endpoints import survival_columns
+from pathtracer_core.inputs.columns import column
 from pathtracer_core.inputs.preprocessing.scale import FOR_COUNTS, LOGGED_COUNTS
 from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR
+from pathtracer_core.modelling.outcomes import WITHIN_PATIENTS
+from pathtracer_core.modelling.selection import NORMAL_TISSUE, SAME_PATIENT
 from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import ADJUSTMENTS, COMMON_OPTIONS, OPTIONS, Settings
-from pathtracer_core.stats.follow_up.reading import survival_columns
 from pathtracer_core.stats.linear.competitive import CORRELATION
-from pathtracer_core.stats.models.outcomes import WITHIN_PATIENTS
 
 _TRANSFORMS = {
     "none": "Values were used as given.",
@@ -31,7 +33,7 @@ def methods_paragraph(run: Run) -> str:
     if len(run.cohort.imputed):
         sentences.append(f"{len(run.cohort.imputed):,} missing values were imputed by stochastic regression.")
     sentences += [_correction(run), _pathways(run), run.method.describe(run.settings), _loops(run)]
-    sentences += [_references(run), _outcome(run), _allowances(run)]
+    sentences += [_references(run), _outcome(run), _study_design(run)]
     sentences.append(f"The analysis used PathTracer {__version__} with seed {run.settings.seed}.")
     sentences.append(f"[1] {run.method.citation}")
     return " ".join(filter(None, sentences))
@@ -79,18 +81,23 @@ def _correction(run: Run) -> str:
     )
 
 
-def _allowances(run: Run) -> str:
-    """From the findings, since an earlier release did none of this."""
-    sentences, reasons = [], " ".join(finding.reason for finding in run.findings)
-    if ALLOWS_FOR in reasons:
-        sentences.append(
-            f"Tests were stratified by, or adjusted for, {' and '.join(batch_names(run.phenotype, run.settings))}."
-        )
-    if WITHIN_PATIENTS in reasons:
-        sentences.append("P-values for the outcome compare samples within each patient.")
-    if IDENTICAL_TO in reasons:
-        sentences.append("Samples with identical values were counted once.")
-    return " ".join(sentences)
+def _study_design(run: Run) -> str:
+    """The parts of the design that the run's stored tests made use of, as their findings show."""
+    design, reasons = run.study_design, " ".join(finding.reason for finding in run.findings)
+    sentences = [
+        SAME_PATIENT in reasons
+        and design.patient
+        and f"Samples of one patient were known by {patient_source(design)}, and each patient counted once.",
+        NORMAL_TISSUE in reasons
+        and normal_source(design)
+        and f"Normal tissue, known by {normal_source(design)}, was left out of the outcome model.",
+        ALLOWS_FOR in reasons
+        and design.batches
+        and f"Tests were stratified by, or adjusted for, {' and '.join(design.batches)}.",
+        WITHIN_PATIENTS in reasons and "P-values for the outcome compare samples within each patient.",
+        design.copies and "Samples with identical values were counted once.",
+    ]
+    return " ".join(sentence for sentence in sentences if sentence)
 
 
 def _loops(run: Run) -> str:
@@ -134,13 +141,22 @@ def _outcome(run: Run) -> str:
     if not (settings.survival or settings.outcome):
         return ""
     kind = "survival" if settings.survival else "binary" if table["events"].notna().any() else "continuous"
-    found = survival_columns(run.phenotype, settings.survival) if settings.survival else ()
-    outcome = " and ".join(str(values.name) for values in found) or settings.outcome
     parts = [
-        f"In {table['n'].max():,} samples, scores were tested against {outcome} by {_MODELS[kind]}",
+        f"In {table['n'].max():,} samples, scores were tested against {_tested(run, kind)} by {_MODELS[kind]}",
         f"adjusting for {', '.join(settings.covariates)}" if settings.covariates else "",
         f"with an interaction by {settings.interaction}" if settings.interaction else "",
         f"with p-values from {settings.permutations:,} permutations" if settings.permutations else "",
         f"and corrected for multiple testing ({ADJUSTMENTS[settings.adjustment]}).",
     ]
     return ", ".join(filter(None, parts))
+
+
+def _tested(run: Run, kind: str) -> str:
+    settings, design = run.settings, run.study_design
+    if settings.survival:
+        time, event = (values.name for values in survival_columns(run.phenotype, settings.survival))
+        endpoint = design.endpoint(time, event)
+        return f"survival ({endpoint_words(endpoint) if endpoint and not endpoint.question else f'{time}, {event}'})"
+    name = str(column(run.phenotype, str(settings.outcome)).name)
+    case = settings.event_value or dict(design.cases).get(name)
+    return f"{name} (with {case} as the case)" if kind == "binary" and case else name

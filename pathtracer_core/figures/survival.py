@@ -14,7 +14,7 @@ from pathtracer_core.figures.forest import ratio_text
 from pathtracer_core.figures.labels import told_apart
 from pathtracer_core.figures.parts import BARE, area, row_axis
 from pathtracer_core.figures.theme import DOWN, GREY, MUTED, UP, new_figure, p_phrase, plain, shortened, wrapped
-from pathtracer_core.stats.survival.comparison import SurvivalComparison
+from pathtracer_core.modelling.survival_groups import SurvivalComparison
 from pathtracer_core.stats.survival.kaplan_meier import Curve
 
 _SPLIT_COLOURS = {"low": DOWN, "middle": "#8c8c8c", "high": UP}

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.clinical.record import StudyDesign
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ class Cohort:
     findings: tuple[Finding, ...] = ()
     #: The matrix's own ID for each gene that it knew by another: the probe, Ensembl ID or old symbol that was used.
     origins: Mapping[str, str] = field(default_factory=dict)
-    #: The phenotype columns that were made from this expression or its scores, such as saved clusters.
-    derived: frozenset[str] = frozenset()
+    #: What the phenotype's columns mean.
+    study_design: StudyDesign = field(default_factory=StudyDesign)
     #: The genes in the order of the matrix's file, if that is known. `expression` has them sorted by name.
     listed: tuple[str, ...] = ()
     #: The phenotype columns that were added to a stored run, and so may be taken away again.

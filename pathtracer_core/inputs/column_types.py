@@ -15,6 +15,8 @@ from pathtracer_core.inputs.samples import id_rank
 from pathtracer_core.settings import Settings
 
 _DASHES = {"-", "–", "—", "−"}
+#: Beside one of these, 'null' is a genotype, and not a database's gap.
+_GENOTYPE = re.compile(r"wt|wild.?type|het(ero.*)?|homo.*|ko|[+-]/[+-]|flox.*|present|non.?null", re.IGNORECASE)
 _PLUS = re.compile(r"[0-9]?\++|\+/-|±")
 
 
@@ -45,6 +47,8 @@ def typed_columns(
         elif 0 < len(words := list(filter(is_word, cells))) * 4 <= sum(map(is_number, cells)):
             notes["has columns of numbers kept as text, for a cell that is not one"].append(f"{name}: {words[0]}")
         typed[name], merged = _text_column(name, cells)
+        if not {"null", "Null"}.isdisjoint(_missing_labels(set(cells))):
+            notes["has 'null' among its labels, which was read as a gap. If it is a group, rename it"].append(name)
         notes["has values that differ only in case or spaces, which were merged"] += merged
     findings = [remark(f"'{traits.name}' {why}", names) for why, names in notes.items() if names]
     table = pd.DataFrame(typed, pd.Index(list(rows), object, name="sample"))
@@ -64,6 +68,8 @@ def _holds_numbers(name: str, distinct: set[str]) -> bool:
 def _missing_labels(distinct: Collection[str]) -> set[str]:
     """The labels that cannot be a level. Only as pandas spells it is NaT missing: NAT is normal adjacent tissue."""
     missing = {cell for cell in distinct if cell == "NaT" or cell.lower() in MISSING - {"nat"}}
+    if any(map(_GENOTYPE.fullmatch, distinct)):
+        missing -= {"null", "Null"}
     others = {cell.casefold() for cell in distinct if cell not in missing | _DASHES}
     # A dash means 'negative' beside a plus, and beside a lone label that it must be the opposite of.
     return missing if len(others) == 1 or any(map(_PLUS.fullmatch, others)) else missing | _DASHES

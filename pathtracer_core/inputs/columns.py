@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError, suggestion
+from pathtracer_core.inputs.formats.headings import heading
 
 #: Text with more levels than this names samples; it does not group them.
 MOST_LEVELS = 24
@@ -14,20 +15,16 @@ MOST_LEVELS = 24
 MOST_NUMERIC_LEVELS = 8
 
 
-def _folded(text: object) -> str:
-    return " ".join(str(text).split()).casefold()
-
-
-def words(name: object) -> str:
-    """The name as lower-case words with spaces between."""
-    return " ".join(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold()))
+def _folded(value: object) -> str:
+    return " ".join(str(value).split()).casefold()
 
 
 def column(phenotype: pd.DataFrame, name: str, *, setting: str | None = None) -> pd.Series:
-    """The column of that name; an exact match wins over one that ignores case and spaces."""
+    """The column of that name; an exact match wins over one that ignores case, spaces and punctuation."""
     if name in phenotype.columns:
         return phenotype[name]
-    alike = [known for known in phenotype.columns if _folded(known) == _folded(name)]
+    alike = [known for known in phenotype.columns if heading(known) == (heading(name) or None)]
+    alike = [known for known in alike if _folded(known) == _folded(name)] or alike
     if len(alike) != 1:
         hint = suggestion(name, map(str, phenotype.columns))
         raise InputError(f"The phenotype table has no column '{name}'. {hint}", source="phenotype", setting=setting)
@@ -82,14 +79,25 @@ def level(values: pd.Series, typed: str, *, setting: str | None = None) -> str:
     return alike[0]
 
 
-def condition(phenotype: pd.DataFrame, text: str, *, setting: str | None = None) -> tuple[str, str]:
-    """COLUMN=VALUE as the table spells the two. Either may itself hold an equals sign."""
+def named_value(phenotype: pd.DataFrame, text: str, *, setting: str | None = None) -> tuple[pd.Series, str]:
+    """The column of COLUMN=VALUE, and the value as it was typed. Either may itself hold an equals sign."""
     splits = [(text[: sign.start()], text[sign.end() :]) for sign in re.finditer("=", text) if sign.start()]
     if not splits:
         raise InputError(f"'{text}' is not of the form COLUMN=VALUE, as in tissue=normal.", setting=setting)
     name, typed = next((split for split in splits if split[0] in phenotype.columns), splits[0])
-    values = column(phenotype, name, setting=setting)
+    return column(phenotype, name, setting=setting), typed
+
+
+def condition(phenotype: pd.DataFrame, text: str, *, setting: str | None = None) -> tuple[str, str]:
+    """COLUMN=VALUE as the table spells the two."""
+    values, typed = named_value(phenotype, text, setting=setting)
     return str(values.name), level(values, typed, setting=setting)
+
+
+def having(phenotype: pd.DataFrame, wanted: Iterable[tuple[str, str]]) -> np.ndarray:
+    """Which rows have any of these values, each given with its column."""
+    masks = [(labels(phenotype[name]) == value).to_numpy() for name, value in wanted]
+    return np.any([np.zeros(len(phenotype), bool), *masks], axis=0)
 
 
 def matching(phenotype: pd.DataFrame, conditions: Iterable[str], *, setting: str | None = None) -> np.ndarray:

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs.patients import IDENTICAL_TO
+
+#: The phenotype column in which samples with identical values share a name.
+IDENTICAL_TO = "identical_to"
 
 #: Samples are first compared on an even spread of this many rows.
 _FIRST_ROWS = 64

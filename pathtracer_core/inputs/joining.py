@@ -17,7 +17,7 @@ from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.inputs.formats.numbers import MISSING, is_number, is_word
 from pathtracer_core.inputs.phenotype import RawPhenotype
 from pathtracer_core.inputs.samples import Pairing, id_rank, pair_samples
-from pathtracer_core.settings import Settings
+from pathtracer_core.settings import Settings, named_columns
 
 
 @dataclass(frozen=True)
@@ -213,9 +213,7 @@ def _one_row_each(traits: RawPhenotype, title: str, wanted: set[str], settings: 
 
 def _refuse_conflicts(traits: RawPhenotype, conflicts: Mapping[str, list[str]], settings: Settings) -> None:
     """Those in a column that is used; and one or two IDs whose rows differ throughout, as after a typing error."""
-    named = [settings.outcome, settings.batch, settings.correct_batch, settings.patient, settings.interaction]
-    named += [settings.reference, *settings.covariates, *settings.subset, *(settings.survival or "").split(",")]
-    used = {heading(text.split("=")[0]) for text in named if text}
+    used = set(map(heading, named_columns(settings)))
     mistyped = len(set().union(*conflicts.values())) < 3 and len(conflicts) * 2 > max(2, len(traits.columns) - 1)
     for column in (column for column in conflicts if mistyped or heading(column) in used):
         raise traits.error(

@@ -14,8 +14,9 @@ import pandas as pd
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding, reported
+from pathtracer_core.inputs.clinical.resolving import resolve
 from pathtracer_core.inputs.cohort import Cohort, GeneSet
-from pathtracer_core.inputs.copies import with_copies
+from pathtracer_core.inputs.copies import IDENTICAL_TO, with_copies
 from pathtracer_core.inputs.formats.annotated import AnnData
 from pathtracer_core.inputs.formats.matrix import Matrix
 from pathtracer_core.inputs.formats.parsing import parse_matrix
@@ -26,7 +27,7 @@ from pathtracer_core.inputs.matching import inspect_matrix, match
 from pathtracer_core.inputs.orientation import orient
 from pathtracer_core.inputs.phenotype import RawPhenotype, parse_phenotype
 from pathtracer_core.inputs.preprocessing.imputation import impute
-from pathtracer_core.inputs.preprocessing.quality import BATCH_REASON, batch_findings
+from pathtracer_core.inputs.preprocessing.quality import BATCH_REASON
 from pathtracer_core.inputs.preprocessing.scale import Transform
 from pathtracer_core.inputs.preprocessing.selection import chosen_samples, filter_genes, samples_first
 from pathtracer_core.options.keywords import ReadingOptions
@@ -59,6 +60,7 @@ def load_cohort(expression: Source, gene_sets: GeneSetSource, phenotype: Source 
         sources={role: source for role, source in sources.items() if source},
         findings=samples_first([*matched.findings, *copies]),
         origins={gene: ids[row] for gene, row in matched.rows.items() if ids[row] != gene},
+        study_design=replace(resolve(matched.phenotype, settings), copies=IDENTICAL_TO if copies else None),
         listed=tuple(sorted(matched.rows, key=matched.rows.__getitem__)),
     )
     return _completed(cohort) if matched.gaps else cohort
@@ -84,8 +86,8 @@ def select_samples(cohort: Cohort, settings: Settings) -> Cohort:
     gone = {name for finding in cohort.findings if finding.kind == "sample" for name in finding.names}
     keep, chosen = chosen_samples(cohort.phenotype, settings, gone)
     phenotype = cohort.phenotype[keep]
-    earlier = [finding for finding in cohort.findings if BATCH_REASON not in finding.reason]
-    findings = [*earlier, *chosen, *batch_findings(phenotype, settings)]
+    # Runs of formats 1 and 2 keep their check of the batches here. It is made again for the new samples.
+    findings = [*(finding for finding in cohort.findings if BATCH_REASON not in finding.reason), *chosen]
     if keep.all():
         return replace(cohort, findings=samples_first(findings))
     values = np.ascontiguousarray(cohort.expression.to_numpy().compress(keep, axis=1))

@@ -16,7 +16,7 @@ from pathtracer_core.inputs.joining import described_samples
 from pathtracer_core.inputs.orientation import Oriented, orient, refuse_unlike_columns
 from pathtracer_core.inputs.phenotype import RawPhenotype
 from pathtracer_core.inputs.preprocessing.preparation import Prepared, prepare
-from pathtracer_core.inputs.preprocessing.quality import batch_findings, far_samples
+from pathtracer_core.inputs.preprocessing.quality import far_samples
 from pathtracer_core.inputs.preprocessing.selection import choose_rows, columns_of, find_samples, samples_first
 from pathtracer_core.settings import Settings
 
@@ -103,7 +103,7 @@ def match(info: MatrixInfo, sets: SetCollection | None, traits: RawPhenotype | N
     if sets and naming.id_type == NUMBERED and not any(naming.genes):
         raise no_genes_match(matrix.name, naming, f"'{sets.name}'", sets.genes, settings)
     rows, gaps, dropped = choose_rows(matrix, naming, phenotype.index.tolist(), info.prepared.transform, settings)
-    findings = [*samples.findings, *batch_findings(phenotype, settings), *info.findings, *dropped]
+    findings = [*samples.findings, *info.findings, *dropped]
     gene_sets: dict[str, GeneSet] = {}
     if sets:
         gene_sets, unmatched = cut_sets(sets, naming, rows, settings)

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from pathtracer_core.inputs.clinical.barcodes import barcode_starts
 from pathtracer_core.inputs.formats import headings
 from pathtracer_core.inputs.formats.headings import Known
 from pathtracer_core.inputs.formats.quantities import split_name
-from pathtracer_core.inputs.patients import barcode_starts
 
 
 @dataclass(frozen=True)

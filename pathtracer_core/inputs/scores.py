@@ -1,10 +1,14 @@
 """A table of pathway scores from any tool, joined to a phenotype."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from pathtracer_core.findings import Finding, reported
-from pathtracer_core.inputs.copies import with_copies
+from pathtracer_core.inputs.clinical.record import StudyDesign
+from pathtracer_core.inputs.clinical.resolving import read_roles
+from pathtracer_core.inputs.copies import IDENTICAL_TO, with_copies
 from pathtracer_core.inputs.formats.headers import counts_rows
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.formats.tables import numbered
@@ -23,8 +27,9 @@ from pathtracer_core.settings import Settings
 
 def load_scores(
     source: object, phenotype: object, settings: Settings
-) -> tuple[pd.DataFrame, pd.DataFrame, tuple[Finding, ...]]:
-    """Pathways by samples as written, gaps included and none constant; those samples' phenotype; and the findings."""
+) -> tuple[pd.DataFrame, pd.DataFrame, StudyDesign, tuple[Finding, ...]]:
+    """Pathways by samples as written, gaps included and none constant; those samples' phenotype and study design;
+    and the findings."""
     traits = None if phenotype is None else parse_phenotype(phenotype, settings)
     matrix = orient(parse_matrix(source, settings), settings, traits, of_genes=False)
     untouched = Transform("none", np.empty(0))
@@ -50,5 +55,6 @@ def load_scores(
     return (
         pd.DataFrame(values[usable], names[usable], table.index),
         table,
+        replace(read_roles(samples.phenotype, settings), copies=IDENTICAL_TO if copies else None),
         samples_first([*samples.findings, *copies, *findings, *matrix.findings]),
     )

@@ -11,6 +11,7 @@ from pathtracer_core.downstream.screens import ModelSpec, design_of, endpoint_al
 from pathtracer_core.downstream.survival import SurvivalView, by_clusters, by_column, by_pathway, pathways_cox
 from pathtracer_core.errors import InputError, check_choice, examples
 from pathtracer_core.findings import log_findings
+from pathtracer_core.inputs.clinical.coding import known_values
 from pathtracer_core.inputs.columns import column, levels
 from pathtracer_core.options.keywords import CoxOptions, SurvivalOptions
 from pathtracer_core.options.signatures import documented
@@ -18,7 +19,6 @@ from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.clustering import DISTANCES, LINKAGES
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.endpoints import known_values
 from pathtracer_core.stats.survival.cox import CoxModel
 from pathtracer_core.stats.survival.splits import SPLITS
 
@@ -117,6 +117,7 @@ def _design(run: Run, cap: float | None, given: Settings) -> Design:
     if not (survival := given.survival or run.settings.survival):
         raise InputError("This run has no survival of its own. Give survival=(TIME, EVENT).", setting="survival")
     settings = endpoint_alone(run, survival, given.subset, given.event_value)
-    design = design_of(run, ModelSpec(settings, cap).changed(covariates=given.covariates, slopes=given.slopes))
+    slopes = (*settings.slopes, *given.slopes)
+    design = design_of(run, ModelSpec(settings, cap).changed(covariates=given.covariates, slopes=slopes))
     log_findings(design.findings)
     return design

@@ -15,18 +15,25 @@ class RunOptions(TypedDict, total=False):
     reference: str | Sequence[str | float] | None
     subset: str | Sequence[str]
     exclude: str | Sequence[str]
-    batch: str | None
+    batch: str | Sequence[str | float] | None
     correct_batch: str | None
     patient: str | None
+    normal: str | Sequence[str]
+    secondary: str | Sequence[str]
+    missing_codes: str | Sequence[str]
     min_genes: int | None
     min_coverage: float
     seed: int
     survival: str | Sequence[str | float] | None
     event_value: str | Sequence[str | float] | float | None
+    time_unit: Literal["days", "weeks", "months", "years"] | None
+    other_times: str | Sequence[str]
+    cases: str | Sequence[str]
     outcome: str | None
     covariates: str | Sequence[str]
     interaction: str | None
     slopes: str | Sequence[str]
+    categorical: str | Sequence[str]
     permutations: int
     adjustment: Literal[
         "bh", "by", "bonferroni", "holm", "hochberg", "sidak", "sidak-step-down", "adaptive-bh", "two-stage-bh",
@@ -94,15 +101,22 @@ class AssociateOptions(TypedDict, total=False):
     reference: str | Sequence[str | float] | None
     subset: str | Sequence[str]
     exclude: str | Sequence[str]
-    batch: str | None
+    batch: str | Sequence[str | float] | None
     patient: str | None
+    normal: str | Sequence[str]
+    secondary: str | Sequence[str]
+    missing_codes: str | Sequence[str]
     seed: int
     survival: str | Sequence[str | float] | None
     event_value: str | Sequence[str | float] | float | None
+    time_unit: Literal["days", "weeks", "months", "years"] | None
+    other_times: str | Sequence[str]
+    cases: str | Sequence[str]
     outcome: str | None
     covariates: str | Sequence[str]
     interaction: str | None
     slopes: str | Sequence[str]
+    categorical: str | Sequence[str]
     permutations: int
     adjustment: Literal[
         "bh", "by", "bonferroni", "holm", "hochberg", "sidak", "sidak-step-down", "adaptive-bh", "two-stage-bh",
@@ -152,14 +166,21 @@ class ProjectOptions(TypedDict, total=False):
     phenotype_sheet: str | None
     subset: str | Sequence[str]
     exclude: str | Sequence[str]
-    batch: str | None
+    batch: str | Sequence[str | float] | None
     patient: str | None
+    normal: str | Sequence[str]
+    secondary: str | Sequence[str]
+    missing_codes: str | Sequence[str]
     survival: str | Sequence[str | float] | None
     event_value: str | Sequence[str | float] | float | None
+    time_unit: Literal["days", "weeks", "months", "years"] | None
+    other_times: str | Sequence[str]
+    cases: str | Sequence[str]
     outcome: str | None
     covariates: str | Sequence[str]
     interaction: str | None
     slopes: str | Sequence[str]
+    categorical: str | Sequence[str]
     permutations: int
     adjustment: Literal[
         "bh", "by", "bonferroni", "holm", "hochberg", "sidak", "sidak-step-down", "adaptive-bh", "two-stage-bh",

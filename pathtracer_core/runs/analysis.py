@@ -11,24 +11,31 @@ import pandas as pd
 from pathtracer_core.compute.parallel import Progress
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding, remark
-from pathtracer_core.inputs.batches import batch_codes, reference_batches
+from pathtracer_core.inputs.clinical.batches import reference_batches
+from pathtracer_core.inputs.clinical.description import design_findings
+from pathtracer_core.inputs.clinical.patients import matched_pairs, patient_ids, repeats_within_groups
+from pathtracer_core.inputs.clinical.record import StudyDesign
+from pathtracer_core.inputs.clinical.resolving import settled
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.columns import condition, reference_groups
 from pathtracer_core.inputs.copies import originals
 from pathtracer_core.inputs.loading import select_samples
-from pathtracer_core.inputs.patients import matched_pairs, patient_ids, repeats_within_groups
+from pathtracer_core.inputs.preprocessing import quality
 from pathtracer_core.inputs.preprocessing.correction import corrected
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Study
 from pathtracer_core.methods.runner import score_pathways
+from pathtracer_core.modelling.outcomes import build_design
+from pathtracer_core.modelling.selection import SAME_PATIENT
 from pathtracer_core.runs.associations import associate_run
 from pathtracer_core.runs.contrast import against_references, batch_findings
 from pathtracer_core.runs.coverage import well_measured
+from pathtracer_core.runs.origin import marked
 from pathtracer_core.runs.planning import panel_cautions
 from pathtracer_core.runs.run import Run, member_rows, member_weights
 from pathtracer_core.runs.themes import themed
 from pathtracer_core.settings import COMMON_OPTIONS, OPTIONS, Settings
-from pathtracer_core.stats.models.outcomes import build_design
+from pathtracer_core.stats.strata import batch_codes
 
 #: With fewer pairs no two-sided paired test can reach 0.05.
 _FEWEST_PAIRS = 6
@@ -48,13 +55,25 @@ def analyse(
 
 def change_reference(run: Run, reference: str, *, workers: int | None = None, progress: Progress | None = None) -> Run:
     """The run under another reference group. Curves that do not depend on labels are kept, not refitted."""
-    models = run.models if run.method.can_rescore(run.settings) and not run.cohort.correction else None
-    settings = replace(run.settings, reference=reference)
-    cohort = select_samples(run.cohort, settings)  # the same ones, but batches are checked against the new group
-    return _analyse(cohort, settings, models, workers=workers, progress=progress)
+    return reanalyse(run, replace(run.settings, reference=reference), workers=workers, progress=progress)
 
 
-def make_study(phenotype: pd.DataFrame, settings: Settings) -> Study:
+def keeps_samples(run: Run, settings: Settings) -> bool:
+    return (settings.subset, settings.exclude) == (run.settings.subset, run.settings.exclude)
+
+
+def keeps_fits(run: Run, settings: Settings) -> bool:
+    """Whether the run's curves also serve these settings, which differ in the samples or the study design alone."""
+    return keeps_samples(run, settings) and run.method.can_rescore(settings) and not run.cohort.correction
+
+
+def reanalyse(run: Run, settings: Settings, **execution: Any) -> Run:
+    """The run's own samples and method under another study design."""
+    models = run.models if keeps_fits(run, settings) else None
+    return _analyse(select_samples(run.cohort, settings), settings, models, **execution)
+
+
+def make_study(phenotype: pd.DataFrame, settings: Settings, known: StudyDesign | None = None) -> Study:
     """Check the settings against the samples, before any work is done."""
     method = get_method(settings.method)
     settings = replace(
@@ -62,24 +81,32 @@ def make_study(phenotype: pd.DataFrame, settings: Settings) -> Study:
         components=settings.components or method.components,
         min_genes=settings.min_genes or method.min_genes,
     )
-    design = build_design(phenotype, settings)
+    study_design = _own_design(phenotype, settings, known)
+    design = build_design(phenotype, settings, study_design)
     if method.supervised and design is None:
         raise InputError(f"{method.title} needs an outcome: survival, or another column.", setting="survival")
-    study = Study(settings, len(phenotype), design=design, patients=patient_ids(phenotype, settings).factorize()[0])
+    study = Study(settings, len(phenotype), design=design, patients=patient_ids(phenotype, study_design).factorize()[0])
     if settings.reference is None:
         if method.needs_reference:
             raise InputError(f"{method.title} needs a reference group, such as tissue=normal.", setting="reference")
         return study
     references, others = reference_groups(phenotype, settings.reference)
     settings = replace(settings, reference="=".join(condition(phenotype, settings.reference)))
-    pairs, batches = matched_pairs(phenotype, settings), reference_batches(phenotype, settings)
+    pairs, batches = matched_pairs(phenotype, study_design), reference_batches(phenotype, study_design)
     pairs = pairs[np.equal(*batch_codes(batches, pairs.ravel()).reshape(-1, 2).T)]
     enough = pairs if len(pairs) >= _FEWEST_PAIRS else None
     return replace(study, settings=settings, references=references, others=others, pairs=enough, batches=batches)
 
 
+def _own_design(phenotype: pd.DataFrame, settings: Settings, known: StudyDesign | None) -> StudyDesign:
+    """A run that is made from another does not inherit its reference group."""
+    return replace(settled(phenotype, settings, known), reference=settings.reference)
+
+
 def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | None, **execution: Any) -> Run:
-    method, study = get_method(settings.method), make_study(cohort.phenotype, settings)
+    study_design = _own_design(cohort.phenotype, settings, cohort.study_design)
+    cohort = replace(cohort, study_design=study_design)
+    method, study = get_method(settings.method), make_study(cohort.phenotype, settings, study_design)
     cohort = corrected(cohort, study.settings)
     values = cohort.expression.to_numpy()
     distinct, places = _distinct_samples(values, study)
@@ -102,6 +129,8 @@ def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | N
     fits = method.revise(scored, lambda name: scaling.apply(values, members[name]), shared)
     table = _describe(cohort, members, fits).assign(**method.finish(list(fits.values()), shared))
     findings = (
+        *design_findings(cohort.phenotype, study_design, settings),
+        *quality.batch_findings(cohort.phenotype, study_design),
         *(study.design.findings if study.design else ()),
         *_unused_settings(method, settings),
         *map(remark, panel_cautions(method, len(values))),
@@ -119,7 +148,7 @@ def _analyse(cohort: Cohort, settings: Settings, models: Mapping[str, Model] | N
         cohort.findings + findings,
         steps,
     )
-    return themed(_tested(run, study, members, execution))
+    return marked(themed(_tested(run, study, members, execution)))
 
 
 def _distinct_samples(values: np.ndarray, study: Study) -> tuple[np.ndarray, np.ndarray]:
@@ -134,7 +163,8 @@ def _distinct_samples(values: np.ndarray, study: Study) -> tuple[np.ndarray, np.
 
 
 def _only(keep: np.ndarray, cohort: Cohort, settings: Settings) -> tuple[np.ndarray, Study]:
-    return np.ascontiguousarray(cohort.expression.to_numpy()[:, keep]), make_study(cohort.phenotype[keep], settings)
+    study = make_study(cohort.phenotype[keep], settings, cohort.study_design)
+    return np.ascontiguousarray(cohort.expression.to_numpy()[:, keep]), study
 
 
 def _unused_settings(method: Method, settings: Settings) -> list[Finding]:
@@ -209,7 +239,7 @@ def _with_patients_once(
         fits = {name: fit for name, fit in results.items() if isinstance(fit, Fit)}
         p = method.finish(list(fits.values()), shared)["p_reference"] if fits else np.empty(0)
         table = table.assign(p_reference=pd.Series(p, list(fits), float))
-    reason = "not in the test against the references, as another sample stands for the same patient"
+    reason = f"not in the test against the references, {SAME_PATIENT}"
     finding = Finding("sample", reason, tuple(run.phenotype.index[repeats]), left_out=False)
     return replace(run, pathways=table, findings=(*run.findings, finding))
 
@@ -218,7 +248,7 @@ def _tested(run: Run, study: Study, members: Mapping[str, np.ndarray], execution
     """The run with its reference and outcome columns."""
     tests = []
     if study.references is not None:
-        repeats = repeats_within_groups(run.phenotype, run.settings)
+        repeats = repeats_within_groups(run.phenotype, run.study_design)
         run = _with_patients_once(run, repeats, members, execution) if repeats.any() else run
         tests.append(against_references(run, study))
         run = replace(run, findings=(*run.findings, *batch_findings(run, study)))

@@ -5,18 +5,24 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding, remark
+from pathtracer_core.inputs.clinical.patients import patient_ids
+from pathtracer_core.inputs.clinical.record import StudyDesign
+from pathtracer_core.inputs.clinical.resolving import read_roles, with_columns
+from pathtracer_core.inputs.clinical.roles import find_patients
+from pathtracer_core.inputs.columns import matching, named_value
+from pathtracer_core.inputs.formats.headings import Known, heading, names
 from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.loading import match_phenotype
-from pathtracer_core.inputs.patients import counts_every_row, names_patients, patient_ids
 from pathtracer_core.inputs.phenotype import RawPhenotype, parse_phenotype
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import load_run, save_phenotype
-from pathtracer_core.settings import Settings
+from pathtracer_core.settings import Settings, named_columns
 
 _CHANGING = threading.Lock()
 
@@ -40,9 +46,9 @@ def add_columns(folder: Path, columns: pd.DataFrame, *, derived: bool = False) -
                 if phenotype[taken[candidate.casefold()]].equals(values):
                     break
         if added:
-            marked = cohort.derived.union(added.values() if derived else ())
+            study_design = with_columns(cohort.study_design, phenotype, list(added.values()), derived=derived)
             later = cohort.added.union(added.values())
-            save_phenotype(folder, replace(cohort, phenotype=phenotype, derived=marked, added=later))
+            save_phenotype(folder, replace(cohort, phenotype=phenotype, study_design=study_design, added=later))
     return added
 
 
@@ -58,13 +64,13 @@ def add_table(folder: Path, path: Path, sheet: str | None = None) -> list[str]:
 
 def _by_patient(traits: RawPhenotype, run: Run) -> tuple[pd.DataFrame, tuple[Finding, ...]] | None:
     """Each sample with its patient's row. None for a table of samples, even one that names their patients too."""
-    settings = replace(run.settings, patient=None) if counts_every_row(run.settings) else run.settings
-    patients, matched = patient_ids(run.phenotype, settings), 0
+    source = run.study_design.patient or find_patients(run.phenotype.drop(columns=list(run.cohort.added)))[0]
+    patients, matched = patient_ids(run.phenotype, replace(run.study_design, patient=source)), 0
     if traits.in_order or (patients == run.samples).all():
         return None
     with suppress(InputError):
         by_sample = join(traits, list(run.samples), Settings())
-        if not names_patients(by_sample.sample_column):
+        if not names(by_sample.sample_column, Known.PATIENT):
             return None
         matched = len(by_sample.table)
     try:
@@ -81,14 +87,40 @@ def _by_patient(traits: RawPhenotype, run: Run) -> tuple[pd.DataFrame, tuple[Fin
     return joined.table.reindex(patients).set_axis(run.samples), tuple(findings)
 
 
+def with_later_table(run: Run, traits: pd.DataFrame) -> tuple[pd.DataFrame, StudyDesign]:
+    """Another phenotype table for the run's samples, completed by the columns that have a role in its design.
+
+    The run's design holds. The table's own columns can only fill the roles that it left open.
+    """
+    own, settings = run.study_design, run.settings
+    reference = own.reference and named_value(run.phenotype, own.reference)[0].name
+    roles = {own.patient, own.copies, reference, *own.batches, *(name for name, _ in (*own.normal, *own.secondary))}
+    table = traits.join(run.phenotype[[name for name in run.phenotype if name in roles and name not in traits]])
+    same = [name for name in table if name in roles or table[name].equals(run.cohort.phenotype.get(name))]
+    new = [name for name in table if name not in same]
+    found, changes = read_roles(table[new], Settings()), dict[str, Any]()
+    for role, setting in {
+        "patient": "patient",
+        "batches": "batch",
+        "normal": "normal",
+        "secondary": "secondary",
+    }.items():
+        if not (getattr(own, role) or getattr(settings, setting)):
+            changes[role] = getattr(found, role)
+    if "patient" in changes:
+        changes["question"] = found.question
+    try:
+        matching(table, filter(None, [own.reference]))
+    except InputError:  # The later table has other values in the column of the references.
+        changes["reference"] = None
+    return table, with_columns(replace(own.within(same), **changes), table, new)
+
+
 def removable_columns(run: Run) -> list[str]:
     """Those that were added. A run made from another inherits them, and keeps any that its settings name."""
-    stated = run.settings
-    named = [stated.outcome, stated.batch, stated.patient, stated.interaction, *stated.covariates]
-    named += (stated.survival or "").split(",")
-    conditions = [stated.reference or "", *stated.subset]
-    added = (name for name in run.phenotype if name in run.cohort.added and name not in named)
-    return [name for name in added if not any(text.startswith(f"{name}=") for text in conditions)]
+    tested = run.study_design.endpoints[0].columns if run.settings.survival and run.study_design.endpoints else set()
+    named = set(map(heading, named_columns(run.settings) | tested))
+    return [name for name in run.phenotype if name in run.cohort.added and heading(name) not in named]
 
 
 def remove_column(folder: Path, name: str) -> None:
@@ -97,5 +129,6 @@ def remove_column(folder: Path, name: str) -> None:
         if name not in removable_columns(run):
             raise InputError(f"'{name}' has been removed already, or is one of the columns that the run was made with.")
         cohort = run.cohort
-        kept, derived, added = cohort.phenotype.drop(columns=name), cohort.derived - {name}, cohort.added - {name}
-        save_phenotype(folder, replace(cohort, phenotype=kept, derived=derived, added=added))
+        kept = cohort.phenotype.drop(columns=name)
+        study_design = cohort.study_design.within(kept.columns)
+        save_phenotype(folder, replace(cohort, phenotype=kept, study_design=study_design, added=cohort.added - {name}))

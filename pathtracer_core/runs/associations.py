@@ -8,23 +8,35 @@ import pandas as pd
 
 from pathtracer_core.compute.parallel import Progress
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.clinical.description import design_findings
+from pathtracer_core.inputs.clinical.record import StudyDesign
+from pathtracer_core.inputs.clinical.resolving import resolve
 from pathtracer_core.inputs.columns import matching
+from pathtracer_core.modelling.outcomes import build_design
 from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.models.association import FRAGILE, associate
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.outcomes import build_design
 
 
-def required_design(phenotype: pd.DataFrame, settings: Settings, **details: Any) -> Design:
+def required_design(
+    phenotype: pd.DataFrame, settings: Settings, study_design: StudyDesign | None, **details: Any
+) -> Design:
     """The model that `settings` ask for, on the samples that their subset and exclusions keep."""
     keep = matching(phenotype, settings.subset, setting="subset") & ~phenotype.index.isin(settings.exclude)
-    design = build_design(phenotype, settings, keep=keep, **details)
+    design = build_design(phenotype, settings, study_design, keep=keep, **details)
     if design is None:
         raise InputError("Choose an outcome to test: survival, or another column.", setting="survival")
     return design
+
+
+def stated_design(phenotype: pd.DataFrame, settings: Settings, known: StudyDesign | None = None) -> Design:
+    """The same for samples that belong to no run, so that the model's findings have to state their study design."""
+    study_design = resolve(phenotype, settings, known)
+    design = required_design(phenotype, settings, study_design)
+    return replace(design, findings=(*design.findings, *design_findings(phenotype, study_design, settings)))
 
 
 def associate_run(
@@ -42,7 +54,7 @@ def associate_run(
     Supervised scores are replaced by their cross-validated ones. Where scores were made from the outcome, a model
     gives too many small p-values even so; there `p` is the run's own test, or missing if that does not apply.
     """
-    design = design or required_design(run.phenotype, settings)
+    design = design or required_design(run.cohort.phenotype, settings, run.study_design)
     verdict = judge(run, design, layer)
     model_settings = replace(settings, permutations=0) if verdict.circular else settings
     table = associate(verdict.scores, design, model_settings, workers=workers, scheduler=scheduler, progress=progress)

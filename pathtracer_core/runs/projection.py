@@ -17,7 +17,7 @@ from pathtracer_core.inputs.new_samples import NewSamples, load_new_samples
 from pathtracer_core.inputs.preprocessing.correction import corrected_like, uncorrected
 from pathtracer_core.methods.steps import Context, apply_steps
 from pathtracer_core.runs.cohorts import alignment
-from pathtracer_core.runs.cohorts.identity import same_samples
+from pathtracer_core.runs.cohorts.identity import outcome_pairs, same_samples
 from pathtracer_core.runs.cohorts.outcomes import frozen_tests, independent_design
 from pathtracer_core.runs.direction import all_members
 from pathtracer_core.runs.run import Run, member_rows
@@ -145,7 +145,8 @@ def place(run: Run, new: NewSamples, phenotype: pd.DataFrame, *, workers: int | 
     layers = {name: frame(name).where(enough) for name in run.layers}
     distance = frame("distance").where(enough)
     findings = (*new.findings, *_findings(enough, distance))
-    known = same_samples(new.expression, run.cohort.expression, ~new.expression.index.isin(new.absent))
+    present = ~new.expression.index.isin(new.absent)
+    known = same_samples(new.expression, run.cohort.expression, present, outcome_pairs(run, phenotype))
     return Projection(
         layers,
         measured,

@@ -13,15 +13,16 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.inputs.batches import batches_of, confounding, reference_batches
+from pathtracer_core.inputs.clinical.batches import batches_of, confounding, reference_batches
+from pathtracer_core.inputs.clinical.endpoints import survival_columns
+from pathtracer_core.inputs.clinical.patients import one_per_patient
 from pathtracer_core.inputs.columns import column, is_grouping, is_numeric, reference_groups
-from pathtracer_core.inputs.patients import one_per_patient
+from pathtracer_core.modelling.outcomes import build_design
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
-from pathtracer_core.stats.follow_up.reading import survival_columns
-from pathtracer_core.stats.models.batches import batch_terms
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.outcomes import build_design
+from pathtracer_core.stats.models.null_model import prepare
+from pathtracer_core.stats.models.terms import batch_terms
 
 #: Outcomes that correlate this much, as deaths from the disease do with all deaths, share a selection's optimism.
 _CLOSELY_RELATED = 0.7
@@ -64,9 +65,9 @@ def judge(
     if isinstance(against, Design):
         batches, confounded = against.batches, against.confounded
     else:
-        batches, known = batches_of(run.phenotype, run.settings, [against.name]), against.notna().to_numpy()
+        batches, known = batches_of(run.phenotype, run.study_design, [against.name]), against.notna().to_numpy()
         confounded = confounding(batches, known, against[known], f"'{against.name}'")
-    if _columns(against) & run.cohort.derived:
+    if _columns(against).intersection(run.study_design.derived):
         return Verdict(scores, "derived", "this column was made from the run's own expression")
     if confounded:
         return Verdict(scores, "batch", confounded)
@@ -111,7 +112,7 @@ def _outcome_columns(run: Run) -> set[str]:
 def _training_design(run: Run) -> Design | None:
     """None for a run of an earlier release, if its outcome is refused today."""
     try:
-        return build_design(run.phenotype, run.settings)
+        return build_design(run.phenotype, run.settings, run.study_design)
     except InputError:
         return None
 
@@ -129,14 +130,20 @@ def _follows_references(run: Run, against: Design | pd.Series, matched: bool = F
     if not isinstance(against, Design):
         least = _CLOSELY_RELATED if matched else _beyond_chance(against.count())
         return _likeness(pd.Series(run.references), against) > least
-    if against.kind == "survival":
-        return False
     terms = np.column_stack([np.ones(len(against.rows)), against.covariates])
-    both = np.column_stack([np.asarray(run.references)[against.rows], against.response]).astype(float)
+    both = np.column_stack([np.asarray(run.references)[against.rows], _outcome_values(against)]).astype(float)
     references, outcome = (both - terms @ np.linalg.lstsq(terms, both)[0]).T
-    if np.allclose(references, 0):
+    if np.allclose(references, 0) or np.allclose(outcome, 0):
         return False
     return abs(np.corrcoef(references, outcome)[0, 1]) > _beyond_chance(len(against.rows))
+
+
+def _outcome_values(design: Design) -> np.ndarray:
+    """A number for each sample. For survival it is the martingale residual: the events less those to be expected."""
+    if design.kind != "survival":
+        return design.response
+    null = prepare(design)
+    return null.moments[0][null.places]
 
 
 def _beyond_chance(n: int) -> float:
@@ -154,16 +161,18 @@ def _is_same_model(trained: Design, against: Design | pd.Series) -> bool:
 
 def _is_reference_model(run: Run, against: Design | pd.Series) -> bool:
     """Whether it compares all the patients that `p_reference` does, and adjusts for the same batches and no more."""
-    if not isinstance(against, Design) or len(against.terms) > len(batch_terms(against)):
+    if not isinstance(against, Design) or against.kind == "survival" or len(against.terms) > len(batch_terms(against)):
         return False
     own, asked = (
         None if each is None else each.name
-        for each in (reference_batches(run.phenotype, run.settings), against.batches)
+        for each in (reference_batches(run.phenotype, run.study_design), against.batches)
     )
     if own != asked:
         return False
     references, others = reference_groups(run.phenotype, run.settings.reference or "")
-    return len(against.rows) >= one_per_patient(run.phenotype, run.settings, references | others, within=others).sum()
+    return (
+        len(against.rows) >= one_per_patient(run.phenotype, run.study_design, references | others, within=others).sum()
+    )
 
 
 def _likeness(seen: pd.Series, against: Design | pd.Series) -> float:

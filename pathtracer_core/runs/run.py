@@ -11,6 +11,8 @@ import pandas as pd
 
 from pathtracer_core.errors import InputError, suggestion
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.clinical.numbers import without_codes
+from pathtracer_core.inputs.clinical.record import StudyDesign
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.columns import reference_groups
 from pathtracer_core.methods import get_method
@@ -106,9 +108,14 @@ class Run:
     def samples(self) -> pd.Index:
         return self.cohort.expression.columns
 
-    @property
+    @cached_property
     def phenotype(self) -> pd.DataFrame:
-        return self.cohort.phenotype
+        return without_codes(self.cohort.phenotype, self.study_design)
+
+    @property
+    def study_design(self) -> StudyDesign:
+        """What the phenotype's columns mean to every test of this run."""
+        return self.cohort.study_design
 
     @cached_property
     def references(self) -> np.ndarray | None:

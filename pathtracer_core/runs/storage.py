@@ -4,6 +4,7 @@ import json
 import platform
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib import metadata
@@ -17,21 +18,23 @@ import pandas as pd
 from pathtracer_core import __version__
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.clinical.record import StudyDesign
 from pathtracer_core.inputs.cohort import Cohort, Correction, GeneSet
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Scaling
 from pathtracer_core.methods.steps import restore_steps
+from pathtracer_core.runs.origin import marked
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.store.folders import MANIFEST, finish_replacing, flush_folder, new_folder, replace_file
 from pathtracer_core.runs.store.integrity import checksums, read_array, read_small_json, verify
-from pathtracer_core.runs.store.migration import upgrade, upgrade_run
+from pathtracer_core.runs.store.migration import earlier_design, upgrade, upgrade_run
 from pathtracer_core.runs.store.packing import PackedModels, pack
 from pathtracer_core.runs.tables import write_run_tables
 from pathtracer_core.settings import Settings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 STORE = "store"
-_PHENOTYPE = "phenotype.json"
+_PHENOTYPE, _STUDY_DESIGN = "phenotype.json", "study_design.json"
 
 
 def save_run(run: Run, folder: str | Path, *, overwrite: bool = False) -> None:
@@ -52,6 +55,7 @@ def _write_store(run: Run, store: Path) -> dict[str, str]:
     (store / "contents.json").write_bytes(orjson.dumps({**_contents(run), "model": list(models)}))
     lasting = checksums(store.iterdir())
     (store / _PHENOTYPE).write_bytes(_phenotype(run.cohort))
+    (store / _STUDY_DESIGN).write_bytes(orjson.dumps(run.study_design))
     flush_folder(store)  # while the tables are still being written
     return lasting
 
@@ -61,7 +65,7 @@ def load_run(folder: str | Path) -> Run:
     manifest = read_manifest(Path(folder))
     try:
         verify(Path(folder) / STORE, manifest.get("checksums", {}))
-        return upgrade_run(int(manifest["format_version"]), _assemble(manifest, Path(folder) / STORE))
+        return marked(upgrade_run(int(manifest["format_version"]), _assemble(manifest, Path(folder) / STORE)))
     except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"The run '{Path(folder).name}' is incomplete or damaged. Restore it from a copy.") from error
 
@@ -83,8 +87,19 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def save_phenotype(folder: Path, cohort: Cohort) -> None:
-    """Replace a stored run's phenotype table, the one part of it that may change."""
+    """Replace a stored run's phenotype table, the one part of it that may change, and what the design says of it.
+
+    The design goes first: if the table is then not written, whatever it says of absent columns is passed over.
+    """
+    replace_file(folder / STORE / _STUDY_DESIGN, orjson.dumps(cohort.study_design))
     replace_file(folder / STORE / _PHENOTYPE, _phenotype(cohort))
+
+
+def keep_study_design(folder: Path, run: Run) -> None:
+    """Store the design that a run of an earlier format got as it was opened, so that it gets one only once."""
+    if not (path := folder / STORE / _STUDY_DESIGN).exists():
+        with suppress(OSError):  # On a full or read-only disk it gets the same design again.
+            replace_file(path, orjson.dumps(run.study_design))
 
 
 def stamp(folder: Path) -> tuple[int, int]:
@@ -146,7 +161,11 @@ def _contents(run: Run) -> dict[str, Any]:
 def _phenotype(cohort: Cohort) -> bytes:
     return orjson.dumps(
         [
-            {**column, "derived": column["name"] in cohort.derived, "added": column["name"] in cohort.added}
+            {
+                **column,
+                "derived": column["name"] in cohort.study_design.derived,
+                "added": column["name"] in cohort.added,
+            }
             for column in frame_as_columns(cohort.phenotype)
         ]
     )
@@ -184,24 +203,30 @@ def columns_as_frame(columns: list[dict[str, Any]], index: pd.Index) -> pd.DataF
 
 def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
     contents, phenotype = (orjson.loads((store / name).read_bytes()) for name in ("contents.json", _PHENOTYPE))
-    upgrade(int(manifest["format_version"]), contents, phenotype)
+    upgrade(manifest, contents, phenotype)
     arrays = {path.stem: read_array(path) for path in store.glob("[!.]*.npy")}
     samples, pathways = pd.Index(contents["samples"], name="sample"), pd.Index(contents["pathways"], name="pathway")
     findings = tuple(map(Finding.from_json, contents["findings"]))
+    settings, table = Settings.from_mapping(manifest["settings"]), columns_as_frame(phenotype, samples)
+    derived = tuple(column["name"] for column in phenotype if column["derived"])
+    added = frozenset(column["name"] for column in phenotype if column.get("added", column["derived"]))
+    if int(manifest["format_version"]) < 3 and not (store / _STUDY_DESIGN).exists():
+        study_design = earlier_design(table, settings, findings, added, derived)
+    else:
+        study_design = StudyDesign.from_json(orjson.loads((store / _STUDY_DESIGN).read_bytes())).within(table.columns)
     cohort = Cohort(
         pd.DataFrame(arrays["expression"], pd.Index(contents["genes"], name="gene"), samples),
-        columns_as_frame(phenotype, samples),
+        table,
         {name: GeneSet(tuple(genes), text, *rest) for name, (text, genes, *rest) in contents["gene_sets"].items()},
         arrays["imputed"],
         manifest["reading"],
         manifest["inputs"],
         findings[: contents["findings_from_reading"]],
         contents["origins"],
-        frozenset(column["name"] for column in phenotype if column["derived"]),
+        replace(study_design, derived=derived),
         tuple(contents.get("listed", ())),
-        frozenset(column["name"] for column in phenotype if column.get("added", column["derived"])),
+        added,
     )
-    settings = Settings.from_mapping(manifest["settings"])
     if settings.correct_batch:
         shifts = pd.DataFrame(arrays["batch_shifts"], cohort.expression.index, contents["batches"])
         cohort = replace(

@@ -4,25 +4,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pathtracer_core.inputs import columns
-from pathtracer_core.inputs.batches import batch_codes
 from pathtracer_core.stats.distributions import Significance, chi_squared, quadratic_test
-from pathtracer_core.stats.models.endpoints import known_values
+from pathtracer_core.stats.strata import batch_codes
 
 SIMULATED_TABLES = 1_999
 
 
 def compare_with_clusters(
-    values: pd.Series, clusters: ArrayLike, batches: pd.Series | None = None, *, seed: int = 0
+    values: pd.Series, clusters: ArrayLike, batches: pd.Series | None = None, *, grouping: bool, seed: int = 0
 ) -> Significance:
-    """Chi-squared for groups, Kruskal-Wallis for numbers. Samples that lack either value are left out."""
+    """Chi-squared for a `grouping`, Kruskal-Wallis for numbers. Samples that lack either value are left out."""
     from scipy import stats  # Slow to import, so the server loads it after it has started.
 
-    values = known_values(values)
-    grouping, cluster = columns.is_grouping(values), np.asarray(clusters)
+    cluster = np.asarray(clusters)
     known = values.notna().to_numpy() & pd.notna(cluster)
     values, cluster = values[known], pd.factorize(cluster[known], sort=True)[0]
-    if values.nunique() < 2 or not cluster.any() or not (grouping or columns.is_numeric(values)):
+    if values.nunique() < 2 or not cluster.any() or not (grouping or pd.api.types.is_numeric_dtype(values)):
         return chi_squared("not tested", np.nan, 0)
     if batches is not None and (strata := batch_codes(batches, known)).any():
         measures = pd.get_dummies(values) if grouping else values.rank().to_frame()

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.compute.compiled import kernel
-from pathtracer_core.inputs.batches import batch_codes
 from pathtracer_core.stats.distributions import chi_squared
 from pathtracer_core.stats.ranks import midranks
+from pathtracer_core.stats.strata import batch_codes
 
 _LEAST_STRATUM = 4
 

@@ -1,13 +1,12 @@
 """Carrying out each kind of job."""
 
 import os
-from dataclasses import replace
 from typing import Any
 
 from pathtracer_core.compute.parallel import Progress, available_workers
 from pathtracer_core.inputs.loading import select_samples
 from pathtracer_core.limits import Limit
-from pathtracer_core.runs.analysis import analyse, change_reference
+from pathtracer_core.runs.analysis import analyse, keeps_samples, reanalyse
 from pathtracer_core.runs.associations import associate_run, required_design
 from pathtracer_core.runs.cohorts.attached import ValidationCohort, attached_cohorts, load_cohort_of, save_cohort
 from pathtracer_core.runs.cohorts.refit import without_genes
@@ -26,7 +25,7 @@ def carry_out(workspace: Workspace, job: Job, progress: Progress) -> None:
     if isinstance(task, Associate):
         progress("Opening the run", 0)
         run = workspace.open(task.run)
-        design = required_design(run.phenotype, task.settings, cap=task.cap)
+        design = required_design(run.phenotype, task.settings, run.study_design, cap=task.cap)
         table = associate_run(run, task.settings, layer=task.layer, design=design, **_execution(progress))
         workspace.queue.finish(job, lambda: workspace.tests.store(job, table))
         return
@@ -61,9 +60,9 @@ def _make_run(workspace: Workspace, task: Score | Derive | Example, progress: Pr
     execution = _execution(progress)
     progress("Reading the data", 0)
     if isinstance(task, Derive):
-        parent, reference = workspace.open(task.run), task.settings.reference
-        if reference and not task.genes_of and replace(parent.settings, reference=reference) == task.settings:
-            return change_reference(parent, reference, workers=execution["workers"], progress=progress)
+        parent = workspace.open(task.run)
+        if not task.genes_of and keeps_samples(parent, task.settings):
+            return reanalyse(parent, task.settings, workers=execution["workers"], progress=progress)
         cohort, settings = select_samples(parent.cohort, task.settings), task.settings
         if task.genes_of:
             cohort = without_genes(cohort, load_cohort_of(parent, workspace.folder(task.run), task.genes_of).absent)

@@ -13,22 +13,24 @@ from threadpoolctl import threadpool_limits
 from pathtracer_core.data import GENE_SET_TITLES
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs.batches import batch_names
+from pathtracer_core.inputs.clinical.record import Endpoint, StudyDesign
+from pathtracer_core.inputs.clinical.resolving import read_roles, resolve
+from pathtracer_core.inputs.clinical.roles import propose_reference
 from pathtracer_core.inputs.columns import matching
 from pathtracer_core.inputs.formats.matrix import PARSING_SETTINGS
 from pathtracer_core.inputs.gene_sets import SetCollection, parse_gene_sets
 from pathtracer_core.inputs.matching import Match, match
 from pathtracer_core.inputs.phenotype import RawPhenotype, parse_phenotype
 from pathtracer_core.inputs.preprocessing.correction import correction_design
-from pathtracer_core.inputs.preprocessing.quality import SamplePca, batch_findings, propose_reference
+from pathtracer_core.inputs.preprocessing.quality import SamplePca, batch_findings
 from pathtracer_core.inputs.preprocessing.selection import samples_first
 from pathtracer_core.inputs.preview import Preview, corrected_pca, preview, preview_head, sample_quality
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Study
+from pathtracer_core.modelling.outcomes import build_design
 from pathtracer_core.runs.analysis import make_study
 from pathtracer_core.runs.coverage import well_measured
 from pathtracer_core.settings import OPTIONS, Settings
-from pathtracer_core.stats.models.outcomes import build_design, propose_endpoints
 from pathtracer_core.workspace.deferred import Deferred
 from pathtracer_core.workspace.jobs import Score
 from pathtracer_core.workspace.stored_inputs import open_inputs
@@ -44,7 +46,7 @@ _SETS, _TRAITS = Deferred("Reading the gene sets", 4), Deferred("Reading the phe
 _HEADS, _MATRICES = Deferred("Opening the matrix", 8), Deferred("Reading the whole matrix", 4)
 _PROPOSALS, _SELECTIONS = Deferred("Looking for groups", 8), Deferred("Choosing the samples", 4)
 _QUALITIES, _STUDIES = Deferred("Comparing the samples", 8), Deferred("Checking the settings", 8)
-_CORRECTED = Deferred("Correcting for batch", 4)
+_CORRECTED, _DESIGNS = Deferred("Correcting for batch", 4), Deferred("Reading the study design", 8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +57,8 @@ class Proposals:
     phenotype: pd.DataFrame
     reference: str | None = None
     survival: str | None = None
-    batch: str | None = None
-    #: Every TIME,EVENT pair that was recognised.
-    endpoints: tuple[str, ...] = ()
+    #: What the chosen samples' columns suggest.
+    study_design: StudyDesign = field(default_factory=StudyDesign)
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,7 @@ class Draft:
             with threadpool_limits(1):
                 return corrected_pca(chosen, self.settings)
 
-        return _CORRECTED.get(self._key(*SELECTING, "correct_batch", "reference"), compute)
+        return _CORRECTED.get(self._key(*SELECTING, "correct_batch", "reference", "normal"), compute)
 
     def pathways(self) -> tuple[list[str], list[Finding]]:
         """Those with enough genes to be scored, and a finding for the others."""
@@ -170,14 +171,22 @@ class Draft:
         kept, too_small = well_measured(members, sets, replace(self.settings, min_genes=fewest))
         return list(kept), too_small
 
+    def found_design(self) -> StudyDesign:
+        """What the chosen samples' columns suggest, before the user's own choices."""
+        phenotype = self.selection().phenotype
+        return _DESIGNS.get(self._key(*SELECTING, "reference"), lambda: read_roles(phenotype, self.settings))
+
+    def study_design(self) -> StudyDesign:
+        return resolve(self.selection().phenotype, self.settings, self.found_design())
+
     def study(self) -> Study:
         """The settings checked against the chosen samples."""
-        phenotype = self.selection().phenotype
+        phenotype, found = self.selection().phenotype, self.found_design()
 
         def compute() -> Study:
             if self.settings.correct_batch:
-                correction_design(phenotype, self.settings)
-            study = make_study(phenotype, self.settings)
+                correction_design(phenotype, self.settings, resolve(phenotype, self.settings, found))
+            study = make_study(phenotype, self.settings, found)
             get_method(self.settings.method).prepare(study)
             return study
 
@@ -194,7 +203,8 @@ class Draft:
             chosen = self.selection()
             found = [*chosen.findings, *self.pathways()[1]]
             design = self.study().design
-            found += [*batch_findings(chosen.phenotype, self.settings), *(design.findings[1:] if design else ())]
+            found += batch_findings(chosen.phenotype, self.study_design())
+            found += design.findings[1:] if design else ()
         return samples_first(found)
 
     def _matrix_file(self) -> StoredFile:
@@ -229,8 +239,11 @@ def _if_readable(parse: Callable[[], Parsed]) -> Parsed | None:
 def _propose(phenotype: pd.DataFrame, subset: tuple[str, ...]) -> Proposals:
     """Proposes only settings that are valid for the chosen samples, so a proposal never blocks a run."""
     chosen = phenotype[matching(phenotype, subset, setting="subset")]
-    endpoints = tuple(propose_endpoints(phenotype))
-    usable = (pair for pair in endpoints if _if_readable(lambda: build_design(chosen, Settings(survival=pair))))  # noqa: B023
-    batches = batch_names(phenotype, Settings())
-    batch = batches[0] if len(batches) == 1 else None  # Naming one of several would turn off the others.
-    return Proposals(phenotype, propose_reference(chosen), next(usable, None), batch, endpoints)
+    found = read_roles(chosen, Settings())
+
+    def is_usable(endpoint: Endpoint) -> bool:
+        settings = Settings(survival=endpoint.name)
+        return bool(_if_readable(lambda: build_design(chosen, settings, replace(found, question=None))))
+
+    usable = next(filter(is_usable, found.endpoints), None)
+    return Proposals(phenotype, propose_reference(chosen), usable.name if usable else None, found)

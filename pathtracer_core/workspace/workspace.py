@@ -114,6 +114,7 @@ class Workspace:
                 return storage.load_run(folder)  # which says what is wrong
             if run_id not in self._open or self._open[run_id][0] != stamp:
                 self._open[run_id] = stamp, storage.load_run(folder)
+                storage.keep_study_design(folder, self._open[run_id][1])
             self._open.move_to_end(run_id)
             while len(self._open) > _OPEN_RUNS:
                 self._open.popitem(last=False)

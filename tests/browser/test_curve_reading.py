@@ -61,7 +61,7 @@ def test_a_curve_is_read_and_a_stretch_of_it_saved(dashboard, server, runs, publ
     assert dashboard.field("Pathway").input_value() == LOOP
     saved = server.workspace.open("to-read")
     assert (saved.phenotype["far stretch"] == "selected").tolist() == chosen.tolist()
-    assert "far stretch" in saved.cohort.derived
+    assert "far stretch" in saved.study_design.derived
 
 
 def test_the_arms_are_screened_compared_and_saved(dashboard, server, runs, publish):

@@ -17,7 +17,7 @@ from pathtracer_core.downstream.overlap import Overlap
 from pathtracer_core.downstream.screens import ModelSpec, design_of
 from pathtracer_core.downstream.survival import by_clusters, by_column, by_pathway
 from pathtracer_core.downstream.wording import methods_paragraph
-from pathtracer_core.inputs.batches import batch_names
+from pathtracer_core.inputs.clinical.resolving import resolve
 from pathtracer_core.inputs.copies import originals
 from pathtracer_core.settings import METHOD_NAMES, Settings
 from pathtracer_core.stats.group_tests import compare_with_clusters
@@ -97,11 +97,11 @@ def test_a_paired_outcome_gets_the_paired_test():
     ("title", "is_batch"),
     [
         *((title, True) for title in ("batch", "Batch_ID", "admin.batch_number", "seqBatch", "Plate", "scan date")),
-        *((title, False) for title in ("platelets", "plate_well", "template", "batch size", "site")),
+        *((title, False) for title in ("platelets", "plate_well", "template", "batch size", "site", "growth_plate")),
     ],
 )
 def test_a_batch_is_known_by_its_name(title, is_batch):
-    assert batch_names(pd.DataFrame({title: [1.0, 1, 2, 2]}), Settings()) == [title] * is_batch
+    assert resolve(pd.DataFrame({title: [1.0, 1, 2, 2]}), Settings()).batches == (title,) * is_batch
 
 
 def batch_equals_group():
@@ -192,5 +192,5 @@ def test_the_stratified_track_test_matches_r():
         pd.Series(at * 5 % 11 % 4 + at // 40),
     )
     # at <- 0:59; mantelhaen.test(factor(at^2 %% 7 %% 3), factor((at * 5) %% 11 %% 4 + at %/% 40), factor(at %/% 20))
-    test = compare_with_clusters(values, clusters, batches)
+    test = compare_with_clusters(values, clusters, batches, grouping=True)
     assert (test.statistic, test.degrees_of_freedom, test.p) == pytest.approx((20.47019, 8, 0.0086962598))

@@ -82,7 +82,7 @@ CASES = {
             "demographic.days_to_death": DAYS.where(DEAD),
             "diagnoses.days_to_last_follow_up": (DAYS - 30 * DEAD).mask(DEAD & (DAYS % 2 == 0)),
         },
-        {"survival": "diagnoses.days_to_last_follow_up,demographic.vital_status"},
+        {"survival": "demographic.days_to_death,demographic.vital_status"},
         DEAD,
     ),
     "relapses in days, visits in weeks, gaps as 0": Case(
@@ -99,7 +99,7 @@ CASES = {
     "one-means-alive": Case("clinical.tsv", None, {"survival": "overall_survival_months,overall_survival"}, (60, 38)),
     "two means alive": Case(
         "registry.csv",
-        {"Seen as": said(DEAD, "deceased", "alive").mask(DAYS < 300), "futime": DAYS, "status": 2 - DEAD},
+        {"Vital status": said(DEAD, "deceased", "alive").mask(DAYS < 300), "futime": DAYS, "status": 2 - DEAD},
         {"survival": "futime,status"},
         DEAD,
     ),

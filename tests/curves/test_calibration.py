@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from pathtracer_core.inputs.patients import matched_pairs
+from pathtracer_core.inputs.clinical.patients import matched_pairs
+from pathtracer_core.inputs.clinical.resolving import resolve
 from pathtracer_core.methods.pathifier import method as pathifier
 from pathtracer_core.methods.pathtracer import method as pathtracer
 from pathtracer_core.settings import Settings
@@ -56,7 +57,9 @@ def refitted_level(module, blocks, studies, column):
 @pytest.fixture(scope="module")
 def paired(luad):
     """Real pairs, each side by side. Swapping labels within them at random makes a null that keeps their likeness."""
-    return pathway_values(luad, matched_pairs(luad.phenotype, Settings(**NORMAL))[:20].ravel(), 100, largest=100)
+    return pathway_values(
+        luad, matched_pairs(luad.phenotype, resolve(luad.phenotype, Settings(**NORMAL)))[:20].ravel(), 100, largest=100
+    )
 
 
 @pytest.mark.parametrize("n_references", [3, 10, 100])

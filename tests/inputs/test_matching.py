@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.clinical.patients import one_per_patient, patient_ids
+from pathtracer_core.inputs.clinical.resolving import resolve
 from pathtracer_core.inputs.gene_sets import pasted_gene_set
 from pathtracer_core.inputs.genes import resolve_genes
 from pathtracer_core.inputs.loading import match_phenotype
-from pathtracer_core.inputs.patients import one_per_patient, patient_ids
 from pathtracer_core.inputs.scores import load_scores
 from pathtracer_core.settings import Settings
 from tests.inputs.tables import GENES, SAMPLES, assert_same, load, matrix, named, phenotype
@@ -57,13 +58,13 @@ def test_patient_rows_serve_sample_barcodes_and_vials_serve_samples():
 def test_the_column_that_joins_samples_to_patients_also_counts_them(title):
     samples = [f"P{patient}-{part}" for patient in range(4) for part in "TM"]
     cohort = load(matrix(samples=samples), traits=phenotype(["P0", "P1", "P2", "P3"]).rename_axis(title))
-    assert patient_ids(cohort.phenotype, Settings()).tolist() == [name[:2] for name in samples]
-    assert one_per_patient(cohort.phenotype, Settings()).sum() == 4
+    assert patient_ids(cohort.phenotype, cohort.study_design).tolist() == [name[:2] for name in samples]
+    assert one_per_patient(cohort.phenotype, cohort.study_design).sum() == 4
 
 
 def test_cases_and_controls_are_not_patients():
     table = pd.DataFrame({"case": ["case", "control", "unsure"] * 10})
-    assert patient_ids(table, Settings()).nunique() == 30
+    assert patient_ids(table, resolve(table, Settings())).nunique() == 30
 
 
 def test_contradicting_phenotype_rows_are_refused():

@@ -4,15 +4,11 @@ import pytest
 from sklearn.decomposition import PCA
 
 from pathtracer_core.data import ENDOMETRIAL
+from pathtracer_core.inputs.clinical.roles import propose_reference
 from pathtracer_core.inputs.formats.matrix import load_matrix, save_matrix
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.loading import read_phenotype
-from pathtracer_core.inputs.preprocessing.quality import (
-    QUANTILES,
-    batch_confounding,
-    propose_reference,
-    sample_quantiles,
-)
+from pathtracer_core.inputs.preprocessing.quality import QUANTILES, batch_confounding, sample_quantiles
 from pathtracer_core.inputs.preview import preview, preview_head, sample_quality
 from pathtracer_core.settings import Settings
 from tests.inputs.tables import SETS, assert_same, counts, load, matrix, phenotype

@@ -6,8 +6,8 @@ import pytest
 
 from pathtracer_core.data import GENE_IDS
 from pathtracer_core.errors import InputError
+from pathtracer_core.inputs.clinical.roles import propose_reference
 from pathtracer_core.inputs.loading import read_expression, read_gene_sets, read_phenotype
-from pathtracer_core.inputs.preprocessing.quality import propose_reference
 from pathtracer_core.inputs.preprocessing.scale import summarise
 from tests.inputs.tables import load
 

@@ -61,4 +61,4 @@ def test_only_added_columns_that_no_setting_names_can_be_removed(folder):
     remove_column(folder, "cluster")
     after = core.load_run(folder)
     pd.testing.assert_frame_equal(after.phenotype, before)
-    assert after.cohort.derived == after.cohort.added == frozenset()
+    assert (after.study_design.derived, after.cohort.added) == ((), frozenset())

@@ -7,7 +7,7 @@ import pytest
 import pathtracer_core as core
 from pathtracer_core.downstream.groups.directions import group_directions, outcome_directions
 from pathtracer_core.downstream.survival import by_pathway, split_directions
-from pathtracer_core.stats.models.outcomes import build_design
+from pathtracer_core.modelling.outcomes import build_design
 from tests.runs.test_groups import AS_GIVEN
 
 

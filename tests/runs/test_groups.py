@@ -9,8 +9,9 @@ import pytest
 
 import pathtracer_core as core
 from pathtracer_core.cli import main
-from pathtracer_core.inputs.patients import repeats_within_groups
-from pathtracer_core.stats.linear.design import GroupSpec, build_group_design
+from pathtracer_core.inputs.clinical.patients import repeats_within_groups
+from pathtracer_core.inputs.clinical.resolving import resolve
+from pathtracer_core.modelling.groups import GroupSpec, build_group_design
 from pathtracer_core.stats.linear.moderated import GroupModel, fit_groups
 
 FIXTURES = Path(__file__).parents[1] / "stats" / "fixtures"
@@ -149,7 +150,7 @@ def test_numbers_that_code_groups_are_groups_unless_given_as_a_slope(small):
 def test_counting_patients_once_does_not_sort_the_normals_into_one_group():
     names = [f"TCGA-AA-{patient:04}-{code}" for patient in range(40) for code in ("01", "11")]
     phenotype = pd.DataFrame({"label": np.where(np.arange(80) % 5, "common", "rare")}, names)
-    assert not repeats_within_groups(phenotype, core.Settings(reference="label=rare")).any()
+    assert not repeats_within_groups(phenotype, resolve(phenotype, core.Settings(reference="label=rare"))).any()
     design = build_group_design(phenotype, GroupSpec(core.Settings(), "label"))
     assert list(design.labels.dropna().index) == names[::2]
 

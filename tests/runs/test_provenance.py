@@ -56,7 +56,7 @@ def test_clusters_saved_in_format_1_are_known_by_their_mark(tmp_path):
     path = tmp_path / "superpca" / "store" / "phenotype.json"
     columns = orjson.loads(path.read_bytes())
     path.write_bytes(orjson.dumps([*columns, {**columns[0], "name": "cluster (supervised)"}]))
-    assert core.load_run(tmp_path / "superpca").cohort.derived == {"cluster (supervised)"}
+    assert core.load_run(tmp_path / "superpca").study_design.derived == ("cluster (supervised)",)
 
 
 def noise(n, n_sets, seed):
@@ -92,7 +92,8 @@ def test_a_copy_of_supervised_scores_does_not_carry_the_outcome(tmp_path):
     for name, layer in ("scores", "scores_cv"), ("scores_fitted", "scores"):
         written = pd.read_csv(tmp_path / f"{name}.tsv", sep="\t", index_col=0)
         np.testing.assert_array_equal(written.astype("float32"), run.layers[layer])
-    default, fitted = (core.associate(copy, phenotype, survival="t,e") for copy in (run.scores, run.layers["scores"]))
+    copies = (pd.DataFrame(each.to_numpy(), each.index, each.columns) for each in (run.scores, run.layers["scores"]))
+    default, fitted = (core.associate(copy, phenotype, survival="t,e") for copy in copies)
     assert (default["fdr"] < 0.05).sum() <= 1 < (fitted["fdr"] < 0.05).sum()
 
 

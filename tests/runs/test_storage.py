@@ -27,6 +27,7 @@ def test_a_stored_run_comes_back_whole(runs, method, tmp_path):
     core.save_run(run, tmp_path / "run")
     again = core.load_run(tmp_path / "run")
     assert (again.settings, again.findings, again.cohort.findings) == (run.settings, run.findings, run.cohort.findings)
+    assert again.study_design == run.study_design
     assert (again.cohort.gene_sets, list(again.layers)) == (run.cohort.gene_sets, list(run.layers))
     for part in (lambda r: r.pathways, lambda r: r.phenotype, lambda r: r.cohort.expression, lambda r: r.loadings):
         pd.testing.assert_frame_equal(

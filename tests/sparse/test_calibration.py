@@ -8,9 +8,9 @@ from scipy import stats
 
 from pathtracer_core.methods.superpca import method as superpca
 from pathtracer_core.methods.superpca.calibration import calibrated_p, draw_null
+from pathtracer_core.modelling.outcomes import build_design
 from pathtracer_core.runs.analysis import make_study
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.models.outcomes import build_design
 from pathtracer_core.stats.models.regression import fit_each, prepare
 from tests.sparse.cohorts import OUTCOMES, phenotype
 

@@ -10,8 +10,8 @@ from pathtracer_core.methods.aespca.lasso import best_on_path
 from pathtracer_core.methods.lanczos import EXACT, N_THRESHOLDS, ROUGH, best_components, first_axis
 from pathtracer_core.methods.superpca.selection import SHORTLIST, Outcome, Searches
 from pathtracer_core.methods.superpca.shuffles import Shuffles
+from pathtracer_core.modelling.outcomes import build_design
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.models.outcomes import build_design
 from pathtracer_core.stats.models.regression import restrict, score_statistics
 from tests.sparse.cohorts import OUTCOMES, phenotype
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.modelling.outcomes import build_design
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.models.outcomes import build_design
 
 FIXTURES = Path(__file__).parent / "fixtures"
 COHORT = pd.read_csv(FIXTURES / "outcomes_cohort.tsv", sep="\t", index_col=0)

@@ -62,16 +62,16 @@ def test_large_tables_are_clustered_through_representatives(monkeypatch, distanc
 
 def test_tracks_agree_with_scipy():
     clusters, age = COHORT["stage"], COHORT["age"].where(COHORT["weak"] < 1)
-    groups = compare_with_clusters(COHORT["response"], clusters)
+    groups = compare_with_clusters(COHORT["response"], clusters, grouping=True)
     assert groups.name == "chi-squared test"
     assert_agrees(groups.p, stats.chi2_contingency(pd.crosstab(COHORT["response"], clusters)).pvalue)
-    numbers = compare_with_clusters(age, clusters)
+    numbers = compare_with_clusters(age, clusters, grouping=False)
     assert numbers.name == "Kruskal-Wallis test"
     assert_agrees(numbers.p, stats.kruskal(*(part.dropna() for _, part in age.groupby(clusters))).pvalue)
-    assert np.isnan(compare_with_clusters(COHORT["sex"], np.ones(150)).p)
+    assert np.isnan(compare_with_clusters(COHORT["sex"], np.ones(150), grouping=True).p)
 
 
 def test_a_sparse_table_is_simulated():
-    test = compare_with_clusters(pd.Series(list("aaabbbba")), [1, 1, 1, 1, 2, 2, 2, 2])
+    test = compare_with_clusters(pd.Series(list("aaabbbba")), [1, 1, 1, 1, 2, 2, 2, 2], grouping=True)
     assert "simulated" in test.name
     assert test.p == pytest.approx(34 / 70, abs=0.034)  # Fisher's tea tasting, within three standard errors

@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.inputs.patients import matched_pairs, one_per_patient
+from pathtracer_core.inputs.clinical.patients import matched_pairs, one_per_patient
+from pathtracer_core.inputs.clinical.resolving import resolve
+from pathtracer_core.modelling.outcomes import build_design
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.association import associate
-from pathtracer_core.stats.models.outcomes import build_design, propose_endpoints
 from tests.stats.r_results import COHORT, model
 
 SURVIVAL = Settings(survival="time,event")
@@ -14,6 +15,10 @@ SURVIVAL = Settings(survival="time,event")
 
 def said(design):
     return "\n".join(map(str, design.findings))
+
+
+def propose_endpoints(table):
+    return [endpoint.name for endpoint in resolve(table, Settings()).endpoints]
 
 
 def test_no_outcome_is_no_design():
@@ -152,7 +157,7 @@ def test_empty_levels_vanish_and_tiny_ones_leave_an_interaction():
 
 
 def chosen(table, **settings):
-    return sorted(table.index[one_per_patient(table, Settings(**settings))])
+    return sorted(table.index[one_per_patient(table, resolve(table, Settings(**settings)))])
 
 
 def test_barcodes_prefer_the_primary_tumour_in_any_order():
@@ -190,8 +195,8 @@ def test_a_column_of_patients_and_controls_names_nobody():
 
 
 def test_pairs():
-    assert matched_pairs(PAIRED, Settings(reference="tissue=normal")).tolist() == [[0, 2], [3, 4]]
-    assert matched_pairs(PAIRED, Settings(reference="tissue=normal", patient="none")).shape == (0, 2)
+    assert matched_pairs(PAIRED, resolve(PAIRED, Settings(reference="tissue=normal"))).tolist() == [[0, 2], [3, 4]]
+    assert matched_pairs(PAIRED, resolve(PAIRED, Settings(reference="tissue=normal", patient="none"))).shape == (0, 2)
 
 
 def test_a_patient_counts_once_for_each_value_of_the_outcome():
@@ -288,11 +293,13 @@ def test_an_endpoint_without_censoring_or_with_gaps_in_both_kinds_is_fitted():
 def test_other_columns_overrule_only_a_code_that_mirrors_them():
     stale = COHORT.assign(seen=VITAL.mask(COHORT["age"] > 60, "Alive"))
     assert build_design(stale, SURVIVAL).response.tolist() == DEAD.tolist()
-    mirrored = COHORT.assign(event=1 - COHORT["event"], discharged=1 - COHORT["event"], seen=VITAL)
+    mirrored = COHORT.assign(event=1 - COHORT["event"], discharged=1 - COHORT["event"], vital_status=VITAL)
     assert build_design(mirrored, SURVIVAL).response.tolist() == DEAD.tolist()
     assert build_design(mirrored, Settings(survival="time,event", event_value=1)).response.tolist() == (~DEAD).tolist()
-    with pytest.raises(InputError, match="'seen' suggests"):
+    with pytest.raises(InputError, match="'vital_status' suggests"):
         build_design(mirrored, Settings(survival="time,discharged"))
+    with pytest.raises(InputError, match="'seen' suggests"):  # A column with an unknown heading decides nothing.
+        build_design(mirrored.rename(columns={"vital_status": "seen"}), SURVIVAL)
 
 
 @pytest.mark.parametrize(

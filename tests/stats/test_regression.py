@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chi2
 
+from pathtracer_core.modelling.outcomes import build_design
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.association import associate
-from pathtracer_core.stats.models.outcomes import build_design
 from pathtracer_core.stats.models.quick_fits import quick_fits
 from pathtracer_core.stats.models.regression import (
     fit_each,

@@ -5,10 +5,10 @@ import pytest
 from lifelines.statistics import multivariate_logrank_test
 
 from pathtracer_core.errors import InputError
+from pathtracer_core.modelling.outcomes import build_design
+from pathtracer_core.modelling.survival_groups import survival_by_group, survival_by_score, within_levels
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.null_model import restrict
-from pathtracer_core.stats.models.outcomes import build_design
-from pathtracer_core.stats.survival.comparison import survival_by_group, survival_by_score, within_levels
 from pathtracer_core.stats.survival.cox import cox_model
 from pathtracer_core.stats.survival.kaplan_meier import kaplan_meier, log_rank
 from pathtracer_core.stats.survival.splits import split_score

@@ -24,7 +24,7 @@ def scored(run, expression, phenotype, name, settings=SETTINGS):
 
 
 def validated(run, cohorts, carried="p"):
-    return Validation(run.pathways, required_design(run.phenotype, SETTINGS), cohorts, carried)
+    return Validation(run.pathways, required_design(run.phenotype, SETTINGS, run.study_design), cohorts, carried)
 
 
 @pytest.fixture(scope="module")

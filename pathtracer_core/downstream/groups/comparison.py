@@ -9,7 +9,8 @@ import pandas as pd
 from pathtracer_core.compute.parallel import Progress
 from pathtracer_core.downstream.groups.shuffles import SHUFFLES, shuffled_p
 from pathtracer_core.findings import Finding, remark
-from pathtracer_core.inputs.batches import no_p_remark
+from pathtracer_core.inputs.clinical.batches import no_p_remark
+from pathtracer_core.modelling.groups import REST, GroupDesign, GroupSpec, build_group_design
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.contrast import gene_evidence
 from pathtracer_core.runs.direction import directions
@@ -18,7 +19,6 @@ from pathtracer_core.runs.ranking import LEVEL, best_first, stands_out
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.themes import with_themes
 from pathtracer_core.stats.adjust import adjust
-from pathtracer_core.stats.linear.design import REST, GroupDesign, GroupSpec, build_group_design
 from pathtracer_core.stats.linear.moderated import GroupFit, fit_groups
 from pathtracer_core.stats.models.design import Design
 
@@ -60,7 +60,7 @@ class _Tests:
 
 @per_run
 def group_design(run: Run, spec: GroupSpec) -> GroupDesign:
-    return build_group_design(run.phenotype, spec)
+    return build_group_design(run.phenotype, spec, run.study_design)
 
 
 @per_run

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pathtracer_core.inputs.clinical.patients import further_copies
 from pathtracer_core.inputs.columns import labels, levels
-from pathtracer_core.inputs.patients import further_copies
 from pathtracer_core.runs.direction import directions, members_of, shares_up
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.models.design import Design
@@ -27,7 +27,7 @@ def baseline(run: Run) -> str:
 
 def group_directions(run: Run, groups: pd.Series, pathways: Sequence[str]) -> pd.DataFrame:
     """Pathways by groups, for a column over the run's samples. A group with nothing to compare has no column."""
-    weights, named, copies = {}, labels(groups), further_copies(run.phenotype)
+    weights, named, copies = {}, labels(groups), further_copies(run.phenotype, run.study_design)
     for level in levels(groups):
         inside = (named == level).to_numpy()
         outside = groups.notna().to_numpy() & ~inside if run.references is None else run.references

@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.compute.parallel import Progress, run_batches
-from pathtracer_core.inputs.batches import batch_codes
 from pathtracer_core.inputs.copies import originals
 from pathtracer_core.methods.base import Skip
 from pathtracer_core.methods.null import pooled_p
+from pathtracer_core.modelling.groups import GroupDesign
 from pathtracer_core.runs.analysis import make_study
 from pathtracer_core.runs.run import Run
-from pathtracer_core.stats.linear.design import GroupDesign
 from pathtracer_core.stats.linear.moderated import GroupFit, fit_groups, normal_scores
+from pathtracer_core.stats.strata import batch_codes
 
 SHUFFLES = 400
 #: A number is cut into at most this many strata, of at least so many samples.
@@ -67,7 +67,7 @@ class _Rescorer:
     @classmethod
     def of(cls, run: Run, design: GroupDesign, strata: np.ndarray) -> "_Rescorer":
         # The method's own tests are not wanted here, so it is spared their pairs and permutations.
-        study = replace(make_study(run.phenotype, replace(run.settings, permutations=0)), pairs=None)
+        study = replace(make_study(run.phenotype, replace(run.settings, permutations=0), run.study_design), pairs=None)
         order = np.lexsort((run.samples[design.model.rows].to_numpy(str), strata))
         rows, first = design.model.rows, originals(run.cohort.expression.to_numpy())
         modelled = np.full(len(first), -1)

@@ -19,9 +19,9 @@ from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.distributions import Significance, critical_value, upper_tail
-from pathtracer_core.stats.models.batches import batch_terms
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.regression import fit_each, restrict
+from pathtracer_core.stats.models.terms import batch_terms
 
 #: In the order of PDS.
 ARMS = ("first arm", "second arm")
@@ -51,7 +51,7 @@ def compare_arms(run: Run, pathway: str, *, subset: Iterable[str] = ()) -> ArmCo
     run.rows(pathway)  # refuses an unknown name
     only, split = tuple(subset), arms_of(run, pathway)
     tests = {}
-    for pair in differences.endpoints_of(run):
+    for pair in (endpoint.name for endpoint in run.study_design.endpoints):
         try:
             design = design_of(run, ModelSpec(endpoint_alone(run, pair, only)))
             tests[pair] = _cox(split, design, differences.circularity(run, design))

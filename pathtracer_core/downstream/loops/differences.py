@@ -8,13 +8,13 @@ import pandas as pd
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
-from pathtracer_core.inputs.patients import one_per_patient
+from pathtracer_core.inputs.clinical.coding import known_values
+from pathtracer_core.inputs.clinical.numbers import holds_groups
+from pathtracer_core.inputs.clinical.patients import one_per_patient
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.adjust import adjust
-from pathtracer_core.stats.follow_up.reading import propose_endpoints, survival_columns
-from pathtracer_core.stats.models import endpoints
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.stratified import TwoGroups, exact_p, rank_p, two_groups
 
@@ -87,28 +87,27 @@ def _objection(verdict: Verdict) -> str:
 
 
 @per_run
-def endpoints_of(run: Run) -> list[str]:
-    return list(dict.fromkeys(filter(None, [run.settings.survival, *propose_endpoints(run.phenotype)])))
-
-
-@per_run
 def trait_names(run: Run) -> list[str]:
     """The columns that can be compared. A follow-up time or its event means nothing without the other."""
     phenotype = run.phenotype
-    survival = {values.name for pair in endpoints_of(run) for values in survival_columns(phenotype, pair)}
+    survival = {name for endpoint in run.study_design.endpoints for name in (endpoint.time, endpoint.event)}
     usable = {*columns.grouping_columns(phenotype), *columns.numeric_columns(phenotype)} - survival
     return [name for name in phenotype if name in usable]
 
 
 @per_run
 def trait_of(run: Run, name: str, only: tuple[str, ...]) -> Trait:
-    column = endpoints.known_values(run.phenotype[name])
+    column = known_values(run.phenotype[name])
     if not columns.is_numeric(column) and column.nunique() > columns.MOST_LEVELS:
         raise InputError(f"The column '{name}' has {column.nunique():,} different values. Choose groups or a number.")
-    levels = () if columns.is_numeric(column) and not columns.is_grouping(column) else tuple(columns.levels(column))
+    levels = (
+        ()
+        if columns.is_numeric(column) and not holds_groups(column, run.study_design)
+        else tuple(columns.levels(column))
+    )
     values = pd.Categorical(columns.labels(column), levels).codes if levels else column.to_numpy(float)
     known = column.notna().to_numpy() & columns.matching(run.phenotype, only)
-    counted = one_per_patient(run.phenotype, run.settings, known, within=values)
+    counted = one_per_patient(run.phenotype, run.study_design, known, within=values)
     verdict = judge(run, column.where(known), matched=True)
     return Trait(values, levels, counted, _objection(verdict), verdict.batches)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.curves.components import top_components
-from pathtracer_core.inputs.patients import further_copies
+from pathtracer_core.inputs.clinical.patients import further_copies
 from pathtracer_core.methods.base import CurveTrace
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.run import Run
@@ -72,7 +72,7 @@ def trends_along(run: Run, pathway: str, curve: int) -> Trends:
     values = block - block.mean(axis=1, keepdims=True)
     values /= np.maximum(values.std(axis=1, ddof=1, keepdims=True), 1e-12)
     smoother = loess(places, closed=drawn.closed)
-    fdr = adjust(held_out_p(values.compress(~further_copies(run.phenotype), axis=1)))
+    fdr = adjust(held_out_p(values.compress(~further_copies(run.phenotype, run.study_design), axis=1)))
     table = _shapes(values, places, smoother).set_index(genes).assign(fdr=fdr)
     table["trend"] = table["trend"].where((table["explained"] >= LEAST_EXPLAINED) & (table["fdr"] < MOST_FDR), NO_TREND)
     turn = np.where(abs(table["trough"] - 0.5) < abs(table["peak"] - 0.5), "dip", "peak")

@@ -57,7 +57,7 @@ class Known(Enum):
     #: Often the tissue, but as often a trial's arm or a disease.
     GROUPING = (
         "tumou?r(or|vs)?normal|sourcename|(sample)?group|type|condition|class|definition|pathology"
-        "|diagnosis|disease(state|status)?"
+        "|diagnosis|disease(state|status)?|status|label|category|phenotype|histology"
     )
     SUBTYPE = "subtypes?|pam50|claudin|clusters?|bmi|karyotype|cyto|cytogenetics?"
 
@@ -85,6 +85,8 @@ class Known(Enum):
     )
     TIME_OF_DEATH = f"{_UNIT}(time)?(to)?death{_UNIT}(to|time)?"
     TIME_OF_LAST_CONTACT = f"{_UNIT}(time)?(to)?{_LAST_CONTACT}{_UNIT}(to|time)?"
+    TIME_FOLLOWED = f"{_UNIT}(time)?(of)?(followup|fu)(time)?{_UNIT}"
+    STATUS = "event|status|ind|indicator|fustat"
     DATE_OF_DEATH = "(date|year)(of)?death|death(date|year)"
     CAUSE_OF_DEATH = "causeofdeath|deathcause"
     #: Under these, 1 or 'yes' may as well mean that there was no event.

@@ -14,10 +14,12 @@ from pathtracer_core.compute.slices import row_slices
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import columns
-from pathtracer_core.inputs.batches import batch_labels, confounding
+from pathtracer_core.inputs.clinical.batches import batch_labels, confounding
+from pathtracer_core.inputs.clinical.patients import normal_samples
+from pathtracer_core.inputs.clinical.record import StudyDesign
+from pathtracer_core.inputs.clinical.resolving import resolve
 from pathtracer_core.inputs.cohort import Cohort, Correction
 from pathtracer_core.inputs.copies import originals
-from pathtracer_core.inputs.patients import normal_samples
 from pathtracer_core.settings import Settings
 
 #: The variances, in squared standard errors, that a gene's true effect may be drawn from.
@@ -26,14 +28,16 @@ _ROUNDS, _MOST_GENES_FOR_PRIOR = 100, 2000
 _CORRECTED = "Values were corrected for"
 
 
-def correction_design(phenotype: pd.DataFrame, settings: Settings) -> tuple[pd.Series, np.ndarray]:
+def correction_design(
+    phenotype: pd.DataFrame, settings: Settings, study_design: StudyDesign
+) -> tuple[pd.Series, np.ndarray]:
     """Each sample's batch, and the mask of those whose difference from the rest is kept: references, or normals."""
     values = columns.column(phenotype, settings.correct_batch or "", setting="correct_batch")
     batches, everyone = batch_labels(values), np.arange(len(values))
     if settings.reference:
         kept, what = columns.reference_groups(phenotype, settings.reference)[0], "the reference group"
     else:
-        kept, what = normal_samples(phenotype), "normal tissue"
+        kept, what = normal_samples(phenotype, study_design), "normal tissue"
     if not 2 <= batches.nunique() <= len(batches) / 2:
         raise _refusal(
             f"The column '{values.name}' puts {len(batches):,} samples in {batches.nunique():,} "
@@ -94,7 +98,7 @@ def _shrunk(effects: np.ndarray, errors: np.ndarray) -> np.ndarray:
 
 def corrected_values(values: np.ndarray, phenotype: pd.DataFrame, settings: Settings) -> np.ndarray:
     """A corrected copy of a genes-by-samples matrix, which may have gaps."""
-    batches, kept = correction_design(phenotype, settings)
+    batches, kept = correction_design(phenotype, settings, resolve(phenotype, settings))
     return values - batch_shifts(values, batches, kept)[:, pd.Index(columns.levels(batches)).get_indexer(batches)]
 
 
@@ -106,7 +110,7 @@ def corrected(cohort: Cohort, settings: Settings) -> Cohort:
     cohort = uncorrected(cohort)
     if not settings.correct_batch:
         return cohort
-    (batches, kept), genes = correction_design(cohort.phenotype, settings), cohort.expression.index
+    (batches, kept), genes = correction_design(cohort.phenotype, settings, cohort.study_design), cohort.expression.index
     values = cohort.expression.to_numpy()
     distinct = originals(values) == np.arange(len(batches))
     distinct |= ~batches.isin(batches[distinct]).to_numpy()

@@ -1,6 +1,5 @@
 """A look at the samples before a run: their values, their likeness, their batches and their groups."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +7,9 @@ import pandas as pd
 
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs import columns
-from pathtracer_core.inputs.batches import batch_names
+from pathtracer_core.inputs.clinical.record import StudyDesign
 from pathtracer_core.inputs.preprocessing.moments import row_moments
 from pathtracer_core.inputs.preprocessing.scale import FEWEST_TO_COMPARE
-from pathtracer_core.settings import Settings
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 #: Part of the reason of every finding on batches.
@@ -22,11 +20,6 @@ _PCA_GENES = 500
 _FAR = 4
 #: Cramér's V from which a batch says much about a sample's group; Cohen calls it a large effect.
 _STRONG = 0.5
-_NORMAL = r"normals?|non ?tumou?r(al|ous)?|healthy|benign|adjacent|nat"
-_CONTROL = r"controls?|ctrl|ctl|reference|untreated|vehicle|dmso|baseline|mock"
-_NOT_NORMAL = r"like|non normal|not normal"
-_TISSUE_COLUMN = r"tissue|sample ?type|group|condition|class|disease|source|diagnosis"
-_SUBTYPE_COLUMN = r"subtype|pam50|claudin|cluster|bmi|karyotype|cyto"
 
 
 def sample_quantiles(values: np.ndarray, samples: pd.Index) -> pd.DataFrame:
@@ -134,29 +127,9 @@ def _cramers_v(counts: np.ndarray) -> float:
     return float(np.sqrt(np.clip(excess / (1 - 1 / (total - 1)), 0, 1)))
 
 
-def batch_findings(phenotype: pd.DataFrame, settings: Settings) -> list[Finding]:
-    names, reference = batch_names(phenotype, settings), settings.reference
+def batch_findings(phenotype: pd.DataFrame, study_design: StudyDesign) -> list[Finding]:
+    names, reference = study_design.batches, study_design.reference
     checks = [batch_confounding(phenotype, name, reference) for name in names] if reference else []
     return [
         Finding("file", each.sentence.removesuffix("."), left_out=False) for each in checks if each.verdict != "not"
     ]
-
-
-def propose_reference(phenotype: pd.DataFrame) -> str | None:
-    """COLUMN=VALUE for the group most likely to be normal tissue or controls, if any is named like one."""
-    ranked = []
-    for at, name in enumerate(columns.grouping_columns(phenotype)):
-        title, levels = _words(name), columns.levels(phenotype[name])
-        if re.search(_SUBTYPE_COLUMN, title):
-            continue
-        for level in levels:
-            words, count = _words(level), int((phenotype[name] == level).sum())
-            normal = bool(re.search(rf"\b({_NORMAL})\b", words)) and not re.search(rf"\b({_NOT_NORMAL})\b", words)
-            if count >= 2 and (normal or re.search(rf"\b({_CONTROL})\b", words)):
-                fitness = (bool(re.search(_TISSUE_COLUMN, title)), normal, -len(levels), count, -at)
-                ranked.append((fitness, f"{name}={level}"))
-    return max(ranked)[1] if ranked else None
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"[a-z0-9]+", text.casefold()))

@@ -10,11 +10,11 @@ import pandas as pd
 from pathtracer_core.compute.slices import for_row_slices
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding, reported
+from pathtracer_core.inputs.clinical.roles import with_sample_types
 from pathtracer_core.inputs.columns import matching
 from pathtracer_core.inputs.genes import GeneNames
 from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.orientation import Oriented
-from pathtracer_core.inputs.patients import with_sample_types
 from pathtracer_core.inputs.phenotype import RawPhenotype
 from pathtracer_core.inputs.preprocessing.scale import Transform
 from pathtracer_core.settings import Settings

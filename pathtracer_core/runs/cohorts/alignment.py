@@ -14,12 +14,13 @@ import pandas as pd
 from pathtracer_core.compute.slices import row_slices
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding, remark, reported
+from pathtracer_core.inputs.clinical.patients import normal_samples
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.columns import condition, labels, levels, matching
+from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.inputs.genes import NOT_IN_MATRIX
 from pathtracer_core.inputs.loading import load_cohort
 from pathtracer_core.inputs.new_samples import NewSamples
-from pathtracer_core.inputs.patients import normal_samples
 from pathtracer_core.inputs.preprocessing.imputation import find_donors
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
@@ -39,7 +40,7 @@ def read_for(run: Run, expression: Any, phenotype: Any, settings: Settings) -> C
 def align(run: Run, cohort: Cohort, like: Sequence[str] = ()) -> NewSamples:
     """`like` narrows the run's samples to those that the cohort resembles, as COLUMN=VALUE."""
     genes, stored = run.cohort.expression.index, run.cohort.expression.to_numpy()
-    ours, theirs, matched = _weights(run, cohort.phenotype, like)
+    ours, theirs, matched = _weights(run, cohort, like)
     rows, given = cohort.expression.index.get_indexer(genes), cohort.expression.to_numpy()
     (mean, sd), (target_mean, target_sd) = _moments(given, theirs), _moments(stored, ours)
     present = (rows >= 0) & (sd[rows] > 1e-6 * np.abs(mean[rows]))
@@ -62,9 +63,9 @@ def align(run: Run, cohort: Cohort, like: Sequence[str] = ()) -> NewSamples:
     return NewSamples(frame, absent, missing, findings, {**cohort.reading, "aligned": matched})
 
 
-def _weights(run: Run, phenotype: pd.DataFrame, like: Sequence[str]) -> tuple[np.ndarray, np.ndarray, str]:
+def _weights(run: Run, cohort: Cohort, like: Sequence[str]) -> tuple[np.ndarray, np.ndarray, str]:
     """The weight of each of the run's samples and of the cohort's, and a sentence that says who was matched."""
-    ours, theirs = _kinds(run, phenotype)
+    ours, theirs = _kinds(run, cohort)
     ours[~matching(run.phenotype, like, setting="like") & (ours != _NORMAL)] = ""
     shared = [kind for kind in (_OTHER, _REFERENCE, _NORMAL) if kind in ours and kind in theirs]
     for kinds, whose, remedy in (
@@ -89,21 +90,22 @@ def _weights(run: Run, phenotype: pd.DataFrame, like: Sequence[str]) -> tuple[np
     return weights, np.isin(theirs, shared), f"Genes were aligned by matching {', and '.join(pairs)}{among}"
 
 
-def _kinds(run: Run, phenotype: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def _kinds(run: Run, cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
     """Each sample's kind, in the run and in the cohort. References are a kind if the cohort's table can tell them."""
+    phenotype = cohort.phenotype
     ours, theirs = (np.full(len(table), _OTHER, object) for table in (run.phenotype, phenotype))
     if run.settings.reference:
         name, value = condition(run.phenotype, run.settings.reference)
         known = {level.casefold() for level in levels(run.phenotype[name])}
-        for values in (values for title, values in phenotype.items() if str(title).casefold() == name.casefold()):
+        for values in (values for title, values in phenotype.items() if heading(title) == heading(name)):
             stated = labels(values).astype(str).str.casefold()
             if stated.isin(known).any():
                 ours[run.references], theirs[(stated == value.casefold()).to_numpy()] = _REFERENCE, _REFERENCE
-    normal = normal_samples(run.phenotype)
+    normal = normal_samples(run.phenotype, run.study_design)
     # A cohort of normals alone has no tumours to be known by, but may name them as the run does.
     if _REFERENCE in ours and normal[ours == _REFERENCE].all():
         theirs[theirs == _REFERENCE] = _NORMAL
-    ours[normal], theirs[normal_samples(phenotype)] = _NORMAL, _NORMAL
+    ours[normal], theirs[normal_samples(phenotype, cohort.study_design)] = _NORMAL, _NORMAL
     return ours, theirs
 
 

@@ -21,6 +21,8 @@ import pandas as pd
 
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.clinical.record import StudyDesign
+from pathtracer_core.inputs.clinical.resolving import resolve
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.cohorts.alignment import align
@@ -31,6 +33,7 @@ from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import columns_as_frame, frame_as_columns
 from pathtracer_core.runs.store.folders import STAGING_SUFFIX, new_folder
 from pathtracer_core.runs.store.integrity import checksums, read_array, read_small_json, verify
+from pathtracer_core.runs.store.migration import earlier_design
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.design import Design
 
@@ -65,6 +68,7 @@ class ValidationCohort:
     reading: Mapping[str, str]
     sources: Mapping[str, Mapping[str, str]]
     created: float
+    study_design: StudyDesign
 
     @property
     def id(self) -> str:
@@ -74,7 +78,7 @@ class ValidationCohort:
 
     @cached_property
     def design(self) -> Design:
-        return independent_design(self.phenotype, self.settings, self.own)
+        return independent_design(self.phenotype, self.settings, self.own, self.study_design)
 
     @cached_property
     def tests(self) -> pd.DataFrame:
@@ -89,7 +93,15 @@ class ValidationCohort:
         """The cohort on another run. Aligning twice is the same as aligning once, so its files are not needed."""
         rows, columns = np.divmod(self.imputed, len(self.phenotype))
         imputed = (np.cumsum(self.measured) - 1)[rows] * len(self.phenotype) + columns
-        cohort = Cohort(self.expression[self.measured], self.phenotype, {}, imputed, self.reading, self.sources)
+        cohort = Cohort(
+            self.expression[self.measured],
+            self.phenotype,
+            {},
+            imputed,
+            self.reading,
+            self.sources,
+            study_design=self.study_design,
+        )
         return replace(scored_cohort(run, cohort, self.name, self.settings, self.like, workers), created=self.created)
 
 
@@ -100,14 +112,22 @@ def scored_cohort(
     imputed = np.flatnonzero(placed.filled & ~placed.expression.index.isin(placed.absent)[:, None])
     values = placed.expression, imputed, placed.absent, placed.scores, placed.phenotype, placed.own
     return ValidationCohort(
-        name, settings, tuple(like), *values, placed.findings, placed.reading, cohort.sources, time.time()
+        name,
+        settings,
+        tuple(like),
+        *values,
+        placed.findings,
+        placed.reading,
+        cohort.sources,
+        time.time(),
+        cohort.study_design,
     )
 
 
 def attach(run: Run, folder: Path, cohort: ValidationCohort) -> None:
     """Keep a cohort with the run in this folder, unless it has no outcome to test or would count a patient twice."""
     cohort = replace(cohort, name=" ".join(cohort.name.split())[:_LONGEST_NAME] or "Unnamed cohort")
-    independent_design(cohort.phenotype, cohort.settings, cohort.own)
+    independent_design(cohort.phenotype, cohort.settings, cohort.own, cohort.study_design)
     if cohort.name in (DISCOVERY, POOLED):
         raise InputError(f"The figures use the name '{cohort.name}' already. Give the cohort another.")
     with _CHANGING:
@@ -148,6 +168,7 @@ def save_cohort(folder: Path, cohort: ValidationCohort) -> None:
     described = {name: getattr(cohort, name) for name in ("name", "like", "absent", "own", "findings", "created")}
     contents = described | {
         "settings": asdict(cohort.settings),
+        "study_design": resolve(cohort.phenotype, cohort.settings, cohort.study_design),
         "reading": dict(cohort.reading),
         "sources": {role: dict(source) for role, source in cohort.sources.items()},
         "samples": cohort.phenotype.index.tolist(),
@@ -177,18 +198,21 @@ def _open(run: Run, place: Path, stamp: object) -> ValidationCohort:
     contents = orjson.loads((place / _CONTENTS).read_bytes())
     expression, scores, imputed = (read_array(place / f"{name}.npy") for name in _ARRAYS)
     samples = pd.Index(contents["samples"], name="sample")
+    phenotype, settings = columns_as_frame(contents["phenotype"], samples), Settings.from_mapping(contents["settings"])
+    stored = contents.get("study_design")
     return ValidationCohort(
         str(contents["name"]),
-        Settings.from_mapping(contents["settings"]),
+        settings,
         tuple(contents["like"]),
         pd.DataFrame(expression, run.cohort.expression.index.rename("gene"), samples),
         imputed,
         tuple(contents["absent"]),
         pd.DataFrame(scores, run.pathways.index.rename("pathway"), samples),
-        columns_as_frame(contents["phenotype"], samples),
+        phenotype,
         tuple(contents["own"]),
         tuple(map(Finding.from_json, contents["findings"])),
         dict(contents["reading"]),
         dict(contents["sources"]),
         float(contents["created"]),
+        StudyDesign.from_json(stored) if stored else earlier_design(phenotype, settings),
     )

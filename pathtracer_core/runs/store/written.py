@@ -8,9 +8,10 @@ from pathlib import Path
 #: Lists the files that were written with it.
 _RECORD = ".pathtracer-files"
 
-#: What comes later without being anyone's work: the dashboard's kept tests, half-written files, file browsers' litter.
+#: What comes later without being anyone's work: the dashboard's kept tests, an earlier run's study design,
+#: half-written files, file browsers' litter.
 _ADDED_LATER = re.compile(
-    r"tests/(test-[0-9a-f]{16}\.json)?|(.*/)?(\.DS_Store|Thumbs\.db|\.[^/]+\.[0-9a-f]{8}\.draft(/.*)?)"
+    r"tests/(test-[0-9a-f]{16}\.json)?|store/study_design\.json|(.*/)?(\.DS_Store|Thumbs\.db|\.[^/]+\.[0-9a-f]{8}\.draft(/.*)?)"
 )
 #: Version 0.1.0 kept no record. This is all that it wrote, so the list never grows.
 _UNRECORDED = re.compile(

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.stats.distributions import Significance, chi_squared, critical_value, quadratic_test, upper_tail
-from pathtracer_core.stats.models import covariates, solver
-from pathtracer_core.stats.models.covariates import Term
+from pathtracer_core.stats.models import solver
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.null_model import NullModel, prepare, restrict
 from pathtracer_core.stats.models.regression import REASONS
+from pathtracer_core.stats.models.terms import Term, design_terms, refuse_collinear, side_by_side
 from pathtracer_core.stats.survival.kaplan_meier import kaplan_meier
 
 #: Information per sample below which the likelihood is flat: an estimate has run off to infinity.
@@ -50,20 +50,21 @@ def cox_model(design: Design, scores: Mapping[str, ArrayLike] | None = None) -> 
     require_events(design)
     terms = []
     for name, score in values.items():
-        column = covariates.make_term(pd.Series(score[design.rows], name=name), slope=True).values
+        if not np.ptp(column := score[design.rows, None]):
+            raise InputError(f"'{name}' is the same for all {len(column):,} samples in the model. Leave it out.")
         terms.append(Term(name, (column - column.mean()) / column.std(ddof=1)))
     if terms and design.interacting:
         return _with_interaction(design, terms)
-    terms += covariates.design_terms(design)
+    terms += design_terms(design)
     if not terms:
         raise InputError("A Cox model needs a score or a covariate. Choose at least one.", setting="covariates")
-    covariates.refuse_collinear(terms)
+    refuse_collinear(terms)
     return fit_terms(design, terms)
 
 
 def _with_interaction(design: Design, scores: list[Term]) -> CoxModel:
     """A score then has no one hazard ratio. It gets a row for each group, or one at the mean of a number."""
-    others, groups, changes = covariates.design_terms(design), *_modifiers(design)
+    others, groups, changes = design_terms(design), *_modifiers(design)
     nested = {(score.name, among): score.values * inside for score in scores for among, inside in groups.items()}
     products = {(score.name, among): score.values * values for score in scores for among, values in changes.items()}
     crossed = [
@@ -71,7 +72,7 @@ def _with_interaction(design: Design, scores: list[Term]) -> CoxModel:
         *others,
         *_named(products),
     ]
-    covariates.refuse_collinear([*scores, *crossed[len(scores) :]])
+    refuse_collinear([*scores, *crossed[len(scores) :]])
     model = fit_terms(design, crossed)
     # The same model, with a slope for each group in place of their differences.
     apart = fit_terms(design, [*_named(nested), *others]) if len(groups) > 1 else model
@@ -89,7 +90,7 @@ def _with_interaction(design: Design, scores: list[Term]) -> CoxModel:
 def _modifiers(design: Design) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """Columns by their words: the patients for whom a score's ratio is given, and what the score is multiplied by."""
     values, first = design.covariates[:, design.interacting], design.covariate_names[design.interacting[0]]
-    factor = next(term for term in covariates.design_terms(design) if first in term.coefficient_names)
+    factor = next(term for term in design_terms(design) if first in term.coefficient_names)
     name, levels, distinct = factor.name, factor.levels, np.unique(values)
     if not levels and len(distinct) > 2:
         everyone = {f"at the mean {name}, {values.mean():.4g}": np.ones_like(values, bool)}
@@ -152,7 +153,7 @@ def fit_terms(design: Design, terms: Sequence[Term]) -> CoxModel:
 
 
 def _fit(design: Design, terms: Sequence[Term]) -> NullModel:
-    return prepare(replace(design, covariates=covariates.side_by_side(terms, len(design.rows))))
+    return prepare(replace(design, covariates=side_by_side(terms, len(design.rows))))
 
 
 def _information(fit: NullModel, weights: np.ndarray) -> np.ndarray:

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import InputError, suggestion
-from pathtracer_core.inputs.batches import batch_codes
 from pathtracer_core.stats.distributions import Significance
-from pathtracer_core.stats.models.batches import batch_terms
-from pathtracer_core.stats.models.covariates import side_by_side
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.null_model import prepare
+from pathtracer_core.stats.models.terms import batch_terms, side_by_side
+from pathtracer_core.stats.strata import batch_codes
 
 SPLITS = {"median": "Median", "tertiles": "Tertiles", "quartiles": "Quartiles", "best": "Best cut-point"}
 #: The best cut-point leaves at least this share of the patients on either side.

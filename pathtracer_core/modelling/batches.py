@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.findings import remark
-from pathtracer_core.inputs.batches import allowance_remark, confounding, no_p_remark
+from pathtracer_core.inputs.clinical.batches import allowance_remark, confounding, no_p_remark
 from pathtracer_core.inputs.columns import MOST_LEVELS
-from pathtracer_core.stats.models.covariates import Term, design_terms, factor
+from pathtracer_core.modelling.covariates import factor
 from pathtracer_core.stats.models.design import Design
+from pathtracer_core.stats.models.terms import Term
 
 #: With fewer samples for each of its coefficients, a logistic or Cox model's p is too small.
 _SAMPLES_PER_LEVEL = 15
@@ -55,25 +56,6 @@ def outcome_term(batches: pd.Series, design: Design, others: np.ndarray) -> Term
     """The term of all samples' `batches` in a model of the design's outcome, beside `others`."""
     own = batches.iloc[design.rows]
     return batch_term(own.map(_merged(own, design)), others)
-
-
-def batch_terms(design: Design) -> list[Term]:
-    """The term that `with_batches` added, if it added one."""
-    return [] if design.batches is None else [term for term in design_terms(design) if term.name == design.batches.name]
-
-
-def without_batches(design: Design) -> Design:
-    """For a model with no expression in it, which batches do not touch."""
-    added = batch_terms(design)
-    kept = len(design.covariate_names) - sum(term.values.shape[1] for term in added)
-    return replace(
-        design,
-        covariates=design.covariates[:, :kept],
-        covariate_names=design.covariate_names[:kept],
-        terms=design.terms[: len(design.terms) - len(added)],
-        batches=None,
-        confounded="",
-    )
 
 
 def _remarked(design: Design, sentence: str) -> Design:

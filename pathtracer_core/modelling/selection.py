@@ -7,8 +7,12 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.findings import Finding, remark
-from pathtracer_core.inputs.patients import counts_every_row, normal_samples, tissue_columns
-from pathtracer_core.settings import Settings
+from pathtracer_core.inputs.clinical.patients import no_tumours, normal_samples
+from pathtracer_core.inputs.clinical.record import StudyDesign
+
+#: Parts of the findings that say why samples are not in a test.
+NORMAL_TISSUE = "as normal tissue does not stand for a patient"
+SAME_PATIENT = "as another sample stands for the same patient"
 
 
 @dataclass
@@ -31,18 +35,19 @@ class Selection:
     def drop_normals(
         self,
         phenotype: pd.DataFrame,
-        settings: Settings,
+        study_design: StudyDesign,
         modelled: Iterable[str],
         suffice: Callable[[np.ndarray], bool],
     ) -> None:
         """Normal tissue says nothing of a patient's tumour. It stays if a `modelled` column is about it, or unless
         the tumours, given as a mask, `suffice` for the model."""
-        normal = normal_samples(phenotype) & self.kept
-        tumours = self.kept & ~normal
-        if counts_every_row(settings) or not (normal.any() and tumours.any()):
+        others = no_tumours(phenotype, study_design) & self.kept
+        tumours = self.kept & ~others
+        if not (others.any() and tumours.any() and suffice(tumours)):
             return
-        if not tissue_columns(phenotype[list(set(modelled))]) and suffice(tumours):
-            self.drop(normal, "as normal tissue does not stand for a patient")
+        if {name for name, _ in study_design.normal}.isdisjoint(modelled):
+            self.drop(normal_samples(phenotype, study_design), NORMAL_TISSUE)
+            self.drop(others, "as their barcodes mark controls, cell lines or xenografts")
 
     def remark(self, sentence: str) -> None:
         self.findings.append(remark(sentence))

@@ -13,13 +13,14 @@ from numpy.typing import ArrayLike
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
-from pathtracer_core.inputs.batches import batch_codes, confounding
+from pathtracer_core.inputs.clinical.batches import confounding
+from pathtracer_core.inputs.clinical.coding import known_values
+from pathtracer_core.modelling.batches import outcome_term
 from pathtracer_core.stats.distributions import Significance
-from pathtracer_core.stats.models.batches import outcome_term
-from pathtracer_core.stats.models.covariates import Term
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.endpoints import known_values
 from pathtracer_core.stats.models.null_model import restrict
+from pathtracer_core.stats.models.terms import Term
+from pathtracer_core.stats.strata import batch_codes
 from pathtracer_core.stats.survival.cox import require_events, term_ratios
 from pathtracer_core.stats.survival.kaplan_meier import Curve, kaplan_meier, log_rank
 from pathtracer_core.stats.survival.splits import split_score

@@ -10,7 +10,7 @@ from pathtracer_core.inputs import columns
 
 # A single dash is left to the reader, which keeps it where it is a level.
 _MISSING = re.compile(
-    r"\[[a-z /]*\]|'?(--+)?|[.?]|#?n/?a|nan|null|unknown|missing|no (data|information|follow.?up|record)"
+    r"\[[a-z /]*\]|'?(--+)?|[.?]|#?n/?a|nan|unknown|missing|no (data|information|follow.?up|record)"
     r"|not[ _](available|reported|applicable|evaluated|evaluable|assessed|known|recorded|specified|collected|done)"
 )
 _NO_EVENT = re.compile(
@@ -22,6 +22,10 @@ _EVENT = re.compile(
     r"|pos(itive)?|\++|present|tumou?r|cancer|case|mutated|mutant"
 )
 _UNCENSORED = re.compile(r"(not|non|un).?(censored|alive|living)")
+#: A response to treatment is the case, whatever the other value is called.
+_RESPONSE = re.compile(
+    r"pcr|cr|pr|[cp]r ?[/+] ?[cp]r|dcb|(good |complete |partial )?respon(se|ders?)|sensitive|benefit"
+)
 #: In lower case, a death that the disease did not cause.
 OTHER_CAUSE = re.compile(
     r"\bother\b|unrelated|intercurrent|\bnon.?(\w+ )?(cancer|tumou?r|disease)|\bnot .*(cancer|disease|related)"
@@ -96,10 +100,19 @@ def code(values: pd.Series, ones: list[str]) -> Coding:
     return Coding(indicator, tuple(ones), tuple(level for level in columns.levels(values) if level not in ones))
 
 
-def code_cases(values: pd.Series, event_value: str | None = None) -> Coding:
-    """A binary outcome. The case is the value given, else the one that reads as a case, else the later one."""
-    if event_value is not None:
-        return code(values, typed_levels(values, event_value))
+def spaced(label: object) -> str:
+    """A value as lower-case words."""
+    return re.sub("[_-]|(?<=[a-z])(?=[A-Z])", " ", str(label)).casefold()
+
+
+def case_rank(level: str) -> int:
+    """Below 0 for a value that reads as a control, above 0 for one that reads as a case, and 0 for any other."""
+    if _RESPONSE.fullmatch(level.casefold()):
+        return 2
+    return {False: -1, None: 0, True: 1}[marks_event(level)]
+
+
+def case_of(values: pd.Series) -> str:
+    """The value that reads as a case, else the later one."""
     levels = columns.levels(values)
-    ranked = sorted(levels, key=lambda level: {False: 0, None: 1, True: 2}[marks_event(level)])
-    return code(values, (levels if columns.is_numeric(values) else ranked)[-1:])
+    return (levels if columns.is_numeric(values) else sorted(levels, key=case_rank))[-1]

@@ -10,16 +10,19 @@ import pandas as pd
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs import columns
-from pathtracer_core.inputs.batches import batches_of
-from pathtracer_core.inputs.patients import one_per_patient, patient_ids
+from pathtracer_core.inputs.clinical.batches import batches_of
+from pathtracer_core.inputs.clinical.coding import Coding, case_of, code, known_values, typed_levels
+from pathtracer_core.inputs.clinical.endpoints import read_follow_up
+from pathtracer_core.inputs.clinical.numbers import without_codes
+from pathtracer_core.inputs.clinical.patients import one_per_patient, patient_ids
+from pathtracer_core.inputs.clinical.record import Endpoint, StudyDesign
+from pathtracer_core.inputs.clinical.resolving import settled
+from pathtracer_core.modelling import covariates
+from pathtracer_core.modelling.batches import with_batches
+from pathtracer_core.modelling.selection import SAME_PATIENT, Selection
 from pathtracer_core.settings import Settings
-from pathtracer_core.stats.follow_up.reading import propose_endpoints, read_endpoint
-from pathtracer_core.stats.models import covariates, endpoints
-from pathtracer_core.stats.models.batches import with_batches
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.selection import Selection
-
-__all__ = ["build_design", "propose_endpoints"]
+from pathtracer_core.stats.models.terms import Term, refuse_collinear, side_by_side
 
 #: A group needs this many samples for a slope of its own.
 FEWEST_FOR_SLOPE = 3
@@ -40,7 +43,7 @@ class _Outcome:
     columns: tuple[str, ...]
     response: np.ndarray
     time: np.ndarray = field(default_factory=lambda: np.empty(0))
-    coding: endpoints.Coding | None = None
+    coding: Coding | None = None
     remarks: tuple[str, ...] = ()
 
     def refusal(self, message: str) -> InputError:
@@ -55,6 +58,7 @@ class _Outcome:
 def build_design(
     phenotype: pd.DataFrame,
     settings: Settings,
+    study_design: StudyDesign | None = None,
     *,
     cap: float | None = None,
     keep: np.ndarray | None = None,
@@ -62,6 +66,7 @@ def build_design(
 ) -> Design | None:
     """The model that the settings ask for, or None if they name no outcome.
 
+    The settings overrule the `study_design`, which by default is the one that the table suggests.
     `cap` censors follow-up at that time, `keep` is a mask of the samples to consider, and `reference_levels`
     gives, by covariate, the level that the others are compared with (by default the first).
     """
@@ -69,29 +74,30 @@ def build_design(
         if settings.covariates or settings.interaction:
             raise InputError("Covariates and an interaction need an outcome or survival columns.", setting="outcome")
         return None
+    study_design = settled(phenotype, settings, study_design)
+    phenotype = without_codes(phenotype, study_design)
     selection = Selection(phenotype.index, np.ones(len(phenotype), bool) if keep is None else np.array(keep, bool))
     if settings.survival:
-        outcome = _survival(phenotype, settings, cap, selection)
+        outcome = _survival(phenotype, study_design.endpoints[0], cap, selection)
     else:
-        outcome = _other_outcome(phenotype, settings, selection)
+        outcome = _other_outcome(phenotype, settings, study_design, selection)
     named = [str(columns.column(phenotype, name, setting=setting).name) for name, setting in _term_names(settings)]
     selection.drop_normals(
         phenotype,
-        settings,
+        study_design,
         [*named, *outcome.columns],
         lambda rows: outcome.kind != "binary" or outcome.informative(rows),
     )
-    patients = _count_patients_once(phenotype, settings, outcome, selection)
+    patients = _count_patients_once(phenotype, study_design, outcome, selection)
     table = _covariate_table(phenotype, settings, outcome, selection)
     _refuse_uninformative(outcome, selection)
     references = {str(columns.column(phenotype, name).name): level for name, level in (reference_levels or {}).items()}
-    slopes = covariates.slopes(phenotype, settings)
     factor = columns.column(table, settings.interaction).name if settings.interaction else None
     for name, values in table.items():
-        grouped = name in references or (name not in slopes and covariates.codes_groups(values[selection.kept]))
+        grouped = name in references or name in study_design.groups or not columns.is_numeric(values)
         _review_levels(values, outcome, selection, grouped=grouped, interacts=name == factor)
     terms = [
-        covariates.make_term(values, references.get(str(name)), slope=name in slopes)
+        covariates.make_term(values, references.get(str(name)), grouped=name in study_design.groups)
         for name, values in table[selection.kept].items()
     ]
     selection.findings += covariates.describe_codes(table, terms)
@@ -100,12 +106,12 @@ def build_design(
         terms.append(covariates.factor(patients[selection.kept]))
     design = _assemble(outcome, terms, factor, selection)
     design = replace(design, pairs=pd.factorize(patients, sort=True)[0]) if paired else design
-    design = with_batches(design, batches_of(phenotype, settings, outcome.columns, named))
+    design = with_batches(design, batches_of(phenotype, study_design, outcome.columns, named))
     return _with_few_events(design, table[factor]) if factor and design.kind == "survival" else design
 
 
-def _survival(phenotype: pd.DataFrame, settings: Settings, cap: float | None, selection: Selection) -> _Outcome:
-    endpoint = read_endpoint(phenotype, str(settings.survival), settings.event_value)
+def _survival(phenotype: pd.DataFrame, own: Endpoint, cap: float | None, selection: Selection) -> _Outcome:
+    endpoint = read_follow_up(phenotype, own)
     endpoint.require_both_kinds(selection.kept)
     (times, events), time, response = endpoint.columns, endpoint.time, endpoint.coding.indicator
     selection.drop(np.isnan(time), f"with no time in '{times}'")
@@ -120,18 +126,19 @@ def _survival(phenotype: pd.DataFrame, settings: Settings, cap: float | None, se
     return _Outcome("survival", endpoint.columns, response, time, endpoint.coding, endpoint.remarks)
 
 
-def _other_outcome(phenotype: pd.DataFrame, settings: Settings, selection: Selection) -> _Outcome:
-    values = endpoints.known_values(columns.column(phenotype, str(settings.outcome), setting="outcome"))
+def _other_outcome(
+    phenotype: pd.DataFrame, settings: Settings, study_design: StudyDesign, selection: Selection
+) -> _Outcome:
+    values = known_values(columns.column(phenotype, str(settings.outcome), setting="outcome"))
     name = str(values.name)
     selection.drop(values.isna().to_numpy(), f"with no value in '{name}'")
     levels = columns.levels(values[selection.kept])
-    grouped = not columns.is_numeric(values) or columns.is_grouping(values) or covariates.names_groups(values)
-    if len(levels) <= 2 or (grouped and settings.event_value is not None):
-        coding = endpoints.code_cases(values.where(selection.kept), settings.event_value)
+    labelled = only_labels(values, study_design)
+    if len(levels) <= 2 or ((labelled or columns.is_grouping(values)) and settings.event_value is not None):
+        values = values.where(selection.kept)
+        coding = code(values, _cases(values, settings.event_value, study_design))
         return _Outcome("binary", (name,), coding.indicator, coding=coding)
-    if not columns.is_numeric(values) or (
-        covariates.names_groups(values) and name not in covariates.slopes(phenotype, settings)
-    ):
+    if labelled:
         raise InputError(
             f"The outcome '{name}' has {len(levels):,} values ({examples(levels)}), but must be an amount or have two. "
             "Give one as the event value, to compare it with all the rest, or keep only two groups.",
@@ -141,8 +148,21 @@ def _other_outcome(phenotype: pd.DataFrame, settings: Settings, selection: Selec
     return _Outcome("continuous", (name,), values.to_numpy(float))
 
 
+def only_labels(values: pd.Series, study_design: StudyDesign) -> bool:
+    """Whether a column cannot be an outcome as a number."""
+    return not columns.is_numeric(values) or values.name in set(study_design.groups) - set(study_design.graded)
+
+
+def _cases(values: pd.Series, event_value: str | None, study_design: StudyDesign) -> list[str]:
+    """The design has the case of a column with two values. A subset may leave two of a larger number."""
+    if event_value is not None:
+        return typed_levels(values, event_value)
+    case = dict(study_design.cases).get(str(values.name))
+    return [case] if case in columns.levels(values) else [case_of(values)] if values.count() else []
+
+
 def _count_patients_once(
-    phenotype: pd.DataFrame, settings: Settings, outcome: _Outcome, selection: Selection
+    phenotype: pd.DataFrame, study_design: StudyDesign, outcome: _Outcome, selection: Selection
 ) -> pd.Series | None:
     """Keeps one sample of a patient, or one for each value of the outcome. Returns the patients if the test is
     to compare samples within them.
@@ -150,23 +170,25 @@ def _count_patients_once(
     A few patients who are both case and control only make the test cautious. But several values of a number, taken
     as independent, would give small p-values to whatever else differs between patients.
     """
-    patients = patient_ids(phenotype, settings)
+    patients = patient_ids(phenotype, study_design)
     if not patients[selection.kept].duplicated().any():
         return None
     within = None if outcome.kind == "survival" else outcome.response
-    chosen = one_per_patient(phenotype, settings, selection.kept, within=within)
+    chosen = one_per_patient(phenotype, study_design, selection.kept, within=within)
     counts = patients[chosen].value_counts()
     repeated = outcome.kind == "continuous" and (counts > 1).mean() > 0.5 and 1 < len(counts) <= _MOST_PATIENT_TERMS
     repeated |= (
         outcome.kind == "binary" and len(counts) > 2 and counts[counts > 1].sum() >= MOSTLY_PAIRED * counts.sum()
     )
     if outcome.kind == "continuous" and not repeated and len(counts) > 1:
-        chosen = one_per_patient(phenotype, settings, selection.kept)
-    selection.drop(~chosen, "as another sample stands for the same patient")
+        chosen = one_per_patient(phenotype, study_design, selection.kept)
+    selection.drop(~chosen, SAME_PATIENT)
     how = WITHIN_PATIENTS if repeated else "not paired"
     shared = patients.where(chosen).duplicated(keep=False).to_numpy()
     selection.note(shared, f"from patients with several values of '{outcome.columns[0]}', {how}")
-    return patients.rename(settings.patient or "patient") if repeated else None
+    return (
+        patients.rename(study_design.patient if study_design.patient in phenotype else "patient") if repeated else None
+    )
 
 
 def _term_names(settings: Settings) -> list[tuple[str, str]]:
@@ -180,7 +202,7 @@ def _covariate_table(
 ) -> pd.DataFrame:
     table = {}
     for name, setting in _term_names(settings):
-        values = endpoints.known_values(columns.column(phenotype, name, setting=setting))
+        values = known_values(columns.column(phenotype, name, setting=setting))
         if values.name in outcome.columns:
             raise InputError(f"The column '{values.name}' is the outcome, so it cannot explain it.", setting=setting)
         selection.drop(values.isna().to_numpy(), f"with no value in '{values.name}'")
@@ -258,7 +280,7 @@ def _described(outcome: _Outcome, response: np.ndarray) -> Finding:
     )
 
 
-def _assemble(outcome: _Outcome, terms: list[covariates.Term], factor: str | None, selection: Selection) -> Design:
+def _assemble(outcome: _Outcome, terms: list[Term], factor: str | None, selection: Selection) -> Design:
     rows = np.flatnonzero(selection.kept)
     response = outcome.response[rows]
     owners = [term.name for term in terms for _ in term.coefficient_names]
@@ -268,15 +290,15 @@ def _assemble(outcome: _Outcome, terms: list[covariates.Term], factor: str | Non
             f"The model of '{outcome.columns[-1]}' has {len(rows):,} samples and needs at least {needed}. "
             "Keep more samples, or use fewer covariates."
         )
-    explained = [] if outcome.kind == "survival" else [covariates.Term(outcome.columns[0], response[:, None])]
-    covariates.refuse_collinear([*terms, *explained])
+    explained = [] if outcome.kind == "survival" else [Term(outcome.columns[0], response[:, None])]
+    refuse_collinear([*terms, *explained])
     return Design(
         kind=outcome.kind,
         columns=outcome.columns,
         rows=rows,
         response=response,
         time=outcome.time[rows] if outcome.kind == "survival" else outcome.time,
-        covariates=covariates.side_by_side(terms, len(rows)),
+        covariates=side_by_side(terms, len(rows)),
         covariate_names=tuple(name for term in terms for name in term.coefficient_names),
         interacting=interacting,
         findings=(_described(outcome, response), *selection.findings),

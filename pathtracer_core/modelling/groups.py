@@ -8,22 +8,18 @@ import pandas as pd
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs import columns
-from pathtracer_core.inputs.batches import allowance_remark, batches_of, cannot_tell
-from pathtracer_core.inputs.patients import one_per_patient, patient_ids
+from pathtracer_core.inputs.clinical.batches import allowance_remark, batches_of, cannot_tell
+from pathtracer_core.inputs.clinical.coding import known_values
+from pathtracer_core.inputs.clinical.numbers import without_codes
+from pathtracer_core.inputs.clinical.patients import one_per_patient, patient_ids
+from pathtracer_core.inputs.clinical.record import StudyDesign
+from pathtracer_core.inputs.clinical.resolving import settled
+from pathtracer_core.modelling.batches import batch_term
+from pathtracer_core.modelling.covariates import describe_codes, factor, make_term
+from pathtracer_core.modelling.selection import SAME_PATIENT, Selection
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.linear.moderated import GroupModel, fit_groups
-from pathtracer_core.stats.models.batches import batch_term
-from pathtracer_core.stats.models.covariates import (
-    Term,
-    describe_codes,
-    factor,
-    make_term,
-    refuse_collinear,
-    side_by_side,
-    slopes,
-)
-from pathtracer_core.stats.models.endpoints import known_values
-from pathtracer_core.stats.models.selection import Selection
+from pathtracer_core.stats.models.terms import Term, refuse_collinear, side_by_side
 
 REST = "rest"
 
@@ -90,9 +86,12 @@ class GroupDesign:
         return own - rest / rest.sum(axis=1, keepdims=True)
 
 
-def build_group_design(phenotype: pd.DataFrame, spec: GroupSpec) -> GroupDesign:
-    settings, values = spec.settings, _grouping(phenotype, spec.group)
-    labels, patients = columns.labels(values), patient_ids(phenotype, settings)
+def build_group_design(phenotype: pd.DataFrame, spec: GroupSpec, known: StudyDesign | None = None) -> GroupDesign:
+    """The spec's settings overrule the `known` study design, which by default is the one that the table suggests."""
+    settings, study_design = spec.settings, settled(phenotype, replace(spec.settings, survival=None), known)
+    phenotype = without_codes(phenotype, study_design)
+    values = _grouping(phenotype, spec.group)
+    labels, patients = columns.labels(values), patient_ids(phenotype, study_design)
     against = None if spec.against is None else columns.level(values, spec.against, setting="against")
     keep = columns.matching(phenotype, settings.subset, setting="subset") & ~phenotype.index.isin(settings.exclude)
     selection = Selection(phenotype.index, keep)
@@ -100,9 +99,9 @@ def build_group_design(phenotype: pd.DataFrame, spec: GroupSpec) -> GroupDesign:
     for column in (values, *table):
         selection.drop(column.isna().to_numpy(), f"with no value in '{column.name}'")
     present, modelled = labels[selection.kept].nunique(), [str(column.name) for column in (values, *table)]
-    selection.drop_normals(phenotype, settings, modelled, lambda tumours: labels[tumours].nunique() == present)
-    chosen = one_per_patient(phenotype, settings, selection.kept, within=labels.to_numpy())
-    selection.drop(~chosen, "as another sample stands for the same patient")
+    selection.drop_normals(phenotype, study_design, modelled, lambda tumours: labels[tumours].nunique() == present)
+    chosen = one_per_patient(phenotype, study_design, selection.kept, within=labels.to_numpy())
+    selection.drop(~chosen, SAME_PATIENT)
     selection.drop(_single(patients, labels, selection.kept), f"as their group of '{values.name}' has one patient")
     if spec.paired:
         _keep_pairs(patients, labels, selection)
@@ -114,12 +113,12 @@ def build_group_design(phenotype: pd.DataFrame, spec: GroupSpec) -> GroupDesign:
     blocks = pd.factorize(patients.iloc[rows], sort=True)[0] * spec.paired
     rows, blocks = rows[np.argsort(blocks, kind="stable")], np.sort(blocks)
     levels = _levels(values.iloc[rows], against, selection)
-    terms = _terms([column.iloc[rows] for column in table], slopes(phenotype, settings), blocks, selection)
+    terms = _terms([column.iloc[rows] for column in table], study_design.groups, blocks, selection)
     groups = pd.Index(levels).get_indexer(labels.iloc[rows])
     model = GroupModel(rows, groups, side_by_side(terms, len(rows)), blocks)
     _refuse_unfit(model, terms, str(values.name))
     design = GroupDesign(model, labels.where(selection.kept), levels, against, terms, tuple(selection.findings))
-    return _with_batches(design, batches_of(phenotype, settings, [values.name], modelled))
+    return _with_batches(design, batches_of(phenotype, study_design, [values.name], modelled))
 
 
 def _with_batches(design: GroupDesign, batches: pd.Series | None) -> GroupDesign:
@@ -201,7 +200,9 @@ def _levels(values: pd.Series, against: str | None, selection: Selection) -> tup
     return levels
 
 
-def _terms(table: list[pd.Series], as_slopes: set[str], blocks: np.ndarray, selection: Selection) -> tuple[Term, ...]:
+def _terms(
+    table: list[pd.Series], grouped: tuple[str, ...], blocks: np.ndarray, selection: Selection
+) -> tuple[Term, ...]:
     terms = []
     for values in table:
         if blocks.any() and values.groupby(blocks).nunique().max() == 1:
@@ -209,7 +210,7 @@ def _terms(table: list[pd.Series], as_slopes: set[str], blocks: np.ndarray, sele
                 f"'{values.name}' is the same in all of a patient's samples, so pairing already adjusts for it"
             )
         else:
-            terms.append(make_term(values, slope=values.name in as_slopes))
+            terms.append(make_term(values, grouped=values.name in grouped))
     selection.findings += describe_codes(pd.DataFrame({values.name: values for values in table}), terms)
     return tuple(terms)
 
