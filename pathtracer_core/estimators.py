@@ -38,6 +38,7 @@ class _Transformer(TransformerMixin, BaseEstimator):
     #: The names of a plain array's columns. A DataFrame has its own.
     genes: Sequence[str] | None = field(default=None, kw_only=True)
     min_coverage: float = Settings.min_coverage
+    keep_low_genes: bool = field(default=Settings.keep_low_genes, kw_only=True)
 
     _method: ClassVar[str]
 

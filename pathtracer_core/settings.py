@@ -95,9 +95,14 @@ class Settings:
         choices=("auto", "genes-in-rows", "genes-in-columns"))
     transform: str = _setting(
         "auto", "reading", "Transform",
-        "auto takes log-CPM of counts, logged or not, downsamples shallow ones, takes log2 of other unlogged values, "
-        "and leaves the rest alone. none also keeps numbers that look like codes for a missing value.",
-        choices=("auto", "none", "log2", "log-cpm", "downsample"))
+        "auto divides counts and other unlogged values by size factors before taking log2, downsamples shallow counts, "
+        "and leaves log values alone. log2 and log-cpm use no size factors and keep low genes. none also keeps "
+        "numbers that look like codes for a missing value.",
+        choices=("auto", "none", "size-factors", "log2", "log-cpm", "downsample"))
+    keep_low_genes: bool = _setting(
+        False, "reading", "Keep low genes",
+        "Keeps the genes that have too few reads to measure. They can make samples of unlike depth seem to differ.",
+        kind=bool)
     gene_ids: str = _setting(
         "auto", "reading", "Gene IDs",
         "auto maps Ensembl, Entrez, UniProt, outdated and mouse IDs to symbols; exact matches literally.",

@@ -15,6 +15,7 @@ from pages.new.form import CONTROLS, chosen_draft, draft, field, file_key, value
 from pages.new.page import COLUMN_READINGS, READING_WIDTHS, Panel, fields
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.matching import Match
 from pathtracer_core.inputs.preview import Preview
 from pathtracer_core.runs.run import findings_table
 from pathtracer_core.workspace.deferred import NotReady, when_ready
@@ -65,10 +66,15 @@ def _from_head(draw: Any) -> Any:
     return meanwhile
 
 
-def _readings(read: Preview, gaps: int | None = None) -> Any:
-    reading, (low, high) = read.reading, read.value_range
-    kept = {"none": "left as they are", "downsample": f"downsampled to {int(reading.get('depth', 0)):,} reads"}
-    transform = kept.get(reading["transform"]) or f"taken to {value_label(reading['transform'])}"
+def _readings(read: Preview, chosen: Match | None = None) -> Any:
+    """Depth is judged on the `chosen` samples, so their reading is shown once it is known."""
+    reading, (low, high), gaps = (chosen or read).reading, read.value_range, chosen and chosen.gaps
+    done = {
+        "none": "left as they are",
+        "size-factors": "divided by size factors and taken to log2",
+        "downsample": "downsampled" + (f" to {int(reading['depth']):,} reads" if "depth" in reading else ""),
+    }
+    transform = done.get(reading["transform"]) or f"taken to {value_label(reading['transform'])}"
     platform = f" of {reading['platform']}" if "platform" in reading else ""
     missing = "None missing" if not read.missing_share else f"{100 * read.missing_share:.2g}% missing"
     lines = [
@@ -82,11 +88,11 @@ def _readings(read: Preview, gaps: int | None = None) -> Any:
 
 @form_panel(Panel.READINGS, _from_head(_readings))
 def readings(view: View) -> Any:
-    inputs, gaps = chosen_draft(view), None
+    inputs, chosen = chosen_draft(view), None
     with suppress(InputError):
-        gaps = inputs.selection().gaps
+        chosen = inputs.selection()
     with suppress(InputError):
-        return _readings(inputs.overview(), gaps)
+        return _readings(inputs.overview(), chosen)
     return None
 
 

@@ -22,6 +22,7 @@ _NOT_FOR_NEW_SAMPLES = (*_OF_GENE_SETS, "reference", "correct_batch")
 _NOT_FOR_SCORES = (
     "transform",
     "gene_ids",
+    "keep_low_genes",
     "max_missing",
     "gene_column",
     "probe_table",

@@ -6,7 +6,7 @@ from pathtracer_core.inputs.clinical.batches import ALLOWS_FOR
 from pathtracer_core.inputs.clinical.description import endpoint_words, normal_source, patient_source
 from pathtracer_core.inputs.clinical.endpoints import survival_columns
 from pathtracer_core.inputs.columns import column
-from pathtracer_core.inputs.preprocessing.scale import FOR_COUNTS, LOGGED_COUNTS
+from pathtracer_core.inputs.preprocessing.scale import LOGGED_COUNTS, takes_counts
 from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR
 from pathtracer_core.modelling.outcomes import WITHIN_PATIENTS
 from pathtracer_core.modelling.selection import NORMAL_TISSUE, SAME_PATIENT
@@ -18,8 +18,9 @@ from pathtracer_core.stats.linear.competitive import CORRELATION
 _TRANSFORMS = {
     "none": "Values were used as given.",
     "log2": "Values were log2-transformed.",
+    "size-factors": "Values were divided by them{scaled} and log2-transformed, after adding 1.",
     "log-cpm": "Counts were converted to log2 counts per million.",
-    "downsample": "Each sample's counts were downsampled to {depth} reads and log2-transformed.",
+    "downsample": "Each sample's counts were downsampled to a depth of {depth} reads and log2-transformed.",
 }
 _MODELS = {
     "survival": "Cox regression (Efron ties)",
@@ -60,10 +61,15 @@ def _values(run: Run) -> str:
     sentences = [
         "platform" in reading and "Probes were mapped to genes by the {platform} annotation.",
         "valid_range" in reading and "Zero intensities, codes and values far from all others were treated as missing.",
-        reading.get("scale") == LOGGED_COUNTS and reading["transform"] in FOR_COUNTS and "Logged counts were unlogged.",
+        reading.get("scale") == LOGGED_COUNTS and takes_counts(reading) and "Logged counts were unlogged.",
+        "rows" in reading and "Rows of the same gene, such as its transcripts, were summed.",
+        "least_per_million" in reading
+        and "Genes were kept if they reached {least_per_million} per million in at least two samples.",
+        "sized_by" in reading and "Size factors were estimated from {sized_by}.",
         _TRANSFORMS.get(reading.get("transform", "")),
     ]
-    return " ".join(sentence.format_map(reading) for sentence in sentences if sentence)
+    words = {**reading, "scaled": ", scaled to a million" * ("unit" in reading)}
+    return " ".join(sentence.format_map(words) for sentence in sentences if sentence)
 
 
 def _data(run: Run) -> str:

@@ -34,6 +34,23 @@ class Correction:
     shifts: pd.DataFrame
 
 
+@dataclass(frozen=True, eq=False)
+class Sizes:
+    """What brought a cohort's unlogged samples to one size, and does the same for a new sample."""
+
+    #: Sorted. It may have genes that the cohort has since lost.
+    genes: pd.Index
+    #: Two rows, by gene: the geometric mean, which is NaN for a gene that takes no part in the median of ratios; and
+    #: the mean, against which a sample's total is set if it has none of the genes that do.
+    levels: np.ndarray
+    #: Each sample's size factor.
+    factors: pd.Series
+    #: Values are divided by their sample's factor, and multiplied by this.
+    scale: float
+    #: The genes that shared their ID with another row. A new sample's row for them is not known, so they take no part.
+    repeated: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Cohort:
     """Matched, transformed and complete: what every method starts from."""
@@ -52,6 +69,7 @@ class Cohort:
     sources: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     #: The matrix's own ID for each gene that it knew by another: the probe, Ensembl ID or old symbol that was used.
+    #: The IDs of rows that were summed are joined by " + ".
     origins: Mapping[str, str] = field(default_factory=dict)
     #: What the phenotype's columns mean.
     study_design: StudyDesign = field(default_factory=StudyDesign)
@@ -61,6 +79,9 @@ class Cohort:
     added: frozenset[str] = frozenset()
     #: The batch correction that `expression` has had.
     correction: Correction | None = None
+    #: With size factors: those, and their genes' values before them, gaps included, from which a subset starts again.
+    sizes: Sizes | None = None
+    unlogged: pd.DataFrame | None = None
 
     @property
     def file_order(self) -> np.ndarray:

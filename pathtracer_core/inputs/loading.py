@@ -26,10 +26,13 @@ from pathtracer_core.inputs.joining import join
 from pathtracer_core.inputs.matching import inspect_matrix, match
 from pathtracer_core.inputs.orientation import orient
 from pathtracer_core.inputs.phenotype import RawPhenotype, parse_phenotype
+from pathtracer_core.inputs.preprocessing.correction import uncorrected
+from pathtracer_core.inputs.preprocessing.gene_values import GeneValues
 from pathtracer_core.inputs.preprocessing.imputation import impute
 from pathtracer_core.inputs.preprocessing.quality import BATCH_REASON
 from pathtracer_core.inputs.preprocessing.scale import Transform
 from pathtracer_core.inputs.preprocessing.selection import chosen_samples, filter_genes, samples_first
+from pathtracer_core.inputs.preprocessing.sizes import SIZED_REASON, at_one_size
 from pathtracer_core.options.keywords import ReadingOptions
 from pathtracer_core.options.signatures import documented
 from pathtracer_core.settings import Settings
@@ -48,7 +51,8 @@ def load_cohort(expression: Source, gene_sets: GeneSetSource, phenotype: Source 
     if not matrix.whole:
         raise ValueError("Only the head of this matrix was parsed.")
     matched = match(inspect_matrix(matrix, sets, traits, settings), sets, traits, settings)
-    ids = matched.info.naming.ids
+    ids, sizes = matched.info.prepared.naming.ids, matched.sizes
+    rows = {gene: matched.given.rows[gene] for gene in sizes.genes} if sizes else matched.rows
     sources = {"expression": matrix.source, "gene_sets": sets.source, "phenotype": traits.source if traits else {}}
     values = matched.values()
     table, copies = with_copies(matched.phenotype, values)
@@ -59,9 +63,11 @@ def load_cohort(expression: Source, gene_sets: GeneSetSource, phenotype: Source 
         reading=matched.reading,
         sources={role: source for role, source in sources.items() if source},
         findings=samples_first([*matched.findings, *copies]),
-        origins={gene: ids[row] for gene, row in matched.rows.items() if ids[row] != gene},
+        origins={gene: ids[row] for gene, row in rows.items() if ids[row] != gene},
         study_design=replace(resolve(matched.phenotype, settings), copies=IDENTICAL_TO if copies else None),
         listed=tuple(sorted(matched.rows, key=matched.rows.__getitem__)),
+        sizes=sizes,
+        unlogged=matched.given.as_given(sizes.genes) if sizes else None,
     )
     return _completed(cohort) if matched.gaps else cohort
 
@@ -82,7 +88,7 @@ def _completed(cohort: Cohort) -> Cohort:
 
 
 def select_samples(cohort: Cohort, settings: Settings) -> Cohort:
-    """A cohort narrowed by `subset` and `exclude`. Its gaps are filled anew, from the samples that stay."""
+    """A cohort narrowed by `subset` and `exclude`. The samples that stay decide its sizes and fill its gaps anew."""
     gone = {name for finding in cohort.findings if finding.kind == "sample" for name in finding.names}
     keep, chosen = chosen_samples(cohort.phenotype, settings, gone)
     phenotype = cohort.phenotype[keep]
@@ -90,18 +96,43 @@ def select_samples(cohort: Cohort, settings: Settings) -> Cohort:
     findings = [*(finding for finding in cohort.findings if BATCH_REASON not in finding.reason), *chosen]
     if keep.all():
         return replace(cohort, findings=samples_first(findings))
-    values = np.ascontiguousarray(cohort.expression.to_numpy().compress(keep, axis=1))
-    rows, columns = np.divmod(cohort.imputed, len(keep))
-    values[rows[keep[columns]], (np.cumsum(keep) - 1)[columns[keep[columns]]]] = np.nan
+    values = _with_gaps(cohort, keep)
     filtered = filter_genes(values, np.arange(values.shape[1]), Transform("none", np.empty(0)), settings)
     if not filtered.usable.any():
         raise InputError("No gene varies among the chosen samples. Keep more of them.", setting="subset")
     genes = cohort.expression.index
     findings += filtered.findings(genes.to_numpy(), ~filtered.usable, settings)
     usable = values if filtered.usable.all() else values[filtered.usable]
-    narrowed = with_expression(cohort, _frame(usable, genes[filtered.usable], phenotype.index))
+    narrowed = _frame(usable, genes[filtered.usable], phenotype.index)
     others = tuple(finding for finding in findings if not finding.reason.startswith(_IMPUTED))
-    return _completed(replace(narrowed, phenotype=phenotype, findings=others))
+    if cohort.sizes:
+        cohort = _resized(uncorrected(replace(cohort, findings=others)), narrowed, cohort.sizes.repeated, settings)
+    else:
+        cohort = with_expression(replace(cohort, findings=others), narrowed)
+    return _completed(replace(cohort, phenotype=phenotype))
+
+
+def _with_gaps(cohort: Cohort, keep: np.ndarray) -> np.ndarray:
+    """A copy of the values of the samples in the mask, before any size factors and with nothing imputed."""
+    if cohort.unlogged is not None:
+        return np.ascontiguousarray(cohort.unlogged.loc[cohort.expression.index, keep])
+    values = np.ascontiguousarray(cohort.expression.to_numpy().compress(keep, axis=1))
+    rows, columns = np.divmod(cohort.imputed, len(keep))
+    values[rows[keep[columns]], (np.cumsum(keep) - 1)[columns[keep[columns]]]] = np.nan
+    return values
+
+
+def _resized(cohort: Cohort, unlogged: pd.DataFrame, repeated: Sequence[str], settings: Settings) -> Cohort:
+    """The cohort with these values brought to one size in place of its own."""
+    rows, columns = (pd.Series(np.arange(len(names)), names) for names in unlogged.axes)
+    earlier = tuple(finding for finding in cohort.findings if SIZED_REASON not in finding.reason)
+    given = GeneValues(
+        unlogged.to_numpy(), rows.to_dict(), columns, Transform("log2", np.empty(0)), cohort.reading, earlier
+    )
+    genes, sizes = at_one_size(given, repeated, settings)
+    kept = given.as_given(sizes.genes)
+    cohort = replace(cohort, reading=genes.reading, findings=genes.findings, sizes=sizes, unlogged=kept)
+    return with_expression(cohort, _frame(genes.read(), list(genes.rows), unlogged.columns))
 
 
 def with_expression(cohort: Cohort, expression: pd.DataFrame) -> Cohort:
@@ -111,7 +142,8 @@ def with_expression(cohort: Cohort, expression: pd.DataFrame) -> Cohort:
         name: replace(found, genes=tuple(gene for gene in found.genes if gene in kept))
         for name, found in cohort.gene_sets.items()
     }
-    origins = {gene: name for gene, name in cohort.origins.items() if gene in kept}
+    needed = kept.union(cohort.sizes.genes if cohort.sizes else ())
+    origins = {gene: name for gene, name in cohort.origins.items() if gene in needed}
     return replace(cohort, expression=expression, gene_sets=gene_sets, origins=origins)
 
 

@@ -1,13 +1,14 @@
 """The three parsed inputs matched with each other. Quick enough to repeat whenever a setting changes."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from pathtracer_core.findings import Finding
-from pathtracer_core.inputs.cohort import GeneSet
+from pathtracer_core.inputs.cohort import GeneSet, Sizes
 from pathtracer_core.inputs.formats.matrix import Matrix
 from pathtracer_core.inputs.gene_sets import SetCollection
 from pathtracer_core.inputs.genes import GeneNames, cut_sets, name_genes, no_genes_match
@@ -15,9 +16,12 @@ from pathtracer_core.inputs.ids.identifiers import NUMBERED
 from pathtracer_core.inputs.joining import described_samples
 from pathtracer_core.inputs.orientation import Oriented, orient, refuse_unlike_columns
 from pathtracer_core.inputs.phenotype import RawPhenotype
-from pathtracer_core.inputs.preprocessing.preparation import Prepared, prepare
+from pathtracer_core.inputs.preprocessing.gene_values import GeneValues
+from pathtracer_core.inputs.preprocessing.preparation import Prepared, prepare, unusable_samples
 from pathtracer_core.inputs.preprocessing.quality import far_samples
+from pathtracer_core.inputs.preprocessing.scale import SIZED, Transform
 from pathtracer_core.inputs.preprocessing.selection import choose_rows, columns_of, find_samples, samples_first
+from pathtracer_core.inputs.preprocessing.sizes import at_one_size
 from pathtracer_core.settings import Settings
 
 #: Genes enough to spot an outlying sample.
@@ -44,20 +48,24 @@ class Match:
     #: Every sample that has a phenotype and values; and those of them that `subset` and `exclude` leave.
     available: pd.DataFrame
     phenotype: pd.DataFrame
-    #: Each gene's row in the matrix, sorted by gene.
-    rows: Mapping[str, int]
-    #: How many of their values are missing.
-    gaps: int
+    #: The genes as the matrix has them; and those that are used, after any size factors.
+    given: GeneValues
+    genes: GeneValues
+    sizes: Sizes | None
     gene_sets: Mapping[str, GeneSet]
     reading: Mapping[str, str]
     findings: tuple[Finding, ...]
+    #: How many of the used genes' values are missing.
+    gaps: int
+
+    @property
+    def rows(self) -> Mapping[str, int]:
+        """Each gene's row in the matrix, sorted by gene."""
+        return self.genes.rows
 
     def values(self, most_genes: int | None = None) -> np.ndarray:
         """A transformed copy of the values, gaps included; with `most_genes`, of an even spread of the genes."""
-        matrix = self.info.prepared.matrix
-        rows = np.fromiter(self.rows.values(), np.intp)
-        rows = rows[:: -(-len(rows) // most_genes)] if most_genes else rows
-        return self.info.prepared.transform.read_all(matrix.values, rows, columns_of(matrix, self.phenotype.index))
+        return self.genes.read(most_genes)
 
 
 def inspect_matrix(
@@ -66,7 +74,7 @@ def inspect_matrix(
     known = sets.genes if sets else set()
     oriented = orient(matrix, settings, traits, known)
     naming = name_genes(oriented, known, settings)
-    prepared = prepare(oriented, naming.ids, *_measurements(oriented, naming, known, traits, settings), settings)
+    prepared = prepare(oriented, naming, *_measurements(oriented, naming, known, traits, settings), settings)
     if matrix.whole:
         refuse_unlike_columns(prepared.matrix)
     reading = {
@@ -98,19 +106,49 @@ def _measurements(
 
 def match(info: MatrixInfo, sets: SetCollection | None, traits: RawPhenotype | None, settings: Settings) -> Match:
     matrix, naming = info.prepared.matrix, info.naming
-    samples = find_samples(matrix, info.prepared.unusable, traits, settings)
+    samples = find_samples(matrix, _unusable(info.prepared, traits, settings), traits, settings)
     phenotype = samples.phenotype
     if sets and naming.id_type == NUMBERED and not any(naming.genes):
         raise no_genes_match(matrix.name, naming, f"'{sets.name}'", sets.genes, settings)
-    rows, gaps, dropped = choose_rows(matrix, naming, phenotype.index.tolist(), info.prepared.transform, settings)
-    findings = [*samples.findings, *info.findings, *dropped]
+    given, gaps = _given(info, phenotype.index, settings)
+    genes, sizes = (
+        at_one_size(given, _repeated(info, given), settings) if info.reading["transform"] in SIZED else (given, None)
+    )
+    findings = [*samples.findings, *info.findings, *genes.findings]
     gene_sets: dict[str, GeneSet] = {}
     if sets:
-        gene_sets, unmatched = cut_sets(sets, naming, rows, settings)
+        gene_sets, unmatched = cut_sets(sets, naming, genes.rows, settings)
         findings += [*sets.findings, *unmatched]
         if not any(gene_set.genes for gene_set in gene_sets.values()):
             raise no_genes_match(matrix.name, naming, f"'{sets.name}'", sets.genes, settings)
-    reading = {**info.reading, "sample_column": samples.sample_column}
-    matched = Match(info, samples.available, phenotype, rows, gaps, gene_sets, reading, ())
-    findings += far_samples(matched.values(_GENES_TO_COMPARE), phenotype.index)
-    return replace(matched, findings=samples_first(findings))
+    reading = {**genes.reading, "sample_column": samples.sample_column}
+    findings += far_samples(genes.read(_GENES_TO_COMPARE), phenotype.index)
+    n_gaps = int(gaps[list(genes.rows.values())].sum())
+    return Match(
+        info, samples.available, phenotype, given, genes, sizes, gene_sets, reading, samples_first(findings), n_gaps
+    )
+
+
+def _unusable(prepared: Prepared, traits: RawPhenotype | None, settings: Settings) -> list[Finding]:
+    """A sample is judged against those that were chosen with it."""
+    columns = prepared.columns
+    if settings.subset or settings.exclude:
+        chosen = find_samples(prepared.matrix, (), traits, settings).phenotype.index
+        columns = np.sort(columns_of(prepared.matrix, chosen))
+    return unusable_samples(prepared, columns, settings)
+
+
+def _given(info: MatrixInfo, samples: pd.Index, settings: Settings) -> tuple[GeneValues, np.ndarray]:
+    """These samples' genes before any size factors, and the number of gaps in each row of the matrix."""
+    matrix, name = info.prepared.matrix, info.reading["transform"]
+    transform = Transform("log2" if name in SIZED else name, info.prepared.found.totals)
+    rows, gaps, dropped = choose_rows(matrix, info.prepared.naming, samples.tolist(), transform, settings)
+    columns = pd.Series(columns_of(matrix, samples), samples)
+    return GeneValues(matrix.values, rows, columns, transform, info.reading, tuple(dropped)), gaps
+
+
+def _repeated(info: MatrixInfo, given: GeneValues) -> list[str]:
+    """The genes whose row shares its ID with another."""
+    ids = info.prepared.naming.ids
+    claims = Counter(ids)
+    return [gene for gene, row in given.rows.items() if claims[ids[row]] > 1]

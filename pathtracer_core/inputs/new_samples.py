@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pathtracer_core.errors import examples
-from pathtracer_core.findings import Finding, reported
-from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.findings import Finding, remark, reported
+from pathtracer_core.inputs.cohort import Cohort, Sizes
 from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.genes import GeneNames, name_genes, no_genes_match
 from pathtracer_core.inputs.ids.identifiers import ENTREZ, NUMBERED
@@ -23,17 +23,24 @@ from pathtracer_core.inputs.preprocessing.preparation import invalid_values
 from pathtracer_core.inputs.preprocessing.scale import (
     CALLS,
     CENTRED,
+    COUNTS,
+    DOWNSAMPLE,
     FEWEST_TO_COMPARE,
     FOR_COUNTS,
     HIGHEST_LOG,
     INTENSITIES,
     LOGGED,
+    SIZED,
+    UNLOGGED,
     Transform,
     ValueSummary,
     summarise,
+    takes_counts,
     transform_notes,
 )
 from pathtracer_core.inputs.preprocessing.selection import columns_of, samples_first
+from pathtracer_core.inputs.preprocessing.sizes import resized, size_factors
+from pathtracer_core.inputs.preprocessing.transcripts import PLUS, holds_transcripts, summed
 from pathtracer_core.settings import Settings
 
 #: Two values agree if only float32 rounding, in a logarithm or in text, could part them.
@@ -59,22 +66,28 @@ def load_new_samples(expression: object, cohort: Cohort, settings: Settings) -> 
     """`settings` say how to parse the file. The transform and the gene IDs follow the cohort's reading."""
     genes, stored = cohort.expression.index, cohort.expression.to_numpy()
     settings = replace(settings, gene_ids=cohort.reading.get("gene_ids", settings.gene_ids))
-    known = {*genes, *cohort.origins.values()}
+    owners = {name: gene for gene, names in cohort.origins.items() for name in names.split(PLUS)}
+    known = {*genes, *(cohort.sizes.genes if cohort.sizes else ()), *owners}
     matrix = orient(parse_matrix(expression, settings), settings, known=known)
     naming = name_genes(matrix, known, settings, cohort.reading.get("species", "human"))
-    candidates = _candidate_rows(naming, cohort)
+    matrix, findings = _cleaned(matrix, naming, cohort)
+    matrix, naming, merged = _summed_as_in_run(matrix, naming, owners, cohort)
+    candidates = _candidate_rows(naming, cohort, genes)
     if not candidates:
         raise no_genes_match(matrix.name, naming, "the run", genes, settings)
     present = np.isin(np.arange(len(genes)), list(candidates))
-    matrix, findings = _cleaned(matrix, naming, cohort)
     found = summarise(matrix.values, naming.gene_rows, matrix.columns)
     samples, empty = _with_values(matrix, found, cohort)
     columns = columns_of(matrix, samples)
     unfit = _unfit_for_transform(matrix, naming, columns, cohort)
-    ready, transform = _stored_transform(matrix, naming, found, cohort, present)
+    if cohort.sizes:
+        ready, transform, factors = _stored_sizes(matrix, naming, columns, cohort, cohort.sizes)
+        unfit |= _counts_among_other_values(matrix, naming, columns, factors > 2 * cohort.sizes.factors.max(), cohort)
+    else:
+        ready, transform = _stored_transform(matrix, naming, found, cohort, present)
     values = np.full((len(genes), len(samples)), np.nan, np.float32)
     single = {gene: rows[0] for gene, rows in candidates.items() if len(rows) == 1}
-    values[list(single)] = transform.read_all(ready.values, np.fromiter(single.values(), np.intp), columns)
+    values[list(single)] = transform.read_all(ready, np.fromiter(single.values(), np.intp), columns)
     copies = _find_copies(values, cohort)
     off = (unfit | _off_scale(values, stored)) & (copies < 0)
     names = np.array(samples, object)
@@ -83,10 +96,12 @@ def load_new_samples(expression: object, cohort: Cohort, settings: Settings) -> 
         samples, columns, copies = names[~off].tolist(), columns[~off], copies[~off]
         values, found = values.compress(~off, axis=1), summarise(matrix.values, naming.gene_rows, columns)
     findings += transform_notes(matrix, found, transform.name)
+    if transform.name in SIZED:
+        findings.append(remark(f"'{matrix.name}' holds {found.scale}, which were brought to the size of the run's"))
     missing = np.isnan(values)
     _fill(values, stored, np.isin(np.arange(len(genes)), list(single)), copies)
     for gene in candidates.keys() - single.keys():
-        rows = transform.read(ready.values, np.array(candidates[gene]), columns)
+        rows = transform.read(ready, np.array(candidates[gene]), columns)
         values[gene], missing[gene] = _nearest_row(rows, values[gene], copies >= 0)
     absent, gapped = tuple(genes[~present]), tuple(genes[present & missing.any(axis=1)])
     findings += reported(
@@ -96,19 +111,29 @@ def load_new_samples(expression: object, cohort: Cohort, settings: Settings) -> 
     )
     frame = pd.DataFrame(values, genes, pd.Index(samples, name="sample"), copy=False)
     reading = {"orientation": matrix.orientation, "id_type": naming.id_type, "scale": found.scale}
-    findings = [*findings, *matrix.findings, *naming.findings]
+    findings = [*findings, *merged, *matrix.findings, *naming.findings]
     return NewSamples(frame, absent, missing, samples_first(findings), {**reading, "transform": transform.name})
 
 
-def _candidate_rows(naming: GeneNames, cohort: Cohort) -> Mapping[int, list[int]]:
-    """For each of the cohort's genes that the file has, its rows: those with the very ID the cohort used, if any."""
+def _summed_as_in_run(
+    matrix: Oriented, naming: GeneNames, owners: Mapping[str, str], cohort: Cohort
+) -> tuple[Oriented, GeneNames, list[Finding]]:
+    """`owners` gives the gene of each ID that the run used, which may have come from a table that is not at hand."""
+    if cohort.reading.get("rows") != "summed" and not (cohort.sizes and holds_transcripts(matrix, naming)):
+        return matrix, naming, []
+    genes = [owners.get(name, gene) for name, gene in zip(naming.ids, naming.genes, strict=True)]
+    return summed(matrix, replace(naming, genes=genes), logged=cohort.reading["transform"] == "none")
+
+
+def _candidate_rows(naming: GeneNames, cohort: Cohort, genes: pd.Index) -> Mapping[int, list[int]]:
+    """For each of these genes that the file has, its rows: those with the very ID the cohort used, if any."""
     by_id, by_gene = defaultdict(list), defaultdict(list)
     if (naming.id_type, cohort.reading.get("id_type")) == (NUMBERED, ENTREZ):
         naming = replace(naming, ids=naming.genes)
     for row, (name, gene) in enumerate(zip(naming.ids, naming.genes, strict=True)):
         by_id[name].append(row)
         by_gene[gene].append(row)
-    rows = (by_id.get(cohort.origins.get(gene, gene)) or by_gene.get(gene) for gene in cohort.expression.index)
+    rows = (by_id.get(cohort.origins.get(gene, gene)) or by_gene.get(gene) for gene in genes)
     return {at: found for at, found in enumerate(rows) if found}
 
 
@@ -128,8 +153,7 @@ def _cleaned(matrix: Oriented, naming: GeneNames, cohort: Cohort) -> tuple[Orien
             apart &= find_valid_range(sample, rows, np.zeros(1, np.intp)).outside(measured)
         invalid[rows, at] = known.outside(measured) | apart
         sample[invalid[:, at]] = np.nan
-        takes_counts = cohort.reading.get("transform") in FOR_COUNTS
-        if takes_counts and _looks_logged(sample[rows]) and (base := find_base(sample[rows])):
+        if takes_counts(cohort.reading) and _looks_logged(sample[rows]) and (base := find_base(sample[rows])):
             sample[:] = unlogged(sample, base)
     genes = [naming.ids[row] for row in np.flatnonzero(invalid.any(axis=1))]
     return replace(matrix, values=values), reported(invalid_values(matrix.values[invalid], genes))
@@ -141,7 +165,7 @@ def _range_as_written(cohort: Cohort) -> ValidRange:
     low, high = float(stored.min()) - 1, float(stored.max()) + 1
     if cohort.reading.get("transform", "none") == "none":
         return ValidRange(low, high)
-    # CPMs do not tell the counts, which may be anything from zero.
+    # Values at one size do not tell those in the file, which may be anything from zero.
     return ValidRange(2**low - 1, 2**high) if cohort.reading["transform"] == "log2" else ValidRange(-0.5, 1)
 
 
@@ -155,21 +179,47 @@ def _unfit_for_transform(matrix: Oriented, naming: GeneNames, columns: np.ndarra
     was_large = name != "none" and cohort.reading.get("scale") not in (LOGGED, CENTRED, CALLS)
     judged = was_large and len(rows) >= FEWEST_TO_COMPARE
     samples = (matrix.values[rows, at] for at in columns)
-    return np.array([(judged and _looks_logged(one)) or (name in FOR_COUNTS and np.any(one < 0)) for one in samples])
+    counted = takes_counts(cohort.reading)
+    return np.array([(judged and _looks_logged(one)) or (counted and np.any(one < 0)) for one in samples])
+
+
+def _stored_sizes(
+    matrix: Oriented, naming: GeneNames, columns: np.ndarray, cohort: Cohort, sizes: Sizes
+) -> tuple[np.ndarray, Transform, np.ndarray]:
+    """Values, the transform that reads them at the run's size, and each of these columns' size factor."""
+    single = {at: rows[0] for at, rows in _candidate_rows(naming, cohort, sizes.genes).items() if len(rows) == 1}
+    rows = np.fromiter(single.values(), np.intp)
+    factors = size_factors(matrix.values[np.ix_(rows, columns)], sizes.levels[:, list(single)])
+    return *resized(matrix.values, rows, columns, factors / sizes.scale, cohort.reading["transform"]), factors
+
+
+def _counts_among_other_values(
+    matrix: Oriented, naming: GeneNames, columns: np.ndarray, large: np.ndarray, cohort: Cohort
+) -> np.ndarray:
+    """The mask of `large` columns that hold counts, where the run has TPMs. No size factor joins the two."""
+    doubted = large & (cohort.reading["scale"] == UNLOGGED)
+    for at in np.flatnonzero(doubted):
+        sample = matrix.values[naming.gene_rows, columns[at], None]
+        doubted[at] = summarise(sample).scale == COUNTS
+    return doubted
 
 
 def _stored_transform(
     matrix: Oriented, naming: GeneNames, found: ValueSummary, cohort: Cohort, present: np.ndarray
-) -> tuple[Oriented, Transform]:
+) -> tuple[np.ndarray, Transform]:
+    """Values, and the transform that reads them, for a run with no size factors."""
     name, share = cohort.reading.get("transform", "none"), 1.0
     depth = int(cohort.reading.get("depth", 1_000_000))
     if name in FOR_COUNTS:
         # A file with fewer genes has smaller totals, by about the share that those genes have in the cohort.
         lacking = np.exp2(cohort.expression.to_numpy()[~present]).mean(axis=1, dtype=np.float64) - 1
         share = max(1 - lacking.sum() / depth, 1e-6)
-    if name == "downsample":
-        matrix = replace(matrix, values=downsampled(matrix.values, naming.ids, naming.gene_rows, round(depth * share)))
-    return matrix, Transform(name, found.totals / share)
+    values, rows, columns = matrix.values, naming.gene_rows, matrix.columns
+    if name == DOWNSAMPLE:
+        values = downsampled(
+            values, np.array(naming.ids)[rows], rows, columns, np.full(len(columns), round(depth * share))
+        )
+    return values, Transform(name, found.totals / share)
 
 
 def _with_values(matrix: Oriented, found: ValueSummary, cohort: Cohort) -> tuple[list[str], Finding]:

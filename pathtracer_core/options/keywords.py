@@ -39,7 +39,8 @@ class RunOptions(TypedDict, total=False):
         "bh", "by", "bonferroni", "holm", "hochberg", "sidak", "sidak-step-down", "adaptive-bh", "two-stage-bh",
     ]
     orientation: Literal["auto", "genes-in-rows", "genes-in-columns"]
-    transform: Literal["auto", "none", "log2", "log-cpm", "downsample"]
+    transform: Literal["auto", "none", "size-factors", "log2", "log-cpm", "downsample"]
+    keep_low_genes: bool
     gene_ids: Literal["auto", "exact"]
     max_missing: float
     decimal: Literal["auto", "point", "comma"]
@@ -144,7 +145,8 @@ class AssociateOptions(TypedDict, total=False):
 
 class ProjectOptions(TypedDict, total=False):
     orientation: Literal["auto", "genes-in-rows", "genes-in-columns"]
-    transform: Literal["auto", "none", "log2", "log-cpm", "downsample"]
+    transform: Literal["auto", "none", "size-factors", "log2", "log-cpm", "downsample"]
+    keep_low_genes: bool
     gene_ids: Literal["auto", "exact"]
     max_missing: float
     decimal: Literal["auto", "point", "comma"]
@@ -190,7 +192,8 @@ class ProjectOptions(TypedDict, total=False):
 
 class ReadingOptions(TypedDict, total=False):
     orientation: Literal["auto", "genes-in-rows", "genes-in-columns"]
-    transform: Literal["auto", "none", "log2", "log-cpm", "downsample"]
+    transform: Literal["auto", "none", "size-factors", "log2", "log-cpm", "downsample"]
+    keep_low_genes: bool
     gene_ids: Literal["auto", "exact"]
     max_missing: float
     decimal: Literal["auto", "point", "comma"]

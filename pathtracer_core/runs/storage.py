@@ -19,7 +19,7 @@ from pathtracer_core import __version__
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.clinical.record import StudyDesign
-from pathtracer_core.inputs.cohort import Cohort, Correction, GeneSet
+from pathtracer_core.inputs.cohort import Cohort, Correction, GeneSet, Sizes
 from pathtracer_core.methods import get_method
 from pathtracer_core.methods.base import Scaling
 from pathtracer_core.methods.steps import restore_steps
@@ -125,11 +125,13 @@ def _manifest(run: Run) -> dict[str, Any]:
 
 
 def _arrays(run: Run, models: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    done = run.cohort.correction
+    done, sizes, unlogged = run.cohort.correction, run.cohort.sizes, run.cohort.unlogged
     return {
         "expression": np.ascontiguousarray(run.cohort.expression.to_numpy()),
         "imputed": run.cohort.imputed,
         **({"batch_shifts": done.shifts.loc[run.cohort.expression.index].to_numpy()} if done else {}),
+        **({"size_levels": sizes.levels, "size_factors": sizes.factors.to_numpy()} if sizes else {}),
+        **({} if unlogged is None else {"unlogged": np.ascontiguousarray(unlogged.to_numpy())}),
         "scaling": np.stack([run.scaling.centre, run.scaling.spread]),
         **{f"step.{step.kind}.{name}": values for step in run.steps for name, values in step.arrays.items()},
         **{f"layer.{name}": layer.to_numpy() for name, layer in run.layers.items()},
@@ -138,6 +140,7 @@ def _arrays(run: Run, models: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]
 
 
 def _contents(run: Run) -> dict[str, Any]:
+    sizes = run.cohort.sizes
     return {
         "genes": run.cohort.expression.index.tolist(),
         "samples": run.samples.tolist(),
@@ -152,6 +155,7 @@ def _contents(run: Run) -> dict[str, Any]:
         "listed": run.cohort.listed,
         "origins": dict(run.cohort.origins),
         "batches": run.cohort.correction.shifts.columns.tolist() if run.cohort.correction else [],
+        "sizes": sizes and {"genes": sizes.genes.tolist(), "scale": sizes.scale, "repeated": sizes.repeated},
         "floor": run.scaling.floor,
         "findings": run.findings,
         "findings_from_reading": len(run.cohort.findings),
@@ -232,6 +236,10 @@ def _assemble(manifest: Mapping[str, Any], store: Path) -> Run:
         cohort = replace(
             cohort, correction=Correction(settings.correct_batch, settings.reference, len(samples), shifts)
         )
+    if sized := contents.get("sizes"):
+        genes, factors = pd.Index(sized["genes"], name="gene"), pd.Series(arrays["size_factors"], samples)
+        sizes = Sizes(genes, arrays["size_levels"], factors, float(sized["scale"]), tuple(sized["repeated"]))
+        cohort = replace(cohort, sizes=sizes, unlogged=pd.DataFrame(arrays["unlogged"], genes, samples))
     layers = {name: arrays[f"layer.{name}"] for name in contents["layers"]}
     models = PackedModels(pathways, {name: arrays[f"model.{name}"] for name in contents["model"]})
     steps = {kind: {name: arrays[f"step.{kind}.{name}"] for name in names} for kind, names in contents["steps"].items()}

@@ -22,7 +22,8 @@ def require_for_file(expression: Path) -> None:
 
 def require_for_cohort(cohort: Cohort, settings: Settings) -> None:
     layers = len(get_method(settings.method).layers)
-    _require(cohort.expression.size + layers * len(cohort.gene_sets) * cohort.expression.shape[1])
+    matrices = 1 if cohort.unlogged is None else 1 + 1 / _COPIES
+    _require(matrices * cohort.expression.size + layers * len(cohort.gene_sets) * cohort.expression.shape[1])
 
 
 def _require(values: float) -> None:

@@ -37,7 +37,8 @@ def test_logged_counts_score_like_counts(run, save):
         save(np.log1p(COUNTS).T.rename_axis("cell line"), "natural.csv"),
         save(np.log2(COUNTS + 1).round(2), "rounded.xlsx"),
     ):
-        np.testing.assert_allclose(run(path, sets=SETS).cohort.expression, values, atol=0.01)  # two decimals
+        # Two decimals move a value by up to 0.01, and its sample's size factor by up to 0.005.
+        np.testing.assert_allclose(run(path, sets=SETS).cohort.expression, values, atol=0.015)
     assert_same(run(save(LOGS, "cpm.tsv"), sets=SETS).cohort.expression, LOGS)
 
 
@@ -60,16 +61,16 @@ def test_zero_intensities_are_missing(run, save):
     folder = FILES / "maxquant"
     written = pd.read_table(folder / "lfq_only.tsv", index_col=0)
     blank = written.mask(written == 0)
-    expected = load(np.log2(blank + 1), SETS).expression
+    expected = load(blank, SETS).expression
     result = run(folder / "lfq_only.tsv", folder / "p.csv")
-    assert (result.cohort.reading["scale"], result.cohort.reading["transform"]) == ("intensities", "log2")
+    assert (result.cohort.reading["scale"], result.cohort.reading["transform"]) == ("intensities", "size-factors")
     assert len(result.cohort.imputed) == blank.loc[expected.index].isna().to_numpy().sum() > 0
-    for path, shift in [
-        (folder / "lfq_only.tsv", 0),
-        (save((written / 1024).T.rename_axis("Run"), "areas.csv"), 10),
-        (save(np.log2(written + 1), "logged.xlsx"), 0),
+    for path, shift, clean in [
+        (folder / "lfq_only.tsv", 0, expected),
+        (save((written / 1024).T.rename_axis("Run"), "areas.csv"), 10, expected),
+        (save(np.log2(written + 1), "logged.xlsx"), 0, load(np.log2(blank + 1), SETS).expression),
     ]:
-        np.testing.assert_allclose(run(path).cohort.expression + shift, expected, atol=0.02)  # the 1 that is added
+        np.testing.assert_allclose(run(path).cohort.expression + shift, clean, atol=0.02)  # the 1 that is added
 
 
 @pytest.mark.parametrize(
@@ -190,3 +191,33 @@ def test_a_repeated_round_value_does_not_make_log_values_counts(simulated, rows,
     for at, value in enumerate(rows if constant else rows[:1]):
         matrix.loc[f"FLAT{at}"] = [value if constant else 9.3, *[value] * (matrix.shape[1] - 1)]
     assert core.aespca(matrix, simulated.gene_sets).cohort.reading["transform"] == "none"
+
+
+def test_fractional_counts_of_unlike_depth_do_not_differ(run):
+    folder = FILES / "length-scaled-counts"
+    for name in ("counts.tsv", "salmon.merged.gene_counts_length_scaled.tsv"):
+        result = run(folder / name, folder / "p.csv", folder / "sets.gmt", method="pathtracer", reference="arm=control")
+        factors = result.cohort.sizes.factors
+        assert factors[6:].mean() / factors[:6].mean() == pytest.approx(2, abs=0.1)
+        assert result.pathways["fdr_reference"].min() > 0.05
+
+
+def test_depth_is_judged_on_the_chosen_samples(run, save):
+    folder = FILES / "subset-downsampled"
+    options = {"phenotype": folder / "p.csv", "sets": folder / "sets.gmt", "method": "zscore"}
+    alone = save(pd.read_csv(folder / "pools.csv", index_col=0).filter(like="_T"), "t.csv")
+    expected = run(alone, **options, reference="disease=ctrl").cohort.expression.copy()
+    result = run(folder / "pools.csv", **options, subset=("cell_type=T",), reference="disease=ctrl")
+    assert result.cohort.reading["transform"] == "size-factors"
+    assert_same(result.cohort.expression, expected)
+    assert result.pathways.loc["SET1", "auc"] == 1
+
+
+def test_an_isoform_switch_moves_no_gene(run):
+    folder = FILES / "transcript-rows"
+    options = {"phenotype": folder / "p.csv", "sets": folder / "sets.gmt", "method": "zscore", "reference": "arm=a"}
+    expected = run(folder / "gene.tsv", **options).scores.copy()
+    result = run(folder / "tx.tsv", **options)
+    np.testing.assert_allclose(result.scores, expected, atol=0.02)  # the transcripts were rounded
+    assert not core.ranked(result)["stands_out"].any()
+    assert len(named(result.findings, "summed")) == len(result.cohort.expression)

@@ -25,7 +25,7 @@ def structured(n_samples=40, gaps=0.0):
     return frame.mask(random.random(values.shape) < gaps)
 
 
-def test_counts_become_log_cpm_without_the_tallies():
+def test_counts_of_a_few_genes_become_log_cpm_without_the_tallies():
     tallied = pd.concat([counts(), counts(["__no_feature"]) * 100])
     cohort = load(tallied)
     assert cohort.reading["transform"] == "log-cpm"
@@ -33,7 +33,7 @@ def test_counts_become_log_cpm_without_the_tallies():
     assert_same(load(counts(), transform="none").expression, counts())
 
 
-def test_unlogged_values_become_log2():
+def test_unlogged_values_of_a_few_genes_become_log2():
     np.testing.assert_allclose(load(2 ** matrix()).expression, np.log2(2 ** matrix() + 1), rtol=1e-6)  # float32
 
 
@@ -154,10 +154,9 @@ def test_estimated_counts_are_counts_and_rounded_tpms_are_not():
     unlogged = 2 ** (structured() - 2)
     split_reads = np.where(np.arange(len(NAMES))[:, None] % 3, unlogged.round(), unlogged.round(2))
     estimated = pd.DataFrame(split_reads, NAMES, unlogged.columns)
-    # The formula in float64, against float32.
-    np.testing.assert_allclose(load(estimated, SETS).expression, np.log2(1e6 * estimated / estimated.sum() + 1), 1e-6)
+    assert load(estimated, SETS).reading["scale"] == "counts"
     for tpm in unlogged.round(1), unlogged.clip(lower=8):
-        assert load(tpm, SETS).reading["transform"] == "log2"
+        assert load(tpm, SETS).reading["scale"] == "unlogged values"
 
 
 def test_numbers_that_are_not_measurements_do_not_decide_the_scale():
@@ -175,7 +174,7 @@ def test_logged_and_unlogged_samples_together_are_refused():
     assert named(load(mixed, SETS, transform="none").findings, "far from all") == ("s3",)
     assert not load(structured(), SETS).findings
     failed_library = (2 ** structured()).round().assign(s3=np.arange(len(NAMES)) % 3)
-    assert load(failed_library, SETS).reading["transform"] == "log-cpm"
+    assert load(failed_library, SETS).reading["scale"] == "counts"
 
 
 @pytest.mark.parametrize("largest", [80, 9000])

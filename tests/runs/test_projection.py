@@ -1,4 +1,8 @@
+import zipfile
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import pathtracer_core as core
@@ -65,3 +69,12 @@ def test_a_stored_run_remembers_which_probe_stood_for_each_gene(simulated, tmp_p
     core.save_run(run, tmp_path / "run")
     placed = core.project(core.load_run(tmp_path / "run"), probes.iloc[:, :2])
     np.testing.assert_allclose(placed.scores, run.scores.iloc[:, :2], atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["counts", "shallow", "transcripts", "twice", "many", "weights"])
+def test_a_run_of_format_2_places_samples_as_it_did(name, tmp_path):
+    """Each run was stored, and its `new.tsv` placed, before size factors, GSVA's plain ECDF and PROGENy's score."""
+    with zipfile.ZipFile(Path(__file__).with_name("formats") / "version-2-placing.zip") as archive:
+        archive.extractall(tmp_path)
+    placed = core.project(tmp_path / name, tmp_path / name / "new.tsv", gene_column="gene")
+    np.testing.assert_allclose(placed.scores, pd.read_table(tmp_path / name / "placed.tsv", index_col=0), atol=1e-5)

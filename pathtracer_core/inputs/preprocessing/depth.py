@@ -2,7 +2,6 @@
 
 import math
 import zlib
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -70,14 +69,18 @@ def common_depth(totals: np.ndarray) -> int:
     return max(int(np.quantile(totals, _POOREST, method="lower")), 1) if len(totals) else 1
 
 
-def downsampled(values: np.ndarray, ids: Sequence[str], rows: np.ndarray, depth: int) -> np.ndarray:
-    """A copy in which each column keeps `depth` of its reads in these rows, or is scaled up to that many.
+def downsampled(
+    values: np.ndarray, names: np.ndarray, rows: np.ndarray, columns: np.ndarray, depths: np.ndarray
+) -> np.ndarray:
+    """A copy in which each of these columns keeps its depth of reads in these rows, or is scaled up to that many.
 
-    A column's own counts seed its draw, so neither the order of the matrix nor its other samples play a part.
+    The rows are drawn in the order of their `names`, and a column's own counts seed its draw. So neither the order of
+    the matrix nor its other samples play a part.
     """
     result = np.array(values, np.float32)
-    ranks = np.unique(np.array(ids)[rows], return_inverse=True)[1]
-    for column in result.T:
+    ranks = np.unique(names, return_inverse=True)[1]
+    for at, depth in zip(columns, depths.astype(np.int64), strict=True):
+        column = result[:, at]
         order = rows[np.lexsort((column[rows], ranks))]
         order = order[column[order] > 0]
         reads = np.rint(column[order]).astype(np.int64)

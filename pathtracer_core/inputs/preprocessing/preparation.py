@@ -7,25 +7,23 @@ import numpy as np
 
 from pathtracer_core.errors import examples
 from pathtracer_core.findings import Finding, reported
+from pathtracer_core.inputs.genes import GeneNames
 from pathtracer_core.inputs.orientation import Oriented
 from pathtracer_core.inputs.preprocessing.codes import ValidRange, find_valid_range
-from pathtracer_core.inputs.preprocessing.depth import (
-    are_scaled_intensities,
-    common_depth,
-    downsampled,
-    find_base,
-    is_shallow,
-    unlogged,
-)
+from pathtracer_core.inputs.preprocessing.depth import are_scaled_intensities, find_base, unlogged
 from pathtracer_core.inputs.preprocessing.quality import off_scale_samples
 from pathtracer_core.inputs.preprocessing.scale import (
-    AUTOMATIC,
     CALLS,
     CENTRED,
     COUNTS,
+    DOWNSAMPLE,
+    FEWEST_FOR_SIZES,
     FOR_COUNTS,
     LOGGED,
     LOGGED_COUNTS,
+    SIZE_FACTORS,
+    SIZED,
+    WITHOUT_SIZES,
     Transform,
     ValueSummary,
     refuse_mixed_scales,
@@ -34,64 +32,87 @@ from pathtracer_core.inputs.preprocessing.scale import (
     transform_notes,
 )
 from pathtracer_core.inputs.preprocessing.selection import empty_samples, too_few
+from pathtracer_core.inputs.preprocessing.transcripts import holds_transcripts, summed
 from pathtracer_core.settings import Settings
 
 #: The share of a typical sample's reads under which a library has failed.
 _LEAST_READS = 0.01
+#: Values that come from reads, such as TPM, have at least this share of zeros. Intensities do not.
+_FEWEST_ZEROS = 0.001
 _GENES_TO_COMPARE = 300
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    #: With its codes made missing, and its counts unlogged or downsampled: what `transform` reads.
+    #: With its codes made missing, its counts unlogged and its transcripts summed; and the names of its rows.
     matrix: Oriented
-    #: Of the measurements as the file has them.
+    naming: GeneNames
+    #: The rows and the columns that hold measurements.
+    rows: np.ndarray
+    columns: np.ndarray
+    #: Of the measurements as the file has them, and as `matrix` has them.
     summary: ValueSummary
-    transform: Transform
-    #: The samples that are left out for their values.
-    unusable: tuple[Finding, ...]
-    #: scale and transform; where they apply, valid_range and depth, which new samples get too.
+    found: ValueSummary
+    #: scale and transform; where they apply, valid_range, unit and rows, which new samples follow too.
     reading: Mapping[str, str]
     findings: tuple[Finding, ...]
 
 
-def prepare(
-    matrix: Oriented, ids: Sequence[str], rows: np.ndarray, columns: np.ndarray, settings: Settings
-) -> Prepared:
+def prepare(matrix: Oriented, naming: GeneNames, rows: np.ndarray, columns: np.ndarray, settings: Settings) -> Prepared:
     """Only these rows, the genes, and these columns decide anything. The transform none keeps every number."""
     wanted = settings.transform
     valid = ValidRange() if wanted == "none" else find_valid_range(matrix.values, rows, columns)
-    matrix, findings = _blanked(matrix, valid, ids, rows)
+    matrix, findings = _blanked(matrix, valid, naming.ids, rows)
     written = found = summarise(matrix.values, rows, columns)
     some = some_rows(matrix.values, rows, columns)
     base = find_base(some) if found.scale == LOGGED else None
     if base and not are_scaled_intensities(some, base):
         written = replace(written, scale=LOGGED_COUNTS)
-        if wanted in ("auto", *FOR_COUNTS):
+        if wanted in ("auto", *SIZED, *FOR_COUNTS):
             matrix = replace(matrix, values=unlogged(matrix.values, base))
             found = replace(summarise(matrix.values, rows, columns), scale=COUNTS)
     elif wanted == "auto":
         refuse_mixed_scales(matrix, found, columns)
-    name = AUTOMATIC.get(found.scale, "none") if wanted == "auto" else wanted
-    empty = _empty(found, columns, name in FOR_COUNTS)
-    sound = columns[~empty[columns]]
-    if wanted == "auto" and name == "log-cpm" and is_shallow(found.totals[sound], found.nonzero[sound]):
-        name = "downsample"
+    name = _automatic(found.scale, len(rows)) if wanted == "auto" else wanted
     findings += transform_notes(matrix, written, name)
-    reading = {"scale": written.scale, "transform": name} | (
-        {"valid_range": str(valid)} if valid != ValidRange() else {}
-    )
-    if name == "downsample":
-        depth = common_depth(found.totals[sound])
-        matrix = replace(matrix, values=downsampled(matrix.values, ids, rows, depth))
-        reading["depth"] = str(depth)
-    transform, odd = Transform(name, found.totals), np.zeros(len(empty), bool)
+    reading = {"scale": written.scale, "transform": name}
+    if valid != ValidRange():
+        reading["valid_range"] = str(valid)
+    if name in SIZED and (found.scale == COUNTS or name == DOWNSAMPLE or _runs_down_to_zero(found, columns)):
+        reading["unit"] = "counts" if found.scale == COUNTS or name == DOWNSAMPLE else "value"
+    additive = wanted != "none" and found.scale not in (CENTRED, CALLS)
+    if "unit" in reading or (additive and holds_transcripts(matrix, naming)):
+        matrix, naming, merged = summed(matrix, naming, logged=name == "none")
+        rows, findings, reading["rows"] = np.intersect1d(rows, naming.gene_rows), findings + merged, "summed"
+    return Prepared(matrix, naming, rows, columns, written, found, reading, tuple(findings))
+
+
+def _automatic(scale: str, n_genes: int) -> str:
+    if scale not in WITHOUT_SIZES:
+        return "none"
+    return SIZE_FACTORS if n_genes >= FEWEST_FOR_SIZES else WITHOUT_SIZES[scale]
+
+
+def _runs_down_to_zero(found: ValueSummary, columns: np.ndarray) -> bool:
+    zeros = 1 - found.nonzero[columns] / found.observed[columns].clip(1)
+    # The shallow samples have the most, but one that failed must not decide.
+    return not found.negatives and bool(np.quantile(zeros, 0.9, method="lower") > _FEWEST_ZEROS)
+
+
+def unusable_samples(prepared: Prepared, columns: np.ndarray, settings: Settings) -> list[Finding]:
+    """The samples in these columns that are left out for their values, as judged against each other."""
+    matrix, found, name = prepared.matrix, prepared.found, prepared.reading["transform"]
+    empty, odd = np.zeros((2, len(found.totals)), bool)
+    empty[columns] = _empty(found, columns, "unit" in prepared.reading or name in FOR_COUNTS)[columns]
+    sound = columns[~empty[columns]]
     # Log ratios and calls may be flat in one sample and wild in the next.
-    if wanted != "none" and found.scale not in (CENTRED, CALLS):
-        compared = np.array(sorted(rows.tolist(), key=ids.__getitem__)[:: 1 + len(rows) // _GENES_TO_COMPARE], np.intp)
+    if settings.transform != "none" and found.scale not in (CENTRED, CALLS):
+        rows = sorted(prepared.rows.tolist(), key=prepared.naming.ids.__getitem__)
+        compared = np.array(rows[:: 1 + len(rows) // _GENES_TO_COMPARE], np.intp)
+        transform = Transform("log-cpm" if name in SIZED else name, found.totals)
         odd[sound] = off_scale_samples(transform.read_all(matrix.values, compared, sound))
     names = np.array(matrix.samples, object)
-    unusable = reported(
+    return reported(
         empty_samples(matrix, empty),
         Finding(
             "sample",
@@ -99,7 +120,6 @@ def prepare(
             tuple(name for name in names[odd[matrix.columns]] if name not in settings.take_columns),
         ),
     )
-    return Prepared(matrix, written, transform, tuple(unusable), reading, tuple(findings))
 
 
 def _blanked(

@@ -1,5 +1,6 @@
 """What kind of values a matrix holds, and the transform that follows from it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,13 +20,16 @@ LEAST_INTENSITY = 64
 #: On a smaller panel, an unlogged sample may well have no high value.
 FEWEST_TO_COMPARE = 100
 
-AUTOMATIC = {COUNTS: "log-cpm", UNLOGGED: "log2", INTENSITIES: "log2"}
-FOR_COUNTS = ("log-cpm", "downsample")
-_FORMULAS = {
-    "log2": "log2(value + 1)",
-    "log-cpm": "log2(counts per million + 1)",
-    "downsample": "log2(count + 1) after downsampling to one depth",
-}
+#: The median of fewer genes' ratios says as much about their biology as about the sample's size.
+FEWEST_FOR_SIZES = 50
+
+SIZE_FACTORS, DOWNSAMPLE = "size-factors", "downsample"
+#: The transforms that bring the chosen samples to one size.
+SIZED = (SIZE_FACTORS, DOWNSAMPLE)
+FOR_COUNTS = ("log-cpm", DOWNSAMPLE)
+#: The unlogged scales, each with its transform where there are too few genes for size factors.
+WITHOUT_SIZES = {COUNTS: "log-cpm", UNLOGGED: "log2", INTENSITIES: "log2"}
+_FORMULAS = {"log2": "log2(value + 1)", "log-cpm": "log2(counts per million + 1)"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +127,7 @@ def _mostly_whole(some: np.ndarray, floor: float) -> bool:
 
 def refuse_mixed_scales(matrix: Oriented, found: ValueSummary, columns: np.ndarray) -> None:
     """Where logged and unlogged samples were pasted together, any one transform would ruin some of them."""
-    if found.scale not in AUTOMATIC or len(matrix.values) < FEWEST_TO_COMPARE:
+    if found.scale not in WITHOUT_SIZES or len(matrix.values) < FEWEST_TO_COMPARE:
         return
     tops = np.fmax.reduce(matrix.values, axis=0)
     # A library that failed is low too, but it is mostly zeros, or whole numbers.
@@ -142,7 +146,7 @@ def refuse_mixed_scales(matrix: Oriented, found: ValueSummary, columns: np.ndarr
 @dataclass(frozen=True, eq=False)
 class Transform:
     name: str
-    #: Per column, for log-CPM: the library's size. Each sample needs only its own, so it is the same in any batch.
+    #: Per column, for log-CPM and size factors: the sum that counts as a million.
     totals: np.ndarray
 
     def read(self, values: np.ndarray, rows: np.ndarray | slice, columns: np.ndarray) -> np.ndarray:
@@ -151,7 +155,7 @@ class Transform:
         if self.name == "none":
             return block
         np.maximum(block, np.float32(0), out=block)
-        if self.name == "log-cpm":
+        if self.name in ("log-cpm", SIZE_FACTORS):
             block[:] = block * (1e6 / np.maximum(self.totals[columns], 1e-30))
         block += np.float32(1)
         return np.log2(block, out=block)
@@ -167,18 +171,23 @@ class Transform:
         return result
 
 
+def takes_counts(reading: Mapping[str, str]) -> bool:
+    """Whether a cohort that was read in this way was made from counts, or from logged counts that were unlogged."""
+    return reading.get("transform") in FOR_COUNTS or reading.get("unit") == "counts"
+
+
 def transform_notes(matrix: Oriented, found: ValueSummary, name: str) -> list[Finding]:
-    """What the transform does to such values. One that they cannot have is refused."""
+    """What the transform does to such values, unless size factors will tell. One that they cannot have is refused."""
     if name in FOR_COUNTS and found.negatives:
         raise matrix.error(
             f"has negative values, down to {found.lowest:g}, so it does not hold the counts that {name} needs.",
             "transform",
         )
     notes = []
-    if name != "none":
+    if name in _FORMULAS:
         notes.append(f"holds {found.scale}, which were transformed to {_FORMULAS[name]}")
-    elif found.scale in AUTOMATIC:
+    elif name == "none" and found.scale in WITHOUT_SIZES:
         notes.append(f"seems to hold {found.scale}, up to {found.highest:,.0f}, which were used as they are")
-    if name == "log2" and found.negatives:
+    if name in ("log2", SIZE_FACTORS) and found.negatives:
         notes.append(f"has {found.negatives:,} negative values, which were raised to 0 for the logarithm")
     return [remark(f"'{matrix.name}' {note}") for note in notes]

@@ -150,8 +150,8 @@ def filter_genes(values: np.ndarray, columns: np.ndarray, transform: Transform, 
 
 def choose_rows(
     matrix: Oriented, naming: GeneNames, samples: Sequence[str], transform: Transform, settings: Settings
-) -> tuple[Mapping[str, int], int, list[Finding]]:
-    """Each usable gene's row, sorted by gene, and the number of gaps in those rows."""
+) -> tuple[Mapping[str, int], np.ndarray, list[Finding]]:
+    """Each usable gene's row, sorted by gene, and the number of gaps in every row."""
     filtered = filter_genes(matrix.values, columns_of(matrix, samples), transform, settings)
     claims = defaultdict[str, list[int]](list)
     for row in np.flatnonzero(filtered.usable).tolist():
@@ -176,4 +176,4 @@ def choose_rows(
     if not rows:
         causes = "; ".join(map(str, [*findings, *naming.findings][:3]))
         raise matrix.error(f"has no gene that can be used: {causes}.", "max_missing" if filtered.sparse.any() else None)
-    return rows, int(filtered.gaps[list(rows.values())].sum()), findings
+    return rows, filtered.gaps, findings
