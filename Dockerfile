@@ -18,6 +18,7 @@ FROM ${BASE}
 RUN useradd --uid 10001 --create-home pathtracer && install -d -m 700 -o pathtracer -g pathtracer /data
 COPY --from=build /opt/pathtracer /opt/pathtracer
 ENV PATH=/opt/pathtracer/bin:$PATH \
+    MALLOC_ARENA_MAX=1 \
     NUMBA_CACHE_DIR=/home/pathtracer/kernels \
     PATHTRACER_DATA_DIR=/data \
     PATHTRACER_HOST=0.0.0.0 \

@@ -1,5 +1,7 @@
 """Builds the Dash app. `python app.py` serves it."""
 
+import os
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +13,10 @@ _HERE = Path(__file__).parent
 
 def create_app() -> "Dash":
     """Imports are made here, so that the worker can start before them."""
-    from dash import Dash, _dash_renderer
+    # dash-mantine-components 3 draws nothing on Dash's default React. Dash reads this, and prints it, when imported.
+    os.environ["REACT_VERSION"] = "19.2.4"
+    with redirect_stdout(None):
+        from dash import Dash
     from flask import Flask
 
     import callbacks
@@ -31,8 +36,6 @@ def create_app() -> "Dash":
     server.register_blueprint(routes.blueprint)
     server.register_blueprint(downloads.blueprint)
 
-    # dash-mantine-components 3 draws nothing on Dash's default React.
-    _dash_renderer._set_react_version("19.2.4")
     app = Dash(
         __name__,
         server=server,  # type: ignore[arg-type]

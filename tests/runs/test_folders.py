@@ -52,7 +52,7 @@ def shown(folder):
     return {name: path.read_text() for name, path in found.items() if not name.startswith(".")}
 
 
-@pytest.mark.parametrize("place", ["exchanged", "current"])
+@pytest.mark.parametrize("place", ["elsewhere", "current"])
 @pytest.mark.slow
 def test_a_kill_at_any_step_leaves_the_old_result_or_the_new(tmp_path, place):
     out, outcomes = tmp_path / "out", []
@@ -61,9 +61,8 @@ def test_a_kill_at_any_step_leaves_the_old_result_or_the_new(tmp_path, place):
         assert (list(tmp_path.iterdir()), shown(out)) == ([out], OLD)
         cwd = out if place == "current" else tmp_path
         code = subprocess.run([sys.executable, "-c", _KILLED, out, str(step)], cwd=cwd).returncode
-        if place == "current":
-            assert "run.json" not in shown(out) or shown(out) in (OLD, NEW)
-            finish_replacing(out)
+        assert "run.json" not in shown(out) or shown(out) in (OLD, NEW)
+        finish_replacing(out)
         outcomes.append(shown(out))
         if code != 9:
             break
@@ -71,10 +70,7 @@ def test_a_kill_at_any_step_leaves_the_old_result_or_the_new(tmp_path, place):
     assert [outcome for outcome in outcomes if outcome not in (OLD, NEW)] == []
 
 
-@pytest.mark.parametrize("exchanging", [True, False])
-def test_writers_take_turns(tmp_path, monkeypatch, exchanging):
-    if not exchanging:
-        monkeypatch.setattr(folders, "_exchange", lambda *_: False)
+def test_writers_take_turns(tmp_path):
     results = [{f"{part}/{writer}.tsv": str(writer) for part in "abc"} for writer in range(6)]
     threads = [threading.Thread(target=write, args=(tmp_path / "out", files)) for files in results]
     for act in (threading.Thread.start, threading.Thread.join):

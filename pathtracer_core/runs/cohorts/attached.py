@@ -31,7 +31,7 @@ from pathtracer_core.runs.cohorts.outcomes import frozen_tests, independent_desi
 from pathtracer_core.runs.projection import place
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import columns_as_frame, frame_as_columns
-from pathtracer_core.runs.store.folders import STAGING_SUFFIX, new_folder
+from pathtracer_core.runs.store.folders import STAGING_SUFFIX, finish_replacing, new_folder
 from pathtracer_core.runs.store.integrity import checksums, read_array, read_small_json, verify
 from pathtracer_core.runs.store.migration import earlier_design
 from pathtracer_core.settings import Settings
@@ -185,6 +185,7 @@ def load_cohort_of(run: Run, folder: Path, cohort_id: str) -> ValidationCohort:
     """The last few stay open, with their tests. Their arrays are memory-mapped."""
     place = folder / COHORTS / cohort_id
     try:
+        finish_replacing(place)
         stamp = tuple((path.name, path.stat().st_mtime_ns) for path in sorted(place.iterdir()))
         return _open(run, place, stamp)
     except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:

@@ -1,11 +1,9 @@
 """Files and folders that appear whole or not at all.
 
-A result is written aside and then takes its folder's place. Linux can exchange two folders in one step. Where that
-is not possible (other systems, NFS, a mount point, the current folder), one step puts the new result inside the
-folder as `_INCOMING`. From then on it counts as the folder's content, and whoever comes next finishes moving it in.
+A result is written aside. If its folder is new, one step renames it. Otherwise one step puts it inside the folder as
+`_INCOMING`. From then on it counts as the folder's content, and whoever comes next finishes moving it in.
 """
 
-import ctypes
 import json
 import os
 import secrets
@@ -31,7 +29,6 @@ _FORMER = ".former"
 #: More than any result has. A large folder is refused without walking all of it.
 _MOST_FILES = 10_000
 _FLUSHED_TOGETHER = 8
-_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 def check_free(folder: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
@@ -56,14 +53,15 @@ def new_folder(folder: Path, *, overwrite: bool = False) -> Iterator[Path]:
         staging = _aside(place, _STAGING)
         staging.mkdir()
         try:
-            alike = place.exists() and _copy_access(place, staging)
+            if place.exists():
+                _copy_access(place, staging)
             yield staging
             record_files(staging)
             flush_folder(staging)
             former = _replaceable(folder, overwrite)
             if not place.exists():
                 staging.rename(place)
-            elif not (former and alike and _exchange(staging, place)):
+            else:
                 _hand_over(staging, place, former)
             _flush(staging.parent)
         finally:
@@ -134,25 +132,12 @@ def _replaceable(folder: Path, overwrite: bool) -> list[str]:
     return held
 
 
-def _copy_access(folder: Path, staging: Path) -> bool:
-    """Give the new result the folder's permissions and owners. False if it could not get them all."""
-    status = folder.stat()
-    try:
+def _copy_access(folder: Path, staging: Path) -> None:
+    """As far as it is allowed, so that the new files are as private as the folder, and inherit its group."""
+    with suppress(OSError):
         shutil.copystat(folder, staging)
         if sys.platform != "win32":
-            os.chown(staging, -1, status.st_gid)
-            os.chown(staging, status.st_uid, -1)
-    except OSError:
-        return False
-    return True
-
-
-def _exchange(staging: Path, folder: Path) -> bool:
-    """False where it cannot be done, and where it would leave the user's shell in a deleted folder."""
-    if sys.platform != "linux" or Path.cwd().is_relative_to(folder):
-        return False
-    rename = getattr(ctypes.CDLL(None), "renameat2", None)
-    return rename is not None and rename(_AT_FDCWD, bytes(staging), _AT_FDCWD, bytes(folder), _RENAME_EXCHANGE) == 0
+            os.chown(staging, -1, folder.stat().st_gid)
 
 
 def _hand_over(staging: Path, folder: Path, former: list[str]) -> None:
