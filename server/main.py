@@ -1,11 +1,9 @@
 """Starts the dashboard: the web server, and the worker beside it."""
 
-import ctypes
 import errno
 import gc
 import logging
 import os
-import platform
 import signal
 import sys
 import threading
@@ -32,7 +30,6 @@ _log = logging.getLogger("pathtracer")
 _HEAVY_IMPORTS = ("plotly.graph_objects", "scipy.stats", "scipy.cluster.hierarchy", "lifelines")
 #: Files arrive in slices, so no request needs more.
 _LARGEST_REQUEST = 64 * 2**20
-_M_ARENA_MAX = -8
 
 
 def serve(
@@ -45,7 +42,6 @@ def serve(
     config = Config.from_environment()
     os.umask(0o077)  # which the worker inherits
     start_logging()
-    _share_one_heap()
     # Waitress warns whenever a request waits for a thread, as some do on every page load.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -63,12 +59,6 @@ def serve(
     finally:
         supervisor.stop()
         lock.release()
-
-
-def _share_one_heap() -> None:
-    """glibc gives each thread a heap, and each would grow to hold the largest pathway that it ever drew."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _occupy(data_dir: Path) -> FileLock:
@@ -130,11 +120,10 @@ def _announce(config: Config, server: Any) -> None:
 
 
 def _warm(supervisor: Supervisor) -> None:
-    """Load what the pages will need. Most kernels come from the cache that the worker fills."""
-    from pathtracer_core.worker.warming import WARM_UPS, warm_placing, warm_up
+    """Load what the pages will need. The kernels come from the cache that the worker fills."""
+    from pathtracer_core.worker.warming import WARM_UPS, warm_up
 
     try:
-        warm_placing()
         for name in _HEAVY_IMPORTS:
             import_module(name)
         threadpool_limits(1)  # Idle BLAS threads spin, and take the processor from other panels and from the browser.

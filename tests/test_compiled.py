@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -5,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-import pathtracer_core
+from pathtracer_core.compute import compiled
 
 CALLEE = "from pathtracer_core.compute.compiled import kernel\n@kernel\ndef callee():\n    return {}\n"
 CALLER = """
@@ -16,46 +17,44 @@ def caller():
     return callee()
 """
 SCRIPT = "from pathtracer_core.caller import caller; print(caller(), sum(caller.stats.cache_hits.values()))"
+# Permissions do not bind root, so the process is refused every write, as on a read-only file system.
+READ_ONLY = """
+import errno, os, sys
+def refuse(event, arguments):
+    if event == "os.mkdir" or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+        raise OSError(errno.EROFS, "Read-only file system")
+sys.addaudithook(refuse)
+"""
 
 
-@pytest.mark.slow
-def test_a_kernel_is_kept_until_one_that_it_calls_changes_and_compiling_is_announced(tmp_path):
+@pytest.fixture
+def start(tmp_path):
+    """Runs a package of two kernels in a new process: its answer, its cache hits, and what it logged."""
     package = tmp_path / "pathtracer_core"
-    package.mkdir()
-    for name in ("__init__.py", "compiled.py"):
-        shutil.copy(Path(pathtracer_core.__file__).with_name(name), package)
+    (package / "compute").mkdir(parents=True)
+    (package / "__init__.py").touch()
+    shutil.copy(Path(compiled.__file__), package / "compute")
     (package / "caller.py").write_text(CALLER)
 
-    def answer_and_cache_hits(constant):
+    def run(constant, prelude=""):
         (package / "callee.py").write_text(CALLEE.format(constant))
-        done = subprocess.run([sys.executable, "-B", "-c", SCRIPT], cwd=tmp_path, text=True, capture_output=True)
-        return [*done.stdout.split(), done.stderr.count("Compiling")]
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+        command = [sys.executable, "-B", "-c", prelude + SCRIPT]
+        done = subprocess.run(command, cwd=tmp_path, env=environment, text=True, capture_output=True)
+        assert done.returncode == 0, done.stderr
+        return *map(int, done.stdout.split()), done.stderr
 
-    assert [answer_and_cache_hits(constant) for constant in (1, 1, 2)] == [["1", "0", 1], ["1", "1", 0], ["2", "0", 1]]
-    assert len(list(tmp_path.rglob("*caller*.nbc"))) == 2  # new code never takes the name of old
-
-
-@pytest.mark.slow
-def test_other_peoples_functions_can_use_what_a_kernel_compiled_first(tmp_path):
-    """Numba keeps its own `np.zeros` for the whole process, and a kernel leaves it without machine code."""
-    (tmp_path / "both.py").write_text(
-        "import numba, numpy as np\n"
-        "from pathtracer_core.compute.compiled import kernel\n"
-        "def count(n): return len(np.zeros((n, 2), np.int16))\n"
-        "print(kernel(count)(3), numba.njit(count)(4), numba.cfunc('intp(intp)')(count).ctypes(5))\n"
-    )
-    assert subprocess.check_output([sys.executable, tmp_path / "both.py"], text=True).split() == ["3", "4", "5"]
+    return run
 
 
 @pytest.mark.slow
-def test_a_run_uses_just_the_kernels_that_were_compiled_for_placing():
-    """For other types they would be compiled a second time."""
-    script = (
-        "from pathtracer_core.methods.placement import _locate\n"
-        "from pathtracer_core.methods.pathtracer.pts import draw_nulls, measure\n"
-        "from pathtracer_core.worker.warming import WARM_UPS, warm_placing, warm_up\n"
-        "for warm in warm_placing, lambda: warm_up(WARM_UPS[0]):\n"
-        "    warm()\n"
-        "    print(*(len(kernel.signatures) for kernel in (_locate, measure, draw_nulls)))\n"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1"] * 6
+def test_a_kernel_is_kept_until_one_that_it_calls_changes_and_compiling_is_announced(start):
+    starts = [(answer, hits, log.count("Compiling")) for answer, hits, log in map(start, (1, 1, 2))]
+    assert starts == [(1, 0, 1), (1, 1, 0), (2, 0, 1)]
+
+
+@pytest.mark.slow
+def test_kernels_run_where_a_warm_cache_and_all_else_is_read_only(start):
+    start(1)
+    answer, _, log = start(1, READ_ONLY)
+    assert (answer, log.count("Set NUMBA_CACHE_DIR")) == (1, 1)

@@ -2,6 +2,7 @@
 
 Lanes hold 64 bytes of float32 or float64 on any processor: LLVM splits them over the registers that there are. A plain
 number may stand for lanes that all hold it. Every lane is rounded alike, and no index is checked.
+The type is added through numba's extension API.
 """
 
 import math
@@ -12,16 +13,17 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.core.typing import signature
-from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
+from numba.core.cgutils import create_struct_proxy
+from numba.extending import intrinsic, lower_builtin, lower_cast, models, overload, register_model, type_callable
 from numpy.typing import DTypeLike
 
-from pathtracer_core.compute.compiled import CACHE_LINE, instruction
-
-BYTES = CACHE_LINE
+#: A line of the processor's cache. Lanes that straddle two take longer to read.
+BYTES = 64
+_INDEX = ir.IntType(32)
 #: Lanes, to the type checker.
 Lanes = Any
+#: An instruction for kernels: a function from its arguments' types to its signature and a writer of its LLVM code.
+instruction: Callable[[Callable[..., Any]], Any] = intrinsic
 
 
 def lane_count(dtype: DTypeLike = float) -> int:
@@ -30,7 +32,7 @@ def lane_count(dtype: DTypeLike = float) -> int:
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike = float) -> np.ndarray:
-    """An empty array that starts with a line of the cache, as those that kernels make do."""
+    """An empty array that starts with a line of the cache."""
     spare = np.empty(math.prod(shape) + BYTES, dtype)
     return np.ndarray(shape, dtype, spare, -spare.ctypes.data % BYTES)
 
@@ -49,12 +51,12 @@ class _Model(models.PrimitiveModel):
 
 @lower_cast(types.Number, _Type)
 def _broadcast(context: Any, builder: Any, given: Any, kind: _Type, number: Any) -> Any:
-    empty, index = context.get_value_type(kind)(ir.Undefined), cgutils.int32_t
-    first = builder.insert_element(empty, context.cast(builder, number, given, kind.dtype), index(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(index, kind.count)(None))
+    empty = context.get_value_type(kind)(ir.Undefined)
+    first = builder.insert_element(empty, context.cast(builder, number, given, kind.dtype), _INDEX(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(_INDEX, kind.count)(None))
 
 
-def _lanes_among(*kinds: Any) -> _Type | None:
+def _lanes_among(*kinds: Any) -> Any:
     return next((kind for kind in kinds if isinstance(kind, _Type)), None)
 
 
@@ -73,7 +75,7 @@ def _call(builder: Any, name: str, *values: Any) -> Any:
     vector = values[0].type
     name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
     kind = ir.FunctionType(vector, [vector] * len(values))
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+    return builder.call(builder.module.declare_intrinsic(name, fnty=kind), values)
 
 
 def _where_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
@@ -105,9 +107,7 @@ _extend(max, _greater)
 @instruction
 def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a x b + c, in one instruction where the processor has it."""
-    return signature(_lanes_among(a, b, c), a, b, c), _lowering(
-        lambda builder, *values: _call(builder, "fmuladd", *values)
-    )
+    return _lanes_among(a, b, c)(a, b, c), _lowering(lambda builder, *values: _call(builder, "fmuladd", *values))
 
 
 @instruction
@@ -117,16 +117,16 @@ def sqrt(_: Any, a: Any) -> Any:
 
 @instruction
 def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    return signature(_lanes_among(a, b), a, b, then, otherwise), _lowering(_where_less)
+    return _lanes_among(a, b)(a, b, then, otherwise), _lowering(_where_less)
 
 
 @instruction
 def count_less(_: Any, a: Any, b: Any) -> Any:
     def build(builder: Any, a: Any, b: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(a.type.count))
-        return builder.ctpop(builder.zext(bits, cgutils.intp_t))
+        return builder.ctpop(builder.zext(bits, ir.IntType(64)))
 
-    return types.intp(a, b), _lowering(build)
+    return types.int64(a, b), _lowering(build)
 
 
 def _reduction(combine: Callable[..., Any]) -> Any:
@@ -134,10 +134,10 @@ def _reduction(combine: Callable[..., Any]) -> Any:
 
     def build(builder: Any, lanes: Any) -> Any:
         while half := lanes.type.count // 2:
-            places = ir.VectorType(cgutils.int32_t, half)
+            places = ir.VectorType(_INDEX, half)
             parts = [builder.shuffle_vector(lanes, lanes, places(list(range(at, at + half)))) for at in (0, half)]
             lanes = combine(builder, *parts)
-        return builder.extract_element(lanes, cgutils.int32_t(0))
+        return builder.extract_element(lanes, _INDEX(0))
 
     return instruction(lambda _, lanes: (lanes.dtype(lanes), _lowering(build)))
 
@@ -159,7 +159,7 @@ def width(_: Any, like: Any) -> Any:
 
 
 def _address(context: Any, builder: Any, array: Any, value: Any, index: Any) -> Any:
-    start = builder.gep(context.make_array(array)(context, builder, value).data, [index])
+    start = builder.gep(create_struct_proxy(array)(context, builder, value).data, [index])
     return builder.bitcast(start, context.get_value_type(_Type(array.dtype)).as_pointer())
 
 
@@ -194,3 +194,28 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
         builder.store(values[2], _address(context, builder, array, *values[:2]), align=1)
 
     return (types.void(array, types.intp, _Type(array.dtype)), lower) if array.layout == "C" else None
+
+
+def item(array: Any, index: int) -> Any:
+    """In a kernel: a number from a vector, or a row of a matrix that is as wide as the lanes. A plain number stands
+    for all of its items. With `put`, this lets one loop serve numbers and lanes alike."""
+
+
+def put(array: np.ndarray, index: int, value: Any) -> None:
+    """In a kernel: writes what `item` reads."""
+
+
+@overload(item, jit_options={"forceinline": True}, strict=False)
+def _item(array: Any, index: Any) -> Any:
+    if isinstance(array, types.Number):
+        return lambda array, index: array
+    if array.ndim == 1:
+        return lambda array, index: array[np.uintp(index)]
+    return lambda array, index: load(array, index * width(array))
+
+
+@overload(put, jit_options={"forceinline": True}, strict=False)
+def _put(array: Any, index: Any, value: Any) -> Any:
+    if array.ndim == 1:
+        return lambda array, index, value: operator.setitem(array, np.uintp(index), value)
+    return lambda array, index, value: store(array, index * width(array), value)

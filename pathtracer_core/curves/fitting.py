@@ -7,9 +7,9 @@ import numpy as np
 
 from pathtracer_core.compute.compiled import kernel, summing_kernel
 from pathtracer_core.compute.lanes import load, store, width
+from pathtracer_core.compute.ordering import ascending
 from pathtracer_core.curves.banded import first_penalty
 from pathtracer_core.curves.layouts import as_rows, from_rows, product_from, take, tiled
-from pathtracer_core.curves.ordering import ascending
 from pathtracer_core.curves.projection import arc_lengths
 from pathtracer_core.curves.search import nearest_arcs, nearest_places
 from pathtracer_core.curves.smoothing import GRID_SEGMENTS, smooth_on_grid, smooth_spline, with_ones

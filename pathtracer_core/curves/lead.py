@@ -7,7 +7,7 @@ through the noise of a straight cloud.
 import numpy as np
 
 from pathtracer_core.compute.compiled import kernel
-from pathtracer_core.curves.ordering import extent
+from pathtracer_core.compute.ordering import extent
 
 _BINS = 16
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from pathtracer_core.compute.compiled import kernel
 from pathtracer_core.compute.lanes import filled, fused, load, store, width
+from pathtracer_core.compute.ordering import extent
 from pathtracer_core.curves.banded import solve
 from pathtracer_core.curves.layouts import rows_with_room
-from pathtracer_core.curves.ordering import extent
 
 GRID_SEGMENTS = 32
 _END_GAP = 1e-4

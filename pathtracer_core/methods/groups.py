@@ -35,6 +35,6 @@ class Groups:
             )
         references, others = np.array(study.references, bool), np.array(study.others, bool)
         compared = two_groups(others, references, batches=study.batches)
-        tested, edges = compared.rows[np.argsort(compared.strata, kind="stable")], np.cumsum([0, *compared.sizes])
+        tested, edges = compared.rows[compared.by_stratum], compared.edges
         pairs = np.array([] if study.pairs is None else study.pairs, np.int64, order="C").reshape(-1, 2)
         return cls(study.settings, references, others, compared, tested, edges, pairs, int(references.sum()))

@@ -6,64 +6,76 @@ import zlib
 import numpy as np
 
 from pathtracer_core.compute.compiled import kernel
-from pathtracer_core.curves.ordering import ascending
+from pathtracer_core.compute.ordering import ascending
 from pathtracer_core.methods.groups import Groups
+from pathtracer_core.stats.ranks import share_ranks, van_elteren
 from pathtracer_core.stats.reference import normal_tail
+from pathtracer_core.stats.shuffling import shuffled_labels
 
 #: p is counted where at least this many draws are as large, and continued by a fitted tail beyond.
 _FEWEST_BEYOND = 10
 
 
 @kernel
-def rank_sum(values: np.ndarray, counted: np.ndarray) -> float:
-    """The counted values' sum of mid-ranks."""
-    order, total, start, members = ascending(values), 0.0, 0, 0
-    for i in range(len(order)):
-        members += counted[order[i]]
-        if i == len(order) - 1 or values[order[i + 1]] != values[order[i]]:
-            total += members * (start + i + 2) / 2
-            start, members = i + 1, 0
-    return total
-
-
-@kernel
-def _auc(scores: np.ndarray, references: np.ndarray, tested: np.ndarray) -> float:
-    """Over the samples at the positions `tested`, with scores rounded as they are stored."""
-    values, is_other, n_others = np.empty(len(tested)), np.empty(len(tested), np.bool_), 0
-    for i in range(len(tested)):
-        values[i], is_other[i] = np.float32(scores[tested[i]]), not references[tested[i]]
-        n_others += is_other[i]
-    return (rank_sum(values, is_other) - n_others * (n_others + 1) / 2) / (n_others * (len(tested) - n_others))
-
-
-@kernel
 def auc_within(scores: np.ndarray, references: np.ndarray, tested: np.ndarray, edges: np.ndarray) -> float:
-    """The mean of the batches' AUCs, under van Elteren's weights. `edges` cut `tested` into batches."""
-    mean, total = 0.0, 0.0
-    for batch in range(len(edges) - 1):
-        own, n_references = tested[edges[batch] : edges[batch + 1]], 0
-        for sample in own:
-            n_references += references[sample]
-        weight = n_references * (len(own) - n_references) / (len(own) + 1)
-        total += weight
-        mean += weight / total * (_auc(scores, references, own) - mean)
-    return mean
+    """The AUC within the batches that `edges` cut the positions `tested` into. Scores are rounded as when stored."""
+    values, is_other = np.empty(len(tested)), np.empty(len(tested), np.bool_)
+    for i in range(len(tested)):
+        sample = np.uintp(tested[i])
+        values[i], is_other[i] = np.float32(scores[sample]), not references[sample]
+    return van_elteren(values, is_other, edges)[0]
 
 
 @kernel
 def paired_share(scores: np.ndarray, references: np.ndarray, pairs: np.ndarray) -> float:
     """The signed-rank statistic from 0 to 1: the share of rank held by pairs whose reference scores lower."""
-    sizes, rose, n_equal = np.empty(len(pairs)), np.empty(len(pairs), np.bool_), 0
-    for i in range(len(pairs)):
+    n, n_equal = len(pairs), 0
+    sizes, rose, ranks = np.empty(n), np.empty(n, np.bool_), np.empty(n)
+    for i in range(n):
         change = scores[pairs[i, 1]] - scores[pairs[i, 0]]
         sizes[i], rose[i] = abs(change), (change if references[pairs[i, 0]] else -change) > 0
         n_equal += change == 0
-    return (rank_sum(sizes, rose) + n_equal * (n_equal + 1) / 4) / (len(pairs) * (len(pairs) + 1) / 2)
+    share_ranks(sizes, ascending(sizes), ranks)
+    risen = n_equal * (n_equal + 1) / 4  # Pairs that do not differ hold the lowest ranks, and count half.
+    for i in range(n):
+        risen += ranks[i] * rose[i]
+    return risen / (n * (n + 1) / 2)
+
+
+def other_references(groups: Groups, keys: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """`count` masks of references shuffled within batches, and as many shuffled within pairs (none without pairs).
+
+    Shuffles start from the samples in the order of their `keys`, so the matrix's order is immaterial.
+    """
+    return _other_references(groups.references, groups.tested, groups.edges, groups.pairs, keys, count, seed)
 
 
 @kernel
-def in_order_of(keys: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    """The order that sorts these samples by their keys. Shuffles start from it, so the matrix's order is immaterial."""
+def _other_references(
+    references: np.ndarray,
+    tested: np.ndarray,
+    edges: np.ndarray,
+    pairs: np.ndarray,
+    keys: np.ndarray,
+    count: int,
+    seed: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    by_batch, by_pair = np.empty(len(tested), np.int64), np.empty(pairs.size, np.int64)
+    for batch in range(len(edges) - 1):
+        own = tested[edges[batch] : edges[batch + 1]]
+        for i, place in enumerate(_in_order_of(keys, own)):
+            by_batch[edges[batch] + i] = own[place]
+    if len(pairs):
+        for i, pair in enumerate(_in_order_of(keys, pairs[:, 0].copy())):
+            by_pair[2 * i], by_pair[2 * i + 1] = pairs[pair, 0], pairs[pair, 1]
+    return (
+        shuffled_labels(references, by_batch, edges, count, seed),
+        shuffled_labels(references, by_pair, np.arange(0, pairs.size + 1, 2), count if len(pairs) else 0, seed ^ 1),
+    )
+
+
+@kernel
+def _in_order_of(keys: np.ndarray, samples: np.ndarray) -> np.ndarray:
     own = np.empty(len(samples))
     for i in range(len(samples)):
         own[i] = keys[samples[i]]

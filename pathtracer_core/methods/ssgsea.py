@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from pathtracer_core.compute.compiled import kernel
-from pathtracer_core.curves.ordering import ascending
+from pathtracer_core.compute.ordering import ascending
 from pathtracer_core.methods.base import Method
 from pathtracer_core.methods.steps import Context, Step
 from pathtracer_core.methods.walks import Walk

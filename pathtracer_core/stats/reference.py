@@ -5,43 +5,28 @@ from functools import cache
 
 import numpy as np
 
-from pathtracer_core.compute.slices import row_slices
-from pathtracer_core.stats.ranks import midranks
+from pathtracer_core.stats.ranks import midranks, van_elteren
 from pathtracer_core.stats.stratified import TwoGroups
 
 #: As in R, p is exact for groups smaller than this that have no ties, and from the normal approximation otherwise.
 _EXACT_BELOW = 50
 
 
-def rank_sum_test(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The AUC, and the two-sided p of Wilcoxon's rank-sum test as R's wilcox.test gives it.
-
-    The AUC is the chance that another sample outscores a reference, ties counting half. It is never flipped.
-    """
-    m, n = int(np.count_nonzero(references)), int(np.count_nonzero(others))
-    wins, ties = _rank_sums(scores, references, others)
-    p = _normal_p(wins - m * n / 2, m * n / 12 * (m + n + 1 - ties / ((m + n) * (m + n - 1))))
-    if max(m, n) < _EXACT_BELOW:
-        p[ties == 0] = _exact_p(wins[ties == 0], _rank_sum_counts(m, n))
-    return wins / (m * n), p
-
-
 def rank_sum_within(scores: np.ndarray, groups: TwoGroups) -> tuple[np.ndarray, np.ndarray]:
     """The AUC of the first group over the second, and its two-sided p, from the pairs of samples that share a stratum.
 
-    Strata are weighted as by van Elteren (1960). With one stratum this is `rank_sum_test`.
+    The AUC is the chance that a sample of the first group scores higher, ties counting half. It is never flipped.
+    With one stratum this is Wilcoxon's rank-sum test as R's wilcox.test gives it, and with more it is van Elteren's.
     """
-    if len(groups.sizes) == 1:
-        return rank_sum_test(np.asarray(scores).take(groups.rows, axis=1), ~groups.first, groups.first)
-    excess, variance = np.zeros((2, len(scores)))
-    pairs = groups.firsts * (groups.sizes - groups.firsts)
-    for stratum, size in enumerate(groups.sizes):
-        own = groups.strata == stratum
-        ranks = midranks(scores[:, groups.rows[own]])[0] / (size + 1) - 0.5
-        excess += ranks @ groups.first[own]
-        variance += (ranks**2).sum(axis=1) * pairs[stratum] / (size * (size - 1))
-    p = 2 * normal_tail(np.abs(excess) / np.sqrt(np.maximum(variance, 1e-12)))
-    return 0.5 + excess / np.sum(pairs / (groups.sizes + 1)), p
+    rows, first = groups.rows[groups.by_stratum], groups.first[groups.by_stratum]
+    statistics = [van_elteren(own.take(rows).astype(float), first, groups.edges) for own in np.asarray(scores)]
+    auc, excess, variance, ties = np.reshape(statistics, (-1, 4)).T
+    if len(groups.sizes) != 1:
+        return auc, 2 * normal_tail(np.abs(excess) / np.sqrt(np.maximum(variance, 1e-12)))
+    p, m, n = _normal_p(excess, variance), int(first.sum()), int((~first).sum())
+    if max(m, n) < _EXACT_BELOW:
+        p[ties == 0] = _exact_p(excess[ties == 0] + m * n / 2, _rank_sum_counts(m, n))
+    return auc, p
 
 
 def signed_rank_p(scores: np.ndarray, pairs: np.ndarray) -> np.ndarray:
@@ -62,17 +47,6 @@ def signed_rank_p(scores: np.ndarray, pairs: np.ndarray) -> np.ndarray:
 def normal_tail(z: np.ndarray) -> np.ndarray:
     """The standard normal's upper tail, accurate far out."""
     return np.array([math.erfc(value / math.sqrt(2)) / 2 for value in z])
-
-
-def _rank_sums(scores: np.ndarray, references: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Per pathway: the Mann-Whitney count of pairs that the others win, and the tie term."""
-    tested = references | others
-    scores, n = np.asarray(scores), np.count_nonzero(others)
-    wins, ties = np.empty((2, len(scores)))
-    for rows in row_slices(*scores.shape):
-        ranks, ties[rows] = midranks(scores[rows].compress(tested, axis=1))
-        wins[rows] = ranks @ others[tested] - n * (n + 1) / 2
-    return wins, ties
 
 
 def _normal_p(excess: np.ndarray, variance: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pathtracer_core.compute.compiled import kernel
 from pathtracer_core.stats.distributions import chi_squared
-from pathtracer_core.stats.ranks import midranks
+from pathtracer_core.stats.ranks import midranks, rank_sum
 from pathtracer_core.stats.strata import batch_codes
 
 _LEAST_STRATUM = 4
@@ -29,6 +29,16 @@ class TwoGroups:
     @cached_property
     def firsts(self) -> np.ndarray:
         return np.bincount(self.strata[self.first], minlength=len(self.sizes))
+
+    @cached_property
+    def by_stratum(self) -> np.ndarray:
+        """The order that puts the samples stratum by stratum."""
+        return np.argsort(self.strata, kind="stable")
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """In that order, where each stratum starts and the last one ends."""
+        return np.cumsum([0, *self.sizes])
 
     @cached_property
     def contrast(self) -> np.ndarray:
@@ -110,7 +120,16 @@ def _log_choose(n: int, k: int) -> float:
 
 def rank_p(groups: TwoGroups, values: np.ndarray) -> float:
     """The stratified Wilcoxon test of a number, one for each of `groups.rows`, with ranks over all strata."""
-    ranks, sizes, firsts = midranks(values[None])[0][0], groups.sizes, groups.firsts
-    centred = ranks - (np.bincount(groups.strata, ranks) / sizes)[groups.strata]
-    variance = np.bincount(groups.strata, centred**2) @ (firsts * (sizes - firsts) / (sizes * (sizes - 1)))
-    return chi_squared("", (groups.contrast @ centred) ** 2 / variance, 1).p if variance > 0 else 1.0
+    order = groups.by_stratum
+    excess, variance = _summed_over_strata(midranks(values[None, order])[0][0], groups.first[order], groups.edges)
+    return chi_squared("", excess**2 / variance, 1).p if variance > 0 else 1.0
+
+
+@kernel
+def _summed_over_strata(ranks: np.ndarray, marked: np.ndarray, edges: np.ndarray) -> tuple[float, float]:
+    excess = variance = 0.0
+    for stratum in range(len(edges) - 1):
+        start, end = edges[stratum], edges[stratum + 1]
+        _, own_excess, own_variance = rank_sum(ranks[start:end], marked[start:end])
+        excess, variance = excess + own_excess, variance + own_variance
+    return excess, variance

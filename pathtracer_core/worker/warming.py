@@ -7,10 +7,9 @@ import numpy as np
 
 from pathtracer_core.data.simulated import simulate_cohort
 from pathtracer_core.inputs.loading import load_cohort
-from pathtracer_core.methods.pathtracer.method import prepare, rescore, trace
-from pathtracer_core.runs.analysis import analyse, make_study
+from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.settings import METHOD_NAMES, Settings
-from pathtracer_core.stats.stratified import exact_p, two_groups
+from pathtracer_core.stats.stratified import exact_p, rank_p, two_groups
 
 #: Enough to reach the kernels that only large cohorts use.
 _SAMPLES = 320
@@ -25,25 +24,8 @@ def warm_up(values: dict[str, str]) -> None:
     if run.method.trace:
         run.trace(run.pathways.index[0])
         first = np.array([True, False])
-        exact_p(two_groups(first, ~first), first)  # for the arms of curves
-
-
-def warm_placing() -> None:
-    """PathTracer's steps after the fit, on a straight line in place of a curve.
-
-    They are half of its kernels, which one process can thus compile while another is still at those of the fit.
-    """
-    phenotype = simulate_cohort(_SAMPLES, 3).phenotype
-    groups = prepare(make_study(phenotype, Settings.from_mapping(_COMMON)))
-    block = np.tile(np.linspace(-1, 1, len(phenotype), dtype=np.float32), (2, 1))
-    line: dict[str, np.ndarray] = {
-        "loadings": np.eye(2),
-        "variance": np.ones(2),
-        "vertices": block[None, :, [0, -1]],
-        "n_loop_curves": np.array([0]),
-        "loop_test": np.ones(2),
-    }
-    trace(block, rescore(block, line, groups).model)
+        for test in exact_p, rank_p:  # for the arms of curves
+            test(two_groups(first, ~first), first)
 
 
 if __name__ == "__main__":

@@ -6,13 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from pathtracer_core.compute.ordering import ascending
 from pathtracer_core.curves.components import top_components
 from pathtracer_core.curves.layouts import as_rows, from_rows
-from pathtracer_core.curves.ordering import ascending
 from pathtracer_core.curves.projection import project
 from pathtracer_core.curves.smoothing import knot_count, smooth_on_grid, smooth_spline, with_ones
 from pathtracer_core.methods.null import auc_within, paired_share, pooled_p
-from pathtracer_core.stats.reference import rank_sum_test, signed_rank_p
+from pathtracer_core.stats.reference import rank_sum_within, signed_rank_p
+from pathtracer_core.stats.stratified import two_groups
 from tests.curves.cohorts import standardised
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
@@ -21,6 +22,12 @@ generators = st.integers(0, 2**32).map(np.random.default_rng)
 @given(generators, st.integers(1, 400), st.sampled_from([0, 2, 15]))
 def test_ascending_is_a_stable_sort(rng, n, digits):
     values = rng.standard_cauchy(n).round(digits)
+    assert (ascending(values) == np.argsort(values, kind="stable")).all()
+
+
+@pytest.mark.parametrize("far", [1e12, -1e12])
+def test_ascending_stays_stable_when_a_far_value_crowds_the_others(far):
+    values = np.append(np.random.default_rng(0).normal(size=20_000).round(2), far)
     assert (ascending(values) == np.argsort(values, kind="stable")).all()
 
 
@@ -86,10 +93,10 @@ def test_rank_tests_match_scipy(rng, n, digits):
     method = "exact" if exact else "asymptotic"
     expected = stats.mannwhitneyu(scores[0, others], scores[0, references], method=method)
     area = expected.statistic / (8 * (n - 9))
-    assert rank_sum_test(scores, references, others)[0][0] == pytest.approx(area)
+    assert rank_sum_within(scores, two_groups(others, references))[0][0] == pytest.approx(area)
     tested = np.flatnonzero(references | others)
     assert auc_within(scores[0], references, tested, np.array([0, n - 1])) == pytest.approx(area)
-    assert rank_sum_test(scores, references, others)[1][0] == pytest.approx(expected.pvalue)
+    assert rank_sum_within(scores, two_groups(others, references))[1][0] == pytest.approx(expected.pvalue)
 
     pairs, changes = np.arange(n).reshape(-1, 2), scores[0, 1::2] - scores[0, ::2]
     exact = n < 100 and changes.all() and len(np.unique(abs(changes))) == len(changes)

@@ -9,7 +9,6 @@ from sklearn.linear_model import lars_path
 from pathtracer_core.methods.aespca.lasso import best_on_path
 from pathtracer_core.methods.lanczos import EXACT, N_THRESHOLDS, ROUGH, best_components, first_axis
 from pathtracer_core.methods.superpca.selection import SHORTLIST, Outcome, Searches
-from pathtracer_core.methods.superpca.shuffles import Shuffles
 from pathtracer_core.modelling.outcomes import build_design
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.regression import restrict, score_statistics
@@ -61,13 +60,6 @@ def test_thresholds_follow_the_quantiles_of_capped_gene_scores(n_genes):
     assert not loadings[len(sets) :].any()
     for axis in loadings[: len(sets)]:
         assert np.linalg.norm(axis @ values) == pytest.approx(np.linalg.norm(values[axis != 0], 2))
-
-
-@pytest.mark.parametrize("n_samples", [1, 2, 3, 17, 1025])
-def test_shuffles_are_numpys_however_they_are_asked_for(n_samples):
-    shuffles = Shuffles(n_samples, [3, 4])
-    expected = np.random.default_rng([3, 4]).permuted(np.tile(np.arange(n_samples), (40, 1)), axis=1)
-    np.testing.assert_array_equal(np.vstack([shuffles.take(count) for count in (1, 1, 24, 14)]), expected)
 
 
 @pytest.mark.parametrize("covariates", [None, "age"])

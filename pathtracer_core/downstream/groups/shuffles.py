@@ -19,6 +19,7 @@ from pathtracer_core.modelling.groups import GroupDesign
 from pathtracer_core.runs.analysis import make_study
 from pathtracer_core.runs.run import Run
 from pathtracer_core.stats.linear.moderated import GroupFit, fit_groups, normal_scores
+from pathtracer_core.stats.shuffling import shuffles
 from pathtracer_core.stats.strata import batch_codes
 
 SHUFFLES = 400
@@ -78,9 +79,9 @@ class _Rescorer:
 
     def __call__(self, draw: tuple[int, str]) -> np.ndarray:
         (number, pathway), run, method = draw, self.run, self.run.method
-        keys = np.random.default_rng([run.settings.seed, number]).random(len(self.rows))
+        random = np.random.default_rng([run.settings.seed, number])
         moves = np.arange(len(self.sources))
-        moves[self.rows] = self.rows[np.argsort(self.strata + keys)]
+        moves[self.rows] = self.rows[shuffles(random, 1, len(self.rows), self.strata)[0]]
         block = run.block(pathway).take(moves[self.sources], axis=1)
         try:
             if method.rescore and method.can_rescore(run.settings):

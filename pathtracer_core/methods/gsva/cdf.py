@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathtracer_core.compute.compiled import kernel
+from pathtracer_core.compute.ordering import extent
 from pathtracer_core.compute.parallel import run_batches
-from pathtracer_core.curves.ordering import extent
 from pathtracer_core.methods.steps import Context, Step
 
 #: The kernel's bandwidth, in SDs of the gene.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathtracer_core.compute.compiled import kernel
-from pathtracer_core.curves.ordering import ascending
+from pathtracer_core.compute.ordering import ascending
 from pathtracer_core.methods.base import Method
 from pathtracer_core.methods.gsva.cdf import KernelCdf
 from pathtracer_core.methods.walks import Walk

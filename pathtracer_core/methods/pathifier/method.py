@@ -13,7 +13,7 @@ from pathtracer_core.curves.components import coordinates
 from pathtracer_core.curves.fitting import thin
 from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Skip, Study, Trace
 from pathtracer_core.methods.groups import Groups
-from pathtracer_core.methods.null import auc_within, in_order_of, least_p, paired_share, pathway_seed, pooled_p
+from pathtracer_core.methods.null import auc_within, least_p, other_references, paired_share, pathway_seed, pooled_p
 from pathtracer_core.methods.pathifier.space import Centred, Space
 from pathtracer_core.methods.pathifier.stability import draw_resamples, fit_between, places_between, prune
 from pathtracer_core.methods.placement import STORED_STEPS, Placement, locate, plain, require_length, share_along
@@ -88,19 +88,18 @@ def _model(block: np.ndarray, space: Space, kept: np.ndarray, vertices: np.ndarr
 
 def _evidence(centred: Centred, space: Space, positions: np.ndarray, groups: Groups) -> dict[str, np.ndarray]:
     """The unpruned curve's statistics, and draws of each with every step redone under other labels."""
-    rng = np.random.default_rng(pathway_seed(groups, len(centred.values), space.model["variance"]))
+    seed = pathway_seed(groups, len(centred.values), space.model["variance"])
     n_draws = min(max(500 // len(positions), 3), 10)
-    batches = [own[in_order_of(space.points[0], own)] for own in np.split(groups.tested, groups.edges[1:-1])]
+    shuffles, swaps = (
+        [_relabelled(groups, references) for references in masks]
+        for masks in other_references(groups, space.points[0], n_draws, seed)
+    )
     refit = _refitter(centred)
-    shuffles = [_shuffled(groups, batches, rng) for _ in range(n_draws)]
     aucs = [_auc(refit(shuffle), shuffle) for shuffle in shuffles]
     evidence = {"auc": np.array([_auc(positions, groups), *aucs])}
-    if len(groups.pairs):
-        pairs = groups.pairs[in_order_of(space.points[0], groups.pairs[:, 0].copy())]
-        chosen = pairs[np.arange(len(pairs)), rng.integers(2, size=(n_draws, len(pairs)))]
-        swaps = [_relabel(groups, pairs, row) for row in chosen]
-        shares = [paired_share(refit(swap), swap.references, pairs) for swap in swaps]
-        evidence["paired"] = np.array([paired_share(positions, groups.references, pairs), *shares])
+    if swaps:
+        shares = [paired_share(refit(swap), swap.references, groups.pairs) for swap in swaps]
+        evidence["paired"] = np.array([paired_share(positions, groups.references, groups.pairs), *shares])
     return evidence
 
 
@@ -108,16 +107,7 @@ def _auc(scores: np.ndarray, groups: Groups) -> float:
     return auc_within(scores, groups.references, groups.tested, groups.edges)
 
 
-def _shuffled(groups: Groups, batches: list[np.ndarray], rng: np.random.Generator) -> Groups:
-    """Each batch keeps its number of references."""
-    chosen = [rng.choice(own, groups.references[own].sum(), replace=False) for own in batches]
-    return _relabel(groups, groups.tested, np.concatenate(chosen))
-
-
-def _relabel(groups: Groups, among: np.ndarray, chosen: np.ndarray) -> Groups:
-    references = groups.references.copy()
-    references[among] = False
-    references[chosen] = True
+def _relabelled(groups: Groups, references: np.ndarray) -> Groups:
     return replace(groups, references=references, others=(groups.references | groups.others) & ~references)
 
 

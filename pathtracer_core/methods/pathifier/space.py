@@ -1,14 +1,14 @@
 """A pathway's principal components, with genes in units of the SD of whichever samples are the references."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
+import scipy.linalg  # noqa: F401  (numba calls its LAPACK, whose threads can be limited only once it is loaded)
 
+from pathtracer_core.compute.compiled import compiler
 from pathtracer_core.curves.components import largest_first
 from pathtracer_core.methods.groups import Groups
-from pathtracer_core.methods.pathifier.eigen import top_eigenpairs
 
 #: Components with an SD above the first are kept. If those are too few, they are made up from those above the second.
 _AMPLE_SD, _LEAST_SD, _ENOUGH = 1.1, 0.25, 4
@@ -67,7 +67,15 @@ class Centred:
             gram = scaled.T @ scaled
         else:
             gram = self.gram / spread / spread[:, None]
-        return spread, float(gram.trace()), *top_eigenpairs(gram, partial(_n_components, self.values.shape[1]))
+        squares, vectors = _eigenpairs(gram)
+        first = len(squares) - _n_components(self.values.shape[1], squares)
+        return spread, float(gram.trace()), squares[first:], vectors.T[first:]
+
+
+@compiler()
+def _eigenpairs(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """NumPy's own would work in float64 whatever it is given, and SciPy's would stop other threads with the GIL."""
+    return np.linalg.eigh(gram)
 
 
 def _n_components(n_samples: int, squares: np.ndarray) -> int:

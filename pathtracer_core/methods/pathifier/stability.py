@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathtracer_core.compute.compiled import kernel
+from pathtracer_core.compute.ordering import extent
 from pathtracer_core.curves.fitting import fit_coarse, fit_fine
 from pathtracer_core.curves.layouts import take
-from pathtracer_core.curves.ordering import extent
 from pathtracer_core.curves.projection import project
 from pathtracer_core.curves.starts import start_between
 from pathtracer_core.methods.groups import Groups

@@ -11,11 +11,11 @@ from functools import lru_cache
 import numpy as np
 
 from pathtracer_core.compute.compiled import kernel
+from pathtracer_core.compute.ordering import ascending
 from pathtracer_core.curves.components import coordinates
 from pathtracer_core.curves.consensus import consensus_curves
 from pathtracer_core.curves.hollowness import hollowest_bend
 from pathtracer_core.curves.layouts import take
-from pathtracer_core.curves.ordering import ascending
 from pathtracer_core.settings import Settings
 
 _SUBSAMPLE = 300

@@ -14,7 +14,7 @@ from pathtracer_core.curves.starts import start_through
 from pathtracer_core.errors import InputError
 from pathtracer_core.methods.base import Fit, Method, Model, Scaling, Skip, Study, Trace, standardise
 from pathtracer_core.methods.groups import Groups
-from pathtracer_core.methods.null import auc_within, least_p, paired_share, pathway_seed, pooled_p
+from pathtracer_core.methods.null import auc_within, least_p, other_references, paired_share, pathway_seed, pooled_p
 from pathtracer_core.methods.pathtracer import pts
 from pathtracer_core.methods.pathtracer.loop_test import Hole, find_hole, p_loop
 from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR, lead_columns, loop_curve
@@ -118,12 +118,13 @@ def _measure(points: np.ndarray, curves: Model, groups: Groups) -> Fit:
     model |= {"largest": largest, "largest_mean": largest_mean, "n_loop_curves": np.array([0])}
     layers = _layers(placement, distances, model)
 
-    scores, labels = layers["scores"].astype(np.float32), (groups.references, groups.tested, groups.edges)
-    auc = auc_within(scores, *labels)
+    scores = layers["scores"].astype(np.float32)
+    auc = auc_within(scores, groups.references, groups.tested, groups.edges)
     paired = paired_share(scores, groups.references, groups.pairs) if len(groups.pairs) else 0.0
     seed = pathway_seed(groups, len(curves["loadings"]), curves["variance"])
     n_draws = min(max(12_000 // len(scores), 10), 100)  # more where they are cheap
-    draws = pts.draw_nulls(*on_curves, orders, orient, points[0], *labels, groups.pairs, n_draws, seed)
+    masks = other_references(groups, points[0], n_draws, seed)
+    draws = pts.draw_nulls(*on_curves, orders, orient, *masks, groups.tested, groups.edges, groups.pairs)
     columns = {"auc": auc, **lead_columns(placement, layers, marks[0], groups.references)}
     return Fit(layers, columns, model, {"observed": np.array([auc, paired]), "draws": draws})
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from pathtracer_core.compute.compiled import inlined, kernel
 from pathtracer_core.compute.lanes import filled, greatest, load, sqrt, store, width
+from pathtracer_core.compute.ordering import ascending
 from pathtracer_core.curves.layouts import squared_distances, tiled
-from pathtracer_core.curves.ordering import ascending
-from pathtracer_core.methods.null import auc_within, in_order_of, paired_share
+from pathtracer_core.methods.null import auc_within, paired_share
 
 
 @kernel
@@ -143,44 +143,21 @@ def draw_nulls(
     arcs: np.ndarray,
     orders: np.ndarray,
     orient: bool,
-    keys: np.ndarray,
-    references: np.ndarray,
+    shuffled: np.ndarray,
+    swapped: np.ndarray,
     tested: np.ndarray,
     edges: np.ndarray,
     pairs: np.ndarray,
-    n_draws: int,
-    seed: int,
 ) -> np.ndarray:
-    """Two rows of draws, with the reference points chosen afresh for each: the AUC with labels shuffled within
-    each batch, and the paired statistic with labels swapped at random within pairs (0 without pairs)."""
-    np.random.seed(seed)  # noqa: NPY002  (in numba this seeds the calling thread's generator alone)
-    draws, dealt, labels = np.zeros((2, n_draws)), tested.copy(), references.copy()
-    counts = np.zeros(len(edges) - 1, np.int64)
-    for batch in range(len(counts)):
-        own = tested[edges[batch] : edges[batch + 1]]
-        order = in_order_of(keys, own)
-        for i in range(len(own)):
-            dealt[edges[batch] + i] = own[order[i]]
-            counts[batch] += references[own[i]]
-    tiles = _tiled(projections)
-    for draw in range(n_draws):
-        for sample in tested:
-            labels[sample] = False
-        for batch in range(len(counts)):
-            for i in range(edges[batch], edges[batch] + counts[batch]):
-                j = i + int(np.random.random() * (edges[batch + 1] - i))  # noqa: NPY002
-                dealt[i], dealt[j] = dealt[j], dealt[i]
-                labels[dealt[i]] = True
-        scores = _scores(tiles, _anchor(projections, arcs, orders, labels, orient)[0])
-        draws[0, draw] = auc_within(scores, labels, tested, edges)
-    if len(pairs):
-        deck, labels = in_order_of(keys, pairs[:, 0].copy()), references.copy()
-        for draw in range(n_draws):
-            for pair in deck:
-                swapped = np.random.random() < 0.5  # noqa: NPY002
-                labels[pairs[pair, 0]], labels[pairs[pair, 1]] = not swapped, swapped
-            scores = _scores(tiles, _anchor(projections, arcs, orders, labels, orient)[0])
-            draws[1, draw] = paired_share(scores, labels, pairs)
+    """Two rows of draws, with the reference points chosen afresh for each: the AUC for each `shuffled` mask of
+    references, and the paired statistic for each `swapped` one (0 without pairs)."""
+    draws, tiles = np.zeros((2, len(shuffled))), _tiled(projections)
+    for draw in range(len(shuffled)):
+        scores = _scores(tiles, _anchor(projections, arcs, orders, shuffled[draw], orient)[0])
+        draws[0, draw] = auc_within(scores, shuffled[draw], tested, edges)
+    for draw in range(len(swapped)):
+        scores = _scores(tiles, _anchor(projections, arcs, orders, swapped[draw], orient)[0])
+        draws[1, draw] = paired_share(scores, swapped[draw], pairs)
     return draws
 
 

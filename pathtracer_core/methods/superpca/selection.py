@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pathtracer_core.compute.compiled import kernel
 from pathtracer_core.methods.lanczos import EXACT, N_THRESHOLDS, ROUGH, best_axes, best_components, nested_sets
-from pathtracer_core.methods.superpca.shuffles import Shuffles, deal
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.null_model import NullModel, Subsets
 from pathtracer_core.stats.models.regression import (
@@ -21,6 +21,7 @@ from pathtracer_core.stats.models.regression import (
     wald_statistics,
 )
 from pathtracer_core.stats.models.screening import shuffled
+from pathtracer_core.stats.shuffling import shuffles
 
 #: Shuffles and folds fit the outcome model only at this many thresholds: those whose components correlate most
 #: with the outcome. That nearly always finds the largest statistic, for a tenth of the fits.
@@ -140,7 +141,7 @@ class ShuffledSearch:
 
     def __init__(self, values: np.ndarray, outcome: Outcome, min_genes: int, seed: list[int]) -> None:
         self._values, self._residuals = values.astype(np.float32), outcome.residuals.astype(np.float32)[None]
-        self._gram, self._shuffles = self._values @ self._values.T, Shuffles(values.shape[1], seed)
+        self._gram, self._random = self._values @ self._values.T, np.random.default_rng(seed)
         self._outcome, self._min_genes = outcome, min_genes
 
     def __call__(self, count: int) -> np.ndarray:
@@ -149,15 +150,24 @@ class ShuffledSearch:
         per_chunk = max(_CHUNK // values.shape[1], _FEWEST_IN_CHUNK)
         for start in range(0, count, per_chunk):
             part = draws[start : start + per_chunk]
-            rows = self._shuffles.take(len(part))
+            rows = shuffles(self._random, len(part), values.shape[1])
             effects, spreads = shuffled_score_statistics(values, self._outcome.null, rows)
             products = shuffled(self._residuals, rows)[0] @ values.T
             loadings = best_components(self._gram, effects, spreads, products, self._min_genes, SHORTLIST, ROUGH)
             tried = loadings.any(axis=2)
             scores = loadings[tried] @ values
-            deal(scores, rows, np.flatnonzero(tried) // SHORTLIST, dealt := np.empty_like(scores))
+            _deal(scores, rows, np.flatnonzero(tried) // SHORTLIST, dealt := np.empty_like(scores))
             part[tried] = self._outcome.evidence(dealt)
         return draws.max(axis=1)
+
+
+@kernel
+def _deal(scores: np.ndarray, rows: np.ndarray, which: np.ndarray, dealt: np.ndarray) -> None:
+    """Row k of the scores, with its j-th value moved to place `rows[which[k], j]`."""
+    for k in range(len(scores)):
+        shuffle = np.uintp(which[k])
+        for j in range(scores.shape[1]):
+            dealt[k, np.uintp(rows[shuffle, j])] = scores[k, j]
 
 
 def _candidates(

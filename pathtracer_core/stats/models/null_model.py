@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from pathtracer_core.stats.models import solver
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.models.risk_sets import RiskSets
+from pathtracer_core.stats.models.risk_sets import NO_RISK_SETS, FittedRisks, RiskSets, Ties, risk_sets
 
 _FAMILIES = {"survival": solver.COX, "binary": solver.LOGISTIC, "continuous": solver.LINEAR}
 #: The information left to a coefficient on its way to infinity, as for a level with no events, is below this.
@@ -71,8 +70,13 @@ class NullModel:
         return np.ascontiguousarray(self.base[:, (information > 0) & ~run_off])
 
     @cached_property
-    def risk_sets(self) -> RiskSets:
-        return RiskSets(self.problem, self.predictor)
+    def events(self) -> np.ndarray:
+        """The positions of a Cox model's events. Other models have none."""
+        return np.flatnonzero(self.problem.response) if self.design.kind == "survival" else np.empty(0, int)
+
+    @cached_property
+    def risks(self) -> FittedRisks:
+        return FittedRisks(self.problem.sets, self.predictor)
 
     @cached_property
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
@@ -83,19 +87,18 @@ class NullModel:
         if self.design.kind == "binary":
             probability = (1 + np.tanh(predictor / 2)) / 2
             return response - probability, probability * (1 - probability)
-        expected = self.risk_sets.distribute(np.ones((len(self.risk_sets.events), 1)))[:, 0]
+        expected = self.risks.distribute(np.ones((len(self.events), 1)))[:, 0]
         return response - expected, expected
 
     @cached_property
     def score_terms(self) -> tuple[np.ndarray, np.ndarray]:
-        """The `vectors` and `shares` of `screening.score_rows`."""
-        if self.design.kind == "survival" and self.problem.efron:
+        """The `vectors` and `shares` of `screening.score_rows`, with Breslow's handling of ties."""
+        if self.problem.sets.gone.any():
             return prepare(self.design, ties="breslow").score_terms
         residuals, variances = self.moments
         if self.design.kind == "survival":
-            sets, deaths = self.risk_sets, self.problem.deaths
-            risk, crossed = sets.risk, sets.weighted(self.base, np.ones(len(sets.events)))
-            shares = deaths / sets.totals[np.cumsum(deaths) - 1, 0] ** 2
+            risk, crossed = self.risks.risk, self.risks.weighted(self.base, np.ones(len(self.events)))
+            shares = 1 / self.risks.totals[:, 0] ** 2
         else:
             risk, crossed, shares = variances, variances[:, None] * self.base, np.empty(0)
         return np.ascontiguousarray(np.vstack([residuals, variances, risk, self.whitening @ crossed.T])), shares
@@ -117,33 +120,37 @@ class Subsets:
     nulls: Sequence[NullModel]
     #: Each one's rows among those of the first.
     rows: Sequence[np.ndarray]
-    #: Each one's `score_terms`, over the samples and event times of the first, with zeros for those that it lacks.
+    #: The first one's, with Breslow's handling of ties.
+    sets: RiskSets
+    #: Each one's `score_terms`, over the samples and events of the first, with zeros for those that it lacks.
     vectors: np.ndarray
     shares: np.ndarray
 
     @classmethod
     def of(cls, nulls: Sequence[NullModel], rows: Sequence[np.ndarray]) -> "Subsets":
         whole, most = nulls[0], max(len(null.score_terms[0]) for null in nulls)
-        vectors, shares = (
-            np.zeros((len(nulls), most, len(whole.order))),
-            np.zeros((len(nulls), len(whole.problem.ends))),
-        )
+        vectors = np.zeros((len(nulls), most, len(whole.order)))
+        shares = np.zeros((len(nulls), len(whole.events)))
         for at, (null, kept) in enumerate(zip(nulls, rows, strict=True)):
             (own_vectors, own_shares), places = null.score_terms, whole.places[kept[null.order]]
             vectors[at][: len(own_vectors), places] = own_vectors
-            shares[at, np.searchsorted(whole.problem.ends, places[null.problem.ends - 1], side="right")] = own_shares
-        return cls(nulls, rows, vectors, shares)
+            shares[at, np.searchsorted(whole.events, places[null.events])] = own_shares
+        breslow = whole.problem.sets._replace(gone=np.zeros(len(whole.events)))
+        return cls(nulls, rows, breslow, vectors, shares)
 
 
-def prepare(design: Design, *, ties: Literal["efron", "breslow"] = "efron") -> NullModel:
+def prepare(design: Design, *, ties: Ties = "efron") -> NullModel:
     """Fits the covariates alone. Pass the result in place of the design to reuse that fit for many scores."""
-    order, ends, deaths = _risk_order(design)
+    if design.kind == "survival":
+        order, sets = risk_sets(design.time, design.response, ties)
+    else:
+        order, sets = np.arange(len(design.response)), NO_RISK_SETS
     response = design.response[order].astype(float)
     response_scale = 1.0
     if design.kind == "continuous":
         response_scale = float(response.std()) or 1.0
         response = (response - response.mean()) / response_scale
-    problem = solver.Problem(_FAMILIES[design.kind], response, ends, deaths, {"efron": 1.0, "breslow": 0.0}[ties])
+    problem = solver.Problem(_FAMILIES[design.kind], response, sets)
     base = design.covariates[order].astype(float)
     scales = np.where(np.ptp(base, axis=0) > 0, base.std(axis=0), np.inf)
     base = (base - base.mean(axis=0)) / scales
@@ -155,15 +162,6 @@ def prepare(design: Design, *, ties: Literal["efron", "breslow"] = "efron") -> N
     return NullModel(
         design, order, problem, base, scales, response_scale, coefficients, loglik, lower, step, status == solver.OK
     )
-
-
-def _risk_order(design: Design) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The solver's order of samples, and for each event time the numbers at risk and of events."""
-    if design.kind != "survival":
-        return np.arange(len(design.response)), np.empty(0, np.int64), np.empty(0, np.int64)
-    order = np.lexsort((design.response, -design.time))
-    event_times, deaths = np.unique(-design.time[design.response > 0], return_counts=True)
-    return order, np.searchsorted(-design.time[order], event_times, side="right"), deaths
 
 
 def restrict(design: Design, which: np.ndarray) -> Design:

@@ -12,6 +12,7 @@ import numpy as np
 
 from pathtracer_core.compute.parallel import Progress, run_batches
 from pathtracer_core.stats.models.null_model import NullModel
+from pathtracer_core.stats.shuffling import shuffles
 
 #: Shuffles per batch. Each batch has its own seed, so the result does not depend on who runs it. Counts fit a byte.
 _BATCH = 100
@@ -39,12 +40,12 @@ class _Statistic:
     #: Each sample's patient, if shuffles stay within patients.
     pairs: np.ndarray | None
 
-    def __call__(self, shuffles: np.ndarray) -> np.ndarray:
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
         """Scores by shuffles."""
-        variance = self.squares @ self.variances[shuffles].T
+        variance = self.squares @ self.variances[rows].T
         for direction in self.directions:
-            variance -= (self.adjusted @ direction[shuffles].T) ** 2
-        return (self.adjusted @ self.residuals[shuffles].T) ** 2 / np.where(variance > 0, variance, np.inf)
+            variance -= (self.adjusted @ direction[rows].T) ** 2
+        return (self.adjusted @ self.residuals[rows].T) ** 2 / np.where(variance > 0, variance, np.inf)
 
 
 def _statistic(scores: np.ndarray, null: NullModel) -> _Statistic:
@@ -58,12 +59,8 @@ def _statistic(scores: np.ndarray, null: NullModel) -> _Statistic:
 
 
 def _count_extreme(statistic: _Statistic, observed: np.ndarray, seed: int, batch: range) -> np.ndarray:
-    unshuffled = np.tile(np.arange(len(statistic.residuals)), (len(batch), 1))
-    shuffles = np.random.default_rng([seed, batch.start]).permuted(unshuffled, axis=1)
-    if (pairs := statistic.pairs) is not None:
-        by_patient = np.take_along_axis(shuffles, np.argsort(pairs[shuffles], axis=1, kind="stable"), axis=1)
-        shuffles[:, np.argsort(pairs, kind="stable")] = by_patient
-    return np.count_nonzero(statistic(shuffles) >= observed * _TIE, axis=1).astype(np.uint8)
+    rows = shuffles(np.random.default_rng([seed, batch.start]), len(batch), len(statistic.residuals), statistic.pairs)
+    return np.count_nonzero(statistic(rows) >= observed * _TIE, axis=1).astype(np.uint8)
 
 
 def permutation_p(

@@ -22,6 +22,7 @@ from pathtracer_core.compute.lanes import (
     width,
 )
 from pathtracer_core.stats.models.null_model import NullModel
+from pathtracer_core.stats.models.risk_sets import cox_moments
 from pathtracer_core.stats.models.screening import standardise
 from pathtracer_core.stats.models.solver import COX, Problem
 
@@ -38,9 +39,10 @@ def quick_fits(scores: np.ndarray, null: NullModel, fitted: np.ndarray | None = 
     """Each row's Wald statistic, or infinity if it is left to the solver. `fitted` gets its linear predictors."""
     (n, k), lanes, real = null.free_columns.shape, lane_count(scores.dtype), scores.dtype
     work, system = aligned((k + 3, n, lanes), real), aligned((k + 1, k + 2, lanes), real)
+    per_event = aligned((k + 2, len(null.events), lanes), real)
     walds, model = np.empty(len(scores) + lanes, real), (null.order, null.problem, null.predictor, null.free_columns)
     limits = _TOLERANCES[real], _SHORT_MOVE if k < null.rank else 1e9
-    _fit(scores, *model, *limits, work, system, walds, scores[:0] if fitted is None else fitted)
+    _fit(scores, *model, *limits, work, per_event, system, walds, scores[:0] if fitted is None else fitted)
     return walds[: len(scores)]
 
 
@@ -54,12 +56,14 @@ def _fit(
     tolerance: float,
     longest_move: float,
     work: np.ndarray,
+    per_event: np.ndarray,
     system: np.ndarray,
     walds: np.ndarray,
     fitted: np.ndarray,
 ) -> None:
     (n, k), count, least = covariates.shape, width(work), 0.0
-    predictors, risks, x = work[0], work[1], work[2:]
+    predictors, expected, x = work[0], work[1], work[2:]
+    hazards, means = per_event[0], per_event[1:]
     for i in range(n):
         least += tolerance * problem.response[i]
         for j in range(k):
@@ -70,8 +74,10 @@ def _fit(
             store(predictors, i * count, filled(x, start[i]))
         slope, moved, wald, going = filled(x, 0), filled(x, 0), filled(x, np.inf), filled(x, 1)
         for _ in range(_MOST_STEPS):
-            going = where_less(_fill_risks(predictors, problem.family, risks), _LARGEST_PREDICTOR, going, 0)
-            _fill_system(x, risks, problem, system)
+            going = where_less(_fill_risks(predictors, problem.family, expected), _LARGEST_PREDICTOR, going, 0)
+            if problem.family == COX:
+                cox_moments(problem.sets, x, 1, expected, hazards, means)
+            _fill_system(x, expected, means, problem, system)
             going = _eliminate(system, least, where_less(moved, longest_move, going, 0))
             move = _step(x, system, going, predictors)
             slope, moved = slope + load(system[k], (k + 1) * count), moved + move
@@ -87,15 +93,22 @@ def _fit(
 
 
 @inlined
-def _fill_system(x: np.ndarray, risks: np.ndarray, problem: Problem, system: np.ndarray) -> None:
-    for j in range(len(x)):
+def _fill_system(x: np.ndarray, expected: np.ndarray, means: np.ndarray, problem: Problem, system: np.ndarray) -> None:
+    """From each sample's expected events or its chance, and for a Cox model the means of those at risk."""
+    (p, n, _), n_events, count = x.shape, means.shape[1], width(x)
+    for j in range(p):
         for other in range(j + 1):
-            if problem.family == COX:
-                gradient, information = _cox(x[j], x[other], risks, problem)
-            else:
-                gradient, information = _logistic(x[j], x[other], risks, problem.response)
-            store(system[j], other * width(x), information)
-            store(system[j], len(x) * width(x), gradient)
+            gradient = information = filled(x, 0)
+            for i in range(n):
+                mean, own = load(expected, i * count), load(x, (j * n + i) * count)
+                variance = mean if problem.family == COX else mean * (1 - mean)
+                gradient = gradient + (problem.response[i] - mean) * own
+                information = information + variance * own * load(x, (other * n + i) * count)
+            for event in range(n_events):
+                own = load(means, (j * n_events + event) * count)
+                information = information - own * load(means, (other * n_events + event) * count)
+            store(system[j], other * count, information)
+            store(system[j], p * count, gradient)
 
 
 @inlined
@@ -118,41 +131,6 @@ def _exp(predictor: Lanes) -> Lanes:
     for _ in range(8):
         value = value * value
     return value
-
-
-@inlined
-def _cox(a: np.ndarray, b: np.ndarray, risks: np.ndarray, problem: Problem) -> tuple[Lanes, Lanes]:
-    """The gradient of one column, and its information with another."""
-    gradient = information = total = sum_a = sum_b = sum_ab = filled(a, 0)
-    count, i = width(a), 0
-    for block in range(len(problem.ends)):
-        end, deaths = problem.ends[block], problem.deaths[block]
-        others = total, sum_a, sum_b, sum_ab
-        while i < end:
-            risk, own_a, own_b = load(risks, i * count), load(a, i * count), load(b, i * count)
-            total, sum_a, sum_b = total + risk, sum_a + risk * own_a, sum_b + risk * own_b
-            sum_ab, i = sum_ab + risk * own_a * own_b, i + 1
-            if i == end - deaths:
-                others = total, sum_a, sum_b, sum_ab
-        for death in range(deaths):
-            gone = problem.efron * death / deaths  # Efron takes a growing share of the tied events out of the risk set.
-            share = 1 / fused(others[0], gone, total * (1 - gone))
-            mean_a = fused(others[1], gone, sum_a * (1 - gone)) * share
-            mean_b = fused(others[2], gone, sum_b * (1 - gone)) * share
-            information = information + (fused(others[3], gone, sum_ab * (1 - gone)) * share - mean_a * mean_b)
-            gradient = gradient + (load(a, (end - 1 - death) * count) - mean_a)
-    return gradient, information
-
-
-@inlined
-def _logistic(a: np.ndarray, b: np.ndarray, chances: np.ndarray, response: np.ndarray) -> tuple[Lanes, Lanes]:
-    """As `_cox`."""
-    gradient = information = filled(a, 0)
-    for i in range(len(response)):
-        chance, own = load(chances, i * width(a)), load(a, i * width(a))
-        gradient = gradient + (response[i] - chance) * own
-        information = information + chance * (1 - chance) * own * load(b, i * width(a))
-    return gradient, information
 
 
 @inlined

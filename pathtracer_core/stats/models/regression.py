@@ -193,9 +193,7 @@ def score_statistics(values: np.ndarray, design: Design | NullModel) -> tuple[np
 def subset_score_statistics(values: np.ndarray, subsets: Subsets) -> tuple[np.ndarray, np.ndarray]:
     """`score_statistics` in each subset of the samples, as subsets by genes."""
     whole = subsets.nulls[0]
-    result = screening.score_rows(
-        _rows(values, whole), whole.order, whole.problem.ends, subsets.vectors, subsets.shares
-    )
+    result = screening.score_rows(_rows(values, whole), whole.order, subsets.sets, subsets.vectors, subsets.shares)
     for own, null in zip(result, subsets.nulls, strict=True):
         own[0], own[1] = _effects_and_errors(own[0], own[1], null)
     return result[:, 0], result[:, 1]

@@ -19,19 +19,21 @@ from pathtracer_core.compute.lanes import (
     where_less,
     width,
 )
+from pathtracer_core.stats.models.risk_sets import RiskSets, sum_at_risk
 from pathtracer_core.stats.models.solver import LEAST_INFORMATION
 
 
 def score_rows(
-    values: np.ndarray, columns: np.ndarray, ends: np.ndarray, vectors: np.ndarray, shares: np.ndarray
+    values: np.ndarray, columns: np.ndarray, sets: RiskSets, vectors: np.ndarray, shares: np.ndarray
 ) -> np.ndarray:
     """For each model, each row's score and its variance: 0 and 0 where the covariates leave it no variance.
 
     A model's `vectors` are the residuals, the variances, the relative risks, then the directions that the covariates
-    account for. Its `shares` are, per event time, the events over the squared sum of the risks.
+    account for. Its `shares` are, per event, one over the squared sum of the risks.
     """
     result = np.empty((len(vectors), 2, len(values) + lane_count()))
-    _scores(values, columns, ends, vectors, shares, aligned((len(columns), lane_count())), result)
+    x, sums = aligned((2, len(columns), lane_count()))
+    _scores(values, columns, sets, vectors, shares, x, sums, result)
     return result[:, :, : len(values)]
 
 
@@ -70,24 +72,26 @@ def standardise(scores: np.ndarray, first: int, columns: np.ndarray, x: np.ndarr
 def _scores(
     values: np.ndarray,
     columns: np.ndarray,
-    ends: np.ndarray,
+    sets: RiskSets,
     vectors: np.ndarray,
     shares: np.ndarray,
     x: np.ndarray,
+    sums: np.ndarray,
     result: np.ndarray,
 ) -> None:
     n, count = len(columns), width(x)
     for first in range(0, len(values), count):
         scale = standardise(values, first, columns, x)
         for model in range(len(vectors)):
-            score = variance = running = explained = filled(x, 0)
-            block = 0
+            score = variance = explained = filled(x, 0)
             for i in range(n):
                 value = load(x, i * count)
-                score, running = fused(value, vectors[model, 0, i], score), fused(value, vectors[model, 2, i], running)
+                score = fused(value, vectors[model, 0, i], score)
                 variance = fused(value * value, vectors[model, 1, i], variance)
-                if block < len(ends) and i + 1 == ends[block]:
-                    explained, block = fused(running * running, shares[model, block], explained), block + 1
+            sum_at_risk(sets, vectors[model, 2], x, 1, sums)
+            for event in range(shares.shape[1]):
+                at_risk = load(sums, event * count)
+                explained = fused(at_risk * at_risk, shares[model, event], explained)
             for direction in range(3, vectors.shape[1]):
                 along = filled(x, 0)
                 for i in range(n):

@@ -2,9 +2,7 @@
 
 Columns are standardised, so that one set of tolerances serves all. Adjusted-for columns come first and tested ones
 last, where the Cholesky factor gives their precision directly. `x` is columns by samples.
-
-For Cox models, samples run from the longest time to the shortest, events after the censored at the same time:
-the first `ends[b]` are at risk at the b-th event time, and the last `deaths[b]` of those are its events.
+For Cox models, samples are in the order of their risk sets.
 """
 
 from typing import NamedTuple
@@ -12,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pathtracer_core.compute.compiled import compiler
+from pathtracer_core.stats.models.risk_sets import RiskSets, cox_moments
 
 COX, LOGISTIC, LINEAR = 0, 1, 2
 OK, CONSTANT, COLLINEAR, SEPARATION, NO_CONVERGENCE, TOO_FEW = range(6)
@@ -33,61 +32,31 @@ class Problem(NamedTuple):
 
     family: int
     response: np.ndarray
-    ends: np.ndarray
-    deaths: np.ndarray
-    #: 1 for Efron's handling of ties, 0 for Breslow's.
-    efron: float
+    #: Empty, unless the family is Cox.
+    sets: RiskSets
 
 
 @compiler()
 def _cox(x: np.ndarray, problem: Problem, terms: np.ndarray, means: np.ndarray) -> float:
     """As `_glm`. Also fills `means`, columns by events, with the mean of those at risk."""
-    (residuals, weights), ends, deaths = (terms[0], terms[1]), problem.ends, problem.deaths
-    # Risks are relative to the largest so far, so that they never overflow or all vanish. Sums shrink when that grows.
-    shrinking, hazards, spared = np.empty(len(ends)), np.empty(len(ends)), np.empty(len(ends))
-    shares, total, shift, loglik, start, event = np.empty(means.shape[1]), 0.0, -np.inf, 0.0, 0, 0
-    for block in range(len(ends)):
-        before, tied = shift, 0.0
-        for i in range(np.uint64(start), np.uint64(ends[block])):
+    residuals, weights, ends = terms[0], terms[1], problem.sets.ends
+    shrinking, hazards = np.empty(len(ends)), np.empty(means.shape[1])
+    # Risks are relative to the largest so far, so that they never overflow or all vanish.
+    shift, loglik, start = -np.inf, 0.0, 0
+    for time in range(len(ends)):
+        before = shift
+        for i in range(np.uint64(start), np.uint64(ends[time])):
             shift = max(shift, weights[i])
-        shrinking[block] = np.exp(before - shift) if shift > before else 1.0
-        total *= shrinking[block]
-        for i in range(ends[block] - deaths[block], ends[block]):
-            loglik += weights[i] - shift
-        for i in range(np.uint64(start), np.uint64(ends[block])):
+        shrinking[time] = np.exp(before - shift) if shift > before else 1.0
+        for i in range(np.uint64(start), np.uint64(ends[time])):
+            loglik += problem.response[i] * (weights[i] - shift)
             weights[i] = np.exp(weights[i] - shift)
-            total += weights[i]
-        for i in range(ends[block] - deaths[block], ends[block]):
-            tied += weights[i]
-        hazards[block] = spared[block] = 0.0
-        for death in range(deaths[block]):
-            gone = problem.efron * death / deaths[block]  # Efron takes a growing share of tied events out of the set.
-            shares[event] = 1 / (total - gone * tied)
-            hazards[block], spared[block] = hazards[block] + shares[event], spared[block] + gone * shares[event]
-            loglik, event = loglik + np.log(shares[event]), event + 1
-        start = ends[block]
-    for j in range(len(x)):
-        total, start, event = 0.0, 0, 0
-        for block in range(len(ends)):
-            total, tied = total * shrinking[block], 0.0
-            for i in range(np.uint64(start), np.uint64(ends[block])):
-                total += weights[i] * x[j, i]
-            for i in range(ends[block] - deaths[block], ends[block]):
-                tied += weights[i] * x[j, i]
-            for death in range(deaths[block]):
-                means[j, event] = (total - problem.efron * death / deaths[block] * tied) * shares[event]
-                event += 1
-            start = ends[block]
-    # A sample's weight is its expected number of events: its risk, times the hazard over the times that it lived to.
-    for i in range(start, len(weights)):
-        residuals[i] = weights[i] = 0.0
-    hazard = 0.0
-    for block in range(len(ends) - 1, -1, -1):
-        hazard, first_event = hazard + hazards[block], ends[block] - deaths[block]
-        for i in range(ends[block - 1] if block else 0, ends[block]):
-            weights[i] *= hazard - spared[block] if i >= first_event else hazard
-            residuals[i] = (i >= first_event) - weights[i]
-        hazard *= shrinking[block]
+        start = ends[time]
+    cox_moments(problem.sets, x, shrinking, weights, hazards, means)
+    for event in range(len(hazards)):
+        loglik += np.log(hazards[event])
+    for i in range(len(weights)):
+        residuals[i] = problem.response[i] - weights[i]
     return loglik
 
 
@@ -113,9 +82,7 @@ def _evaluate(
     x: np.ndarray, problem: Problem, beta: np.ndarray, gradient: np.ndarray, information: np.ndarray
 ) -> float:
     """Fills in the gradient and the lower half of the information. Returns the log-likelihood."""
-    (p, n), n_events = x.shape, 0
-    for count in problem.deaths:
-        n_events += count
+    (p, n), n_events = x.shape, len(problem.sets.gone)
     terms, means = np.zeros((2, n)), np.empty((p, n_events))
     for j in range(p):
         slope = beta[j]

@@ -157,7 +157,7 @@ def _fit(design: Design, terms: Sequence[Term]) -> NullModel:
 
 
 def _information(fit: NullModel, weights: np.ndarray) -> np.ndarray:
-    return fit.base.T @ fit.risk_sets.weighted(fit.base, weights)
+    return fit.base.T @ fit.risks.weighted(fit.base, weights)
 
 
 def _covariance(fit: NullModel) -> tuple[np.ndarray, np.ndarray]:
@@ -170,12 +170,12 @@ def _covariance(fit: NullModel) -> tuple[np.ndarray, np.ndarray]:
 
 def _time_trend(fit: NullModel, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The score, and its covariance, for effects that change with Kaplan-Meier time (Grambsch and Therneau 1994)."""
-    design, sets = fit.design, fit.risk_sets
+    design = fit.design
     curve = kaplan_meier(design.time, design.response)
-    km_time = 1 - np.append(1, curve.survival)[np.searchsorted(curve.time, design.time[fit.order[sets.events]])]
+    km_time = 1 - np.append(1, curve.survival)[np.searchsorted(curve.time, design.time[fit.order[fit.events]])]
     km_time -= km_time.mean()
     crossed = _information(fit, km_time)
-    schoenfeld = fit.base[sets.events] - sets.means(fit.base)
+    schoenfeld = fit.base[fit.events] - fit.risks.means(fit.base)
     return km_time @ schoenfeld, _information(fit, km_time**2) - crossed @ covariance @ crossed
 
 
@@ -183,7 +183,8 @@ def _concordance(fit: NullModel) -> float:
     from lifelines.utils import concordance_index
 
     risk = (fit.base * fit.coefficients).sum(axis=1)  # A matrix product may round equal rows differently.
-    comparable = (fit.problem.ends > fit.problem.deaths).any()  # lifelines raises if nobody outlives an event.
+    sets = fit.problem.sets
+    comparable = (sets.ends > sets.deaths).any()  # lifelines raises if nobody outlives an event.
     return concordance_index(fit.design.time[fit.order], -risk, fit.problem.response) if comparable else np.nan
 
 

@@ -10,6 +10,7 @@ from pathtracer_core.stats.distributions import Significance
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.models.null_model import prepare
 from pathtracer_core.stats.models.terms import batch_terms, side_by_side
+from pathtracer_core.stats.shuffling import shuffles
 from pathtracer_core.stats.strata import batch_codes
 
 SPLITS = {"median": "Median", "tertiles": "Tertiles", "quartiles": "Quartiles", "best": "Best cut-point"}
@@ -67,16 +68,13 @@ def _best_cut(score: np.ndarray, design: Design, seed: int) -> tuple[float, Sign
 
     observed = statistics(residuals[order])
     random, strata = np.random.default_rng(seed), batch_codes(design.batches, design.rows)[order]
-    places = [strata == stratum for stratum in np.unique(strata)]
-    shuffled = np.empty((_BATCH, n))
-    for own in places:
-        shuffled[:, own] = np.sort(residuals[order][own])
-    extreme = shuffles = 0
-    while extreme < _ENOUGH_EXTREME and shuffles < np.clip(_MOST_VALUES / n, 1_000, 10_000):
-        for own in places:
-            shuffled[:, own] = random.permuted(shuffled[:, own], axis=1)
-        largest = statistics(shuffled).max(axis=1)
-        extreme, shuffles = extreme + int(np.sum(largest >= observed.max() - 1e-9)), shuffles + _BATCH
-    name = f"corrected log-rank test ({shuffles:,} shuffles of the search for a cut-point)"
-    test = Significance(name, float(observed.max() ** 2), 1, (1 + extreme) / (1 + shuffles))
+    # Sorted within strata, so that the p does not depend on the order of the samples.
+    deck, by_stratum = np.empty(n), np.lexsort((residuals[order], strata))
+    deck[np.argsort(strata, kind="stable")] = residuals[order][by_stratum]
+    extreme = count = 0
+    while extreme < _ENOUGH_EXTREME and count < np.clip(_MOST_VALUES / n, 1_000, 10_000):
+        largest = statistics(deck[shuffles(random, _BATCH, n, strata)]).max(axis=1)
+        extreme, count = extreme + int(np.sum(largest >= observed.max() - 1e-9)), count + _BATCH
+    name = f"corrected log-rank test ({count:,} shuffles of the search for a cut-point)"
+    test = Significance(name, float(observed.max() ** 2), 1, (1 + extreme) / (1 + count))
     return float(score[order[below[observed.argmax()] - 1]]), test

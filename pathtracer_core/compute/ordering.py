@@ -5,6 +5,9 @@ import numpy as np
 from pathtracer_core.compute.compiled import kernel
 from pathtracer_core.compute.lanes import filled, greatest, least, load, width
 
+#: Insertion is given up after this many moves per value, which cost about as much as a merge sort.
+_MOST_MOVES = 32
+
 
 @kernel
 def extent(values: np.ndarray) -> tuple[float, float]:
@@ -21,7 +24,10 @@ def extent(values: np.ndarray) -> tuple[float, float]:
 
 @kernel
 def ascending(values: np.ndarray) -> np.ndarray:
-    """A stable argsort: two radix passes onto about n² / 8 levels, then insertion within each level."""
+    """A stable argsort: two radix passes onto about n² / 8 levels, then insertion within each level.
+
+    A far value crowds the others onto a few levels, where insertion would take quadratic time. A merge sort takes over.
+    """
     n, bits = len(values), 2
     while 4 << bits < n and bits < 15:
         bits += 1
@@ -32,12 +38,15 @@ def ascending(values: np.ndarray) -> np.ndarray:
         levels[i], order[i] = (values[i] - low) * scale, i
     _distribute(levels, order, first, 0 * bits, bits)
     _distribute(levels, first, order, bits, bits)
+    moves = 0
     for i in range(1, n):
         moving, j = order[i], i
         while j > 0 and values[order[j - 1]] > values[moving]:
             order[j] = order[j - 1]
             j -= 1
-        order[j] = moving
+        order[j], moves = moving, moves + i - j
+        if moves > _MOST_MOVES * n:
+            return np.argsort(values.astype(np.float64), kind="mergesort").astype(np.uint32)
     return order
 
 
