@@ -70,6 +70,26 @@ class Noise:
         return self
 
 
+def survivors_as_references(seed: int) -> ArrayLike:
+    """There should be no p where they are. In every other study the references have nothing to do with survival."""
+    data = Noise(seed)
+    return data.run("pathifier", reference="arm=control" if seed % 2 else "event=0", survival="time,event").pathways[
+        "p"
+    ]
+
+
+def a_runs_own_scores(seed: int) -> ArrayLike:
+    data = Noise(seed, 60, 15)
+    return core.associate(data.run("pathifier").scores, data.phenotype, outcome="arm")["p"]
+
+
+def cells_of_six_donors(seed: int) -> ArrayLike:
+    data, donor = Noise(seed, 600, 300), np.arange(600) // 100
+    data.values += data.random.normal(0, 0.4, (len(data.values), 6))[:, donor]
+    data.phenotype["orig.ident"] = [f"D{number}" for number in donor]
+    return core.groups(data.run("zscore"), "arm", against="control").contrasts["p"]
+
+
 def paired_outcome(seed: int, **options: Any) -> ArrayLike:
     data = Noise(seed, 20, 0).twice(noise=0.3)
     data.phenotype["response"] = ["no"] * 20 + ["yes"] * 20
@@ -195,6 +215,9 @@ NULLS: dict[str, Callable[[int], ArrayLike]] = {
             shallow_counts,
             copies_in_a_table_of_scores,
             paired_outcome,
+            survivors_as_references,
+            a_runs_own_scores,
+            cells_of_six_donors,
         )
     },
     **{

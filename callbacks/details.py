@@ -12,7 +12,7 @@ from pages.components.choices import ONLY
 from pages.components.controls import Choice
 from pages.components.grid import Column
 from pages.components.panels import bullets, toolbar
-from pages.components.study_design import design_fault
+from pages.components.study_design import CELL, design_fault
 from pages.components.view import View, go_to, redraw_panels
 from pages.components.waiting import action_button
 from pages.details import DESIGN, EVENT, EVENT_VALUE, REFERENCE, REMOVED, TIME, Id, Panel
@@ -38,8 +38,8 @@ def choices(view: View) -> list[Any]:
 @panel(Panel.DESIGN)
 def design_controls(view: View) -> list[Any]:
     TIME.value(view), EVENT.value(view)  # They decide what the next control proposes and offers.
-    survival = [control.render(view, w=None) for control in (TIME, EVENT)]
-    return DESIGN.control_cells(view, [*survival, EVENT_VALUE.render(view, w=None, placeholder="Automatic")])
+    survival = [control.render(view, **CELL) for control in (TIME, EVENT)]
+    return DESIGN.control_cells(view, [*survival, EVENT_VALUE.render(view, **CELL, placeholder="Automatic")])
 
 
 @panel(Panel.MEANING)

@@ -171,7 +171,7 @@ class Settings:
     exclude: tuple[str, ...] = _setting(
         (), "samples", "Leave out", "A sample to leave out.", kind=tuple, metavar="SAMPLE")
     batch: str | None = _setting(
-        None, "samples", "Batch column",
+        None, "samples", "Batch columns",
         "Tests compare samples only within these batches. Several columns take commas between. By default, those "
         "headed 'batch', 'plate' or the like; 'none' ignores them.", metavar="COLUMN|none", joint=",")
     correct_batch: str | None = _setting(
@@ -183,7 +183,7 @@ class Settings:
         "Makes each patient count once. By default the column headed 'patient', 'donor' or the like, else the TCGA "
         "or GTEx barcode ('from-barcodes'); 'none' counts every row.", metavar="COLUMN|none")
     normal: tuple[str, ...] = _setting(
-        (), "samples", "Normal tissue",
+        (), "samples", "Normal samples",
         "Samples that outcome models leave out, since they are no tumours. By default they are read from a column "
         "headed 'tissue' or the like, and from TCGA barcodes ('from-barcodes'); 'none' keeps them all.",
         kind=tuple, metavar="COLUMN=VALUE|none")
@@ -245,7 +245,7 @@ class Settings:
         "Fills the gaps of the time column, as the last follow-up does for days_to_death. By default, a column with "
         "such a heading; 'none' fills no gaps.", kind=tuple, metavar="COLUMN|none", flag="other_time")
     cases: tuple[str, ...] = _setting(
-        (), "outcome", "Cases",
+        (), "outcome", "Chosen cases",
         "Of a column with two values, the one that is the case. By default the one that reads as a case, such as "
         "mutated or responder, else the later one.", kind=tuple, metavar="COLUMN=VALUE", flag="case")
     outcome: str | None = _setting(

@@ -5,7 +5,7 @@ from typing import Any
 from dash import html
 
 from callbacks.new.panels import form_panel
-from pages.components.study_design import SETTINGS, design_fault
+from pages.components.study_design import CELL, SETTINGS, design_fault
 from pages.components.view import View
 from pages.new.form import CONTROLS, DESIGN, EVENT, TIME, chosen_draft, field, phenotype
 from pages.new.page import Panel
@@ -22,7 +22,7 @@ def controls(view: View) -> Any:
         )
     # These decide what the other controls of the row propose and offer.
     TIME.value(view), EVENT.value(view)
-    survival = [TIME.render(view, w=None), EVENT.render(view, w=None)]
+    survival = [TIME.render(view, **CELL), EVENT.render(view, **CELL)]
     return DESIGN.control_cells(
         view, survival + ([] if CONTROLS["outcome"].value(view) else [field(view, "event_value")])
     )

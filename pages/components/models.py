@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from dash import dcc, html
 
@@ -18,14 +20,14 @@ from pathtracer_core.downstream.screens import ModelSpec, design_of, outcome_alo
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs import columns
 from pathtracer_core.inputs.clinical.coding import known_values, typed_levels
-from pathtracer_core.inputs.clinical.endpoints import stated_endpoint, survival_columns
+from pathtracer_core.inputs.clinical.endpoints import read_follow_up, stated_endpoint, survival_columns
 from pathtracer_core.inputs.clinical.times import time_columns
 from pathtracer_core.modelling import covariates
 from pathtracer_core.modelling.outcomes import only_labels
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.provenance import judge
 from pathtracer_core.runs.run import Run
-from pathtracer_core.settings import Settings
+from pathtracer_core.settings import NONE, OPTIONS, Settings
 from pathtracer_core.stats.models.design import Design
 
 #: An outcome in the address is one of these, followed by TIME,EVENT or by a column; or it is `_OTHER`.
@@ -91,6 +93,9 @@ ENDPOINT = Choice("outcome", "Endpoint", lambda view: {**_endpoints(view.run), _
 OUTCOME = Choice("outcome", "Outcome", _outcomes, _default_outcome)
 TIME = Choice("time", "Time", lambda view: time_columns(view.run.phenotype), blank="Choose")
 EVENT = Choice("event", "Event", _events, blank="Choose")
+#: These answer the questions that the study design may have about a time column.
+TIME_UNIT = Choice("time_unit", "Time unit", OPTIONS["time_unit"].choices, blank="Auto")
+OTHER_TIME = Choice("other_times", "Other time column", lambda view: [NONE, *TIME.choices(view)], blank="Auto")
 CAP = Number("cap", "Follow-up cap", 0, 1e9, 0.5)
 COVARIATES = MultiChoice(
     "covariates",
@@ -201,9 +206,27 @@ def _marked(view: View, menu: Choice) -> str | None:
     return None if automatic else ",".join(levels) or None
 
 
+def _may_restate_time(view: View, menu: Choice) -> bool:
+    """Whether the chosen time column cannot be used as it is, so that its unit or another column is asked for."""
+    survival = _chosen(view, menu)[0]
+    return bool(survival) and _asks_about_time(view.run, survival)
+
+
+@per_run
+def _asks_about_time(run: Run, survival: str) -> bool:
+    try:
+        endpoint = stated_endpoint(run.phenotype, Settings(survival=survival), run.study_design)
+        read_follow_up(run.phenotype, endpoint).require_both_kinds(np.ones(len(run.samples), bool))
+    except InputError as error:
+        return error.setting in (TIME_UNIT.key, OTHER_TIME.key)
+    return False
+
+
 def coding_controls(view: View, menu: Choice) -> list[Any]:
     """For a slot beside the menu: other time and event columns, the value that marks an event or case, and the cap."""
     controls = [TIME.render(view, w=130), EVENT.render(view, w=130)] if menu.value(view) == _OTHER else []
+    if _may_restate_time(view, menu):
+        controls += [TIME_UNIT.render(view, w=90), OTHER_TIME.render(view, w=130)]
     try:
         marks = _event_value(view, menu)
     except InputError:  # The figures say what is wrong with the columns; the controls must stay, to put it right.
@@ -221,6 +244,9 @@ def question(view: View, menu: Choice) -> ModelSpec:
     if not (survival or outcome):
         raise InputError("Choose the Time and Event columns above.")
     settings = outcome_alone(view.run, survival, outcome, _marked(view, menu), tuple(ONLY.value(view)))
+    if _may_restate_time(view, menu):
+        others = tuple(filter(None, [OTHER_TIME.value(view)]))
+        settings = replace(settings, time_unit=TIME_UNIT.value(view) or None, other_times=others)
     return ModelSpec(settings, (CAP.value(view) or None) if survival else None)
 
 
@@ -238,7 +264,9 @@ def adjusted(view: View, asked: ModelSpec) -> ModelSpec:
 
 def outcome_query(view: View) -> Mapping[str, str | list[str]]:
     """The part of the address that states the endpoint and the samples, for `view.href`."""
-    given = {key: view.all(key) for key in (TIME.key, EVENT.key, "marks", CAP.key, ONLY.key)}
+    given = {
+        key: view.all(key) for key in (TIME.key, EVENT.key, "marks", TIME_UNIT.key, OTHER_TIME.key, CAP.key, ONLY.key)
+    }
     return {ENDPOINT.key: ENDPOINT.value(view), **{key: values for key, values in given.items() if values}}
 
 

@@ -34,7 +34,8 @@ ROWS = {
 SETTINGS = tuple(name for _, names in ROWS.values() for name in names)
 #: These show what was found, so an empty control means none. The others show only what the user has chosen.
 _FILLED_IN = ("batch", "normal", "secondary", "missing_codes")
-_LABELS = {"batch": "Batch columns", "normal": "Marked by", "cases": "Choose another case"}
+#: A control fills its cell, and its list is wide enough for a clinical table's headings.
+CELL: dict[str, Any] = {"w": None, "comboboxProps": {"width": 280, "position": "bottom-start"}}
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,10 @@ def menus(phenotype: pd.DataFrame, design: StudyDesign) -> Menus:
         "time": time_columns(table),
         "event": [name for name, values in known.items() if is_grouping(values) or values.nunique() == 1],
     }
+    stated = design.endpoints[0].stated if design.endpoints else {}
     found = {
+        "time_unit": stated.get("time_unit"),
+        "other_times": next(iter(stated.get("other_times", ())), None),
         "patient": None if design.question else design.patient or NONE,
         "secondary": list(_conditions(design.secondary)),
         "batch": design.batches,
@@ -89,13 +93,13 @@ class DesignTable:
         self.controls = {name: self._control(name) for name in SETTINGS}
 
     def _control(self, name: str) -> Choice | MultiChoice:
-        key, label = self._prefix + name, _LABELS.get(name, OPTIONS[name].label)
+        key, label = self._prefix + name, OPTIONS[name].label
 
         def options(view: View) -> Any:
             return self._menus_of(view).options[name]
 
         def found(view: View) -> Any:
-            return self._menus_of(view).found.get(name, ())
+            return self._menus_of(view).found.get(name) or ()
 
         # A choice outlasts its table: another table must have it, or the run is refused.
         if name in ("patient", "time_unit", "other_times"):
@@ -121,7 +125,7 @@ class DesignTable:
     def _drawn(self, view: View, name: str) -> Any:
         control = self.controls[name]
         empty = {"placeholder": "None" if name in _FILLED_IN else "Add"} if isinstance(control, MultiChoice) else {}
-        return control.render(view, w=None, **empty)
+        return control.render(view, **CELL, **empty)
 
     def meaning_cells(self, phenotype: pd.DataFrame, design: StudyDesign, own: str | None) -> Iterator[Any]:
         """For its second slot, so that a menu stays open while this is redrawn. `own` is the endpoint to be tested."""

@@ -1,7 +1,6 @@
 """The Loops page in a browser, against the run's layers, NumPy and lifelines."""
 
 import io
-from dataclasses import replace
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -12,6 +11,7 @@ from lifelines import CoxPHFitter
 from scipy import stats
 
 from pathtracer_core.downstream.loops.shapes import by_evidence
+from tests.cohorts import with_phenotype
 
 
 def point_on_page(dashboard, name, x, y):
@@ -109,7 +109,7 @@ def test_a_run_of_format_1_is_not_shown_as_tested(dashboard, server):
 def test_what_is_missing_is_named(dashboard, runs, publish):
     assert "no PTS and PDS to compare" in dashboard.open("/runs/aespca/loops").page.locator("main").inner_text()
     run = runs["pathtracer"]
-    cohort, settings = replace(run.cohort, phenotype=run.phenotype[["tissue"]]), replace(run.settings, survival=None)
-    dashboard.open(f"{publish(replace(run, cohort=cohort, settings=settings), 'loops-bare')}/loops?part=scores")
+    bare = with_phenotype(run, run.phenotype[["tissue"]], survival=None)
+    dashboard.open(f"{publish(bare, 'loops-bare')}/loops?part=scores")
     assert "Details page" in dashboard.panel("cox-shares").inner_text()
     assert "type other genes" in dashboard.panel("trait-correlations").inner_text()

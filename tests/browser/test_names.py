@@ -19,6 +19,7 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.figures.theme import format_p
 from pathtracer_core.worker.tasks import carry_out
 from tests.browser.crawl import addresses, components, visit
+from tests.cohorts import with_phenotype
 from tests.figures.test_labels import ARMS
 
 NAME, SURVIVAL = "Simulated prognostic pathway 1", "os_months,os_event"
@@ -116,7 +117,7 @@ def test_an_unknown_sample_shows_no_patient(view_of, runs):
 def test_on_every_page_figures_tell_long_groups_apart_and_name_their_subset(view_of, runs):
     run = runs["pathtracer"]
     phenotype = run.phenotype.assign(arm=np.resize(ARMS, len(run.samples)))
-    view_of(replace(run, cohort=replace(run.cohort, phenotype=phenotype)))
+    view_of(with_phenotype(run, phenotype))
     query = {"colour": "column:arm", "by": "column:arm", "group": "arm", "tracks": "arm", "within": "arm"}
     query |= {"covariates": "arm", "result": "groups", "only": "sex=male"}
     told, narrowed = set(), set()

@@ -1,5 +1,4 @@
 import io
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from playwright.sync_api import expect
 
 from pathtracer_core.downstream.clusters import Clustering, cut_samples
 from pathtracer_core.figures.theme import format_p
+from tests.cohorts import with_phenotype
 
 PROGNOSTIC = "Simulated prognostic pathway 1"
 
@@ -31,11 +31,6 @@ def drawn(dashboard, name, panel="kaplan-meier"):
 def log_rank_text(table, groups):
     p = multivariate_logrank_test(table["os_months"], groups, table["os_event"]).p_value
     return f"p = {format_p(p)}, log-rank test"
-
-
-def with_phenotype(run, phenotype):
-    settings = replace(run.settings, survival=None)
-    return replace(run, cohort=replace(run.cohort, phenotype=phenotype), settings=settings)
 
 
 def test_from_the_screen_to_curves_and_a_model(dashboard, runs):
@@ -98,7 +93,7 @@ def test_a_run_without_recognised_survival_takes_any_columns(dashboard, publish,
     run = runs["aespca"]
     fate = run.phenotype["os_event"].map({0: "kept", 1: "gone"})
     odd = run.phenotype.drop(columns=["os_months", "os_event"]).assign(span=run.phenotype["os_months"], fate=fate)
-    dashboard.open(publish(with_phenotype(run, odd), "odd-survival") + f"/survival?name={PROGNOSTIC}")
+    dashboard.open(publish(with_phenotype(run, odd, survival=None), "odd-survival") + f"/survival?name={PROGNOSTIC}")
     expect(dashboard.page.locator("main")).to_contain_text("no survival columns")
     expect(dashboard.page.get_by_role("link", name="Add phenotype columns")).to_have_attribute(
         "href", "/runs/odd-survival/details"

@@ -186,7 +186,7 @@ def test_frames_are_not_changed():
 def test_scores_are_taken_as_written(write):
     scores = 100 * matrix(["'=SUM(A1)", "1-Mar", "Total", "KNTC2", "gap"]).rename_axis("pathway")
     scores.iloc[-1, 0] = np.nan
-    read, traits, findings = load_scores(write(scores.to_csv(sep="\t")), phenotype()[::-1], Settings())
+    read, traits, _, findings = load_scores(write(scores.to_csv(sep="\t")), phenotype()[::-1], Settings())
     assert_same(read, scores.rename({"'=SUM(A1)": "=SUM(A1)"}))
     assert (traits.index.tolist(), named(findings, "lack a score")) == (SAMPLES, ("gap",))
 

@@ -10,6 +10,7 @@ from lifelines import CoxPHFitter
 import pathtracer_core as core
 from pathtracer_core.downstream.loops.arms import arms_of
 from pathtracer_core.downstream.loops.shapes import answer, by_evidence, references_remark
+from tests.cohorts import with_phenotype
 
 RA = "RA biosynthesis pathway"
 N = 240
@@ -26,7 +27,7 @@ def scored(blocks, references, **columns):
 
 
 def with_columns(run, derived=frozenset(), **columns):
-    return replace(run, cohort=replace(run.cohort, phenotype=run.phenotype.assign(**columns), derived=derived))
+    return with_phenotype(run, run.phenotype.assign(**columns), derived)
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from pathtracer_core.inputs.clinical.patients import repeats_within_groups
 from pathtracer_core.inputs.clinical.resolving import resolve
 from pathtracer_core.modelling.groups import GroupSpec, build_group_design
 from pathtracer_core.stats.linear.moderated import GroupModel, fit_groups
+from tests.cohorts import with_phenotype
 
 FIXTURES = Path(__file__).parents[1] / "stats" / "fixtures"
 SAMPLES, GENES = (pd.read_csv(FIXTURES / f"groups_{name}.tsv", sep="\t", index_col=0) for name in ("samples", "genes"))
@@ -33,7 +34,7 @@ def assert_agrees(ours, theirs):
 
 
 def with_columns(run, **columns):
-    return replace(run, cohort=replace(run.cohort, phenotype=run.phenotype.assign(**columns)))
+    return with_phenotype(run, run.phenotype.assign(**columns))
 
 
 @pytest.fixture(scope="module")
@@ -184,7 +185,7 @@ def test_the_reference_column_gets_the_runs_own_test_and_order(runs):
 
 
 def test_groups_made_from_the_scores_get_no_p(small):
-    run = replace(small, cohort=replace(small.cohort, derived=frozenset({"arm"})))
+    run = with_phenotype(small, small.phenotype, ["arm"])
     result = core.groups(run, "arm")
     assert result.contrasts[["p", "p_specific"]].isna().all(axis=None)
     assert result.pathways["p"].isna().all()

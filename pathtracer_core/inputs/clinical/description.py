@@ -68,11 +68,11 @@ def meanings(phenotype: pd.DataFrame, study_design: StudyDesign, own: str | None
             f"Controls, cell lines and xenografts are left out too: {others - normal:,}." * (others > normal),
         ],
         "survival": [
-            f"The run tests {endpoints[0]}." if own else "The run does not test survival.",
-            *(f"You can also test {words}." for words in endpoints[bool(own) :]),
+            f"The run tests survival by {endpoints[0]}." if own else "The run does not test survival.",
+            *(f"The table also has {words}." for words in endpoints[bool(own) :]),
         ],
         "cases": [
-            f"Of two values, the case is {_some(f'{name} = {level}' for name, level in cases)}."
+            f"When a column with two values is the outcome, the case is {_some(f'{name} = {level}' for name, level in cases)}."
             if cases
             else "No column has just two values."
         ],
@@ -102,7 +102,7 @@ def design_findings(phenotype: pd.DataFrame, study_design: StudyDesign, settings
     ]
     said = "; ".join(role for role in roles if role)
     hints = (
-        f"{offer.sentence}. To use it, give {flag_of(offer.setting)} '{offer.value}'"
+        f"{offer.sentence}, but is not used. To use it, give {flag_of(offer.setting)} '{offer.value}'"
         for offer in offers(phenotype, study_design)
         if getattr(settings, offer.setting) not in (NONE, (NONE,))
     )

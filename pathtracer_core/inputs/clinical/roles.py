@@ -168,15 +168,14 @@ def offers(phenotype: pd.DataFrame, study_design: StudyDesign) -> Iterator[Offer
     if study_design.patient is None:
         for name in (name for name in weak if mentions(name, Known.PATIENT, Known.SPECIMEN, last=True)):
             if _holds_specimens(table[name]):
-                yield Offer("patient", name, f"The column '{name}' may name patients, but every sample counts as one")
+                yield Offer("patient", name, f"The column '{name}' may name patients")
     if not study_design.batches:
         for name in _possible_batches(table, [name for name in weak if mentions(name, Known.BATCH)]):
-            yield Offer("batch", name, f"The column '{name}' may hold batches, but no test allows for it")
+            yield Offer("batch", name, f"The column '{name}' may hold batches")
     if not (study_design.normal or study_design.normal_by_barcode):
         for name in sorted(set(table) - set(_tissue_columns(table))):
             for level in _normal_levels(table[name])[:1]:
-                sentence = f"'{level}' in the column '{name}' may be normal tissue, but models keep these samples"
-                yield Offer("normal", f"{name}={level}", sentence)
+                yield Offer("normal", f"{name}={level}", f"'{level}' in the column '{name}' may mark normal tissue")
 
 
 def propose_reference(phenotype: pd.DataFrame) -> str | None:
