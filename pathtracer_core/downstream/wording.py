@@ -33,7 +33,8 @@ def methods_paragraph(run: Run) -> str:
     sentences = [_data(run), _values(run)]
     if len(run.cohort.imputed):
         sentences.append(f"{len(run.cohort.imputed):,} missing values were imputed by stochastic regression.")
-    sentences += [_correction(run), _pathways(run), run.method.describe(run.settings), _loops(run)]
+    sentences += [_correction(run), _pathways(run), run.method.describe(run.settings)]
+    sentences += [*(step.sentence for step in run.steps), _loops(run)]
     sentences += [_references(run), _outcome(run), _study_design(run)]
     sentences.append(f"The analysis used PathTracer {__version__} with seed {run.settings.seed}.")
     sentences.append(f"[1] {run.method.citation}")

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -43,8 +42,6 @@ from pathtracer_core.inputs.preprocessing.sizes import resized, size_factors
 from pathtracer_core.inputs.preprocessing.transcripts import PLUS, holds_transcripts, summed
 from pathtracer_core.settings import Settings
 
-#: Two values agree if only float32 rounding, in a logarithm or in text, could part them.
-_agree = partial(np.isclose, rtol=1e-5, atol=1e-6)
 #: A sample's level and spread mean little over fewer genes than this.
 _FEWEST_TO_JUDGE = 5
 
@@ -240,18 +237,23 @@ def _find_copies(values: np.ndarray, cohort: Cohort) -> np.ndarray:
     stored = cohort.expression.to_numpy()
     gap_rows, gap_columns = np.divmod(cohort.imputed, stored.shape[1])
     gap_counts = np.bincount(gap_columns, minlength=stored.shape[1])
-    copies = np.full(values.shape[1], -1)
+    copies, ranges = np.full(values.shape[1], -1), np.ptp(stored, axis=1)
     for at, sample in enumerate(values.T):
         observed = np.flatnonzero(~np.isnan(sample))
         probes = observed[:: 1 + len(observed) // 16]
-        alike = np.flatnonzero(_agree(stored[probes], sample[probes, None]).all(axis=0))
+        alike = np.flatnonzero(_agree(stored[probes], sample[probes, None], ranges[probes, None]).all(axis=0))
         # If two stored samples match, prefer the one with more imputed values: it had this sample's gaps.
         for column in alike[np.argsort(-gap_counts[alike], kind="stable")] if len(observed) else ():
-            same = _agree(stored[observed, column], sample[observed]).all()
+            same = _agree(stored[observed, column], sample[observed], ranges[observed]).all()
             if same and (len(alike) == 1 or np.isnan(sample[gap_rows[gap_columns == column]]).all()):
                 copies[at] = column
                 break
     return copies
+
+
+def _agree(stored: np.ndarray, new: np.ndarray, ranges: np.ndarray) -> np.ndarray:
+    """Where only float32 rounding, in a logarithm or in text, could part two values, and their gene varies far more."""
+    return np.abs(stored - new) <= np.minimum(1e-6 + 1e-5 * np.abs(new), 1e-3 * ranges)
 
 
 def _fill(values: np.ndarray, stored: np.ndarray, present: np.ndarray, copies: np.ndarray) -> None:

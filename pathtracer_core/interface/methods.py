@@ -110,7 +110,7 @@ def zscore(
 ) -> Run:
     """Scores by Z-score.
 
-    Adds up each pathway's standardised genes, by their weights if they have any, as PROGENy's do. A gene set may also
-    be a mapping of gene to weight.
+    Adds up each pathway's standardised genes. Sets with graded weights get PROGENy's score. A gene set may also be a
+    mapping of gene to weight.
     """
     return score(expression, gene_sets, phenotype, method="zscore", **options)

@@ -34,7 +34,7 @@ class UnitRange(Step):
     span: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> Self:
+    def fit(cls, values: np.ndarray, context: Context) -> Self:
         return cls(np.array([np.ptp(values) or 1.0]))
 
     def apply(self, values: np.ndarray, context: Context) -> np.ndarray:

@@ -39,13 +39,16 @@ class Context:
 
 @dataclass(frozen=True)
 class Step:
-    """Subclasses are frozen dataclasses whose fields are arrays: all that they learned, and all that is stored."""
+    """Subclasses are frozen dataclasses whose fields are arrays: all that they learned, and all that is stored.
+
+    A field that earlier releases did not store is None in their runs, and the step then works as it did in them.
+    """
 
     #: Its name in a stored run.
     kind: ClassVar[str]
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> Self:
+    def fit(cls, values: np.ndarray, context: Context) -> Self:
         """Learn from what the steps before made of a run's own samples."""
         return cls()
 
@@ -54,15 +57,20 @@ class Step:
         raise NotImplementedError
 
     @property
+    def sentence(self) -> str:
+        """For the methods paragraph: what it did, where that depends on the run."""
+        return ""
+
+    @property
     def arrays(self) -> dict[str, np.ndarray]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {field.name: values for field in fields(self) if (values := getattr(self, field.name)) is not None}
 
 
 def fit_steps(kinds: Iterable[type[Step]], context: Context) -> tuple[tuple[Step, ...], np.ndarray]:
     """Each step fitted on the result of the one before, and the result of the last."""
     steps, values = [], context.own
     for kind in kinds:
-        steps.append(kind.fit(values))
+        steps.append(kind.fit(values, context))
         values = steps[-1].apply(values, context)
     return tuple(steps), values
 

@@ -181,7 +181,7 @@ def _transform(
         centre = blocks[0].mean(axis=1, keepdims=True)
         trained, distance = (_off_components(run, name, block - centre) for block in blocks)
     measured = _measured_share(run, name, filled[rows])
-    return {**layers, "distance": distance / max(trained.max(), 1e-3), "measured": measured}
+    return {**layers, "distance": distance / max(trained.max(), 1e-3 * blocks[0].std()), "measured": measured}
 
 
 def _off_components(run: Run, name: str, centred: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ CASES = [{"method": method} for method in METHOD_NAMES] + [
 ]
 
 
-@pytest.mark.parametrize("form", ["complete", "with gaps", "counts"])
+@pytest.mark.parametrize("form", ["complete", "with gaps", "counts", "a sample twice"])
 @pytest.mark.parametrize("options", CASES, ids=str)
 def test_a_training_sample_gets_its_score_back_alone_or_in_a_batch(simulated, options, form, tmp_path):
     random, expression = np.random.default_rng(0), simulated.expression
@@ -23,6 +23,8 @@ def test_a_training_sample_gets_its_score_back_alone_or_in_a_batch(simulated, op
         expression = expression.mask(random.random(expression.shape) < 0.03)
     if form == "counts":
         expression = (2**expression * random.uniform(2, 8, expression.shape[1])).round()
+    if form == "a sample twice":
+        expression = expression.assign(**{expression.columns[3]: expression.iloc[:, 90]})
     sets = dict(list(simulated.gene_sets.items())[:6])
     fitted = core.score(expression, sets, simulated.phenotype, reference="tissue=normal", outcome="age", **options)
     core.save_run(fitted, tmp_path)
@@ -34,6 +36,25 @@ def test_a_training_sample_gets_its_score_back_alone_or_in_a_batch(simulated, op
         for name in run.layers.keys() - {"scores_cv"}:
             np.testing.assert_allclose(placed.layers[name], run.layers[name][batch.columns], atol=1e-4)
         assert not placed.far.to_numpy().any()
+
+
+# Pathifier's least SD is in the units of the values, so it cannot score these at all.
+@pytest.mark.parametrize(
+    "options", [{"gene_scaling": "none"}, *({"method": name} for name in METHOD_NAMES if name != "pathifier")], ids=str
+)
+def test_very_small_values_are_placed_like_any_others(simulated, options):
+    sets = dict(list(simulated.gene_sets.items())[:3])
+    placed = []
+    for values in (simulated.expression, simulated.expression * 2.0**-23):
+        run = core.score(
+            values.iloc[:, :-2], sets, simulated.phenotype, reference="tissue=normal", outcome="age", **options
+        )
+        placed.append(core.project(run, values))
+        own = run.layers["scores"]
+        np.testing.assert_allclose(placed[-1].layers["scores"][own.columns], own, atol=1e-5 * own.to_numpy().std())
+    usual, small = (each.scores / each.scores.to_numpy().std() for each in placed)
+    np.testing.assert_allclose(small, usual, atol=1e-3)  # float32, through a fitted curve
+    np.testing.assert_allclose(placed[1].distance, placed[0].distance, atol=1e-3)
 
 
 @pytest.mark.parametrize("method", METHOD_NAMES)

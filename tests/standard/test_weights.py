@@ -1,12 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import zscore
 
 import pathtracer_core as core
 from pathtracer_core.data import ENDOMETRIAL
 from pathtracer_core.downstream.profile import Sample, profile
 
-KNOWN = [("er_ihc", "positive", "negative", "Estrogen"), ("tp53_status", "wild-type", "mutated", "p53")]
+#: With the least effect, in SDs, that the published scoring gives.
+KNOWN = [("er_ihc", "positive", "negative", "Estrogen", 1.4), ("tp53_status", "wild-type", "mutated", "p53", 0.7)]
 
 
 @pytest.fixture(scope="module")
@@ -15,16 +17,17 @@ def weights(simulated):
     return pd.Series([3, 2, 1, 0.5, 4, 1, 1, 2, -2, -1, -0.3, -5], genes)
 
 
-def test_the_weighted_z_score_follows_its_formula_in_a_run_and_after_reloading(simulated, weights, tmp_path):
-    values = simulated.expression.loc[weights.index].T
-    expected = (values - values.mean()) / values.std() @ weights / np.linalg.norm(weights)
+@pytest.mark.parametrize("graded", [True, False])
+def test_the_weighted_z_score_follows_its_formula_in_a_run_and_after_reloading(simulated, weights, tmp_path, graded):
+    values, weights = simulated.expression.loc[weights.index].T, weights if graded else np.sign(weights)
+    expected = zscore(values @ weights, ddof=1) if graded else zscore(values, ddof=1) @ weights / np.sqrt(len(weights))
     run = core.score(simulated.expression, {"A": {**weights, "NOT_MEASURED": 9}}, method="zscore")
     np.testing.assert_allclose(run.scores.loc["A"], expected, atol=1e-4)  # float32
     core.save_run(run, tmp_path)
     stored = core.load_run(tmp_path)
     assert stored.cohort.gene_sets["A"].weights == weights.to_dict()
     placed = core.project(stored, simulated.expression.iloc[:, [3]])
-    assert placed.scores.iloc[0, 0] == pytest.approx(expected.iloc[3], abs=1e-4)
+    assert placed.scores.iloc[0, 0] == pytest.approx(np.asarray(expected)[3], abs=1e-4)
 
 
 def test_a_new_sample_needs_the_genes_that_weigh_most(simulated, weights):
@@ -69,7 +72,7 @@ def test_progeny_finds_the_pathways_of_er_and_tp53_status_in_breast_tumours(shar
     folder = shared / "data" / "cohorts" / "tcga_brca"
     run = core.score(folder / "expression.tsv.gz", "progeny", folder / "phenotype.tsv", method="zscore")
     assert len(run.pathways) == 14
-    for column, active, inactive, pathway in KNOWN:
+    for column, active, inactive, pathway, least in KNOWN:
         means = run.scores.T.groupby(run.phenotype[column]).mean()
         effects = (means.loc[active] - means.loc[inactive]) / run.scores.std(axis=1)
-        assert effects[pathway] > 0.8  # a large effect, by Cohen's rule
+        assert effects[pathway] > least

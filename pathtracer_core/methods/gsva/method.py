@@ -72,7 +72,7 @@ METHOD = Method(
     citation="Hänzelmann S, Castelo R, Guinney J (2013). GSVA: gene set variation analysis for microarray and "
     "RNA-seq data. BMC Bioinformatics 14, 7.",
     describe=lambda settings: (
-        "Each pathway was scored by gene set variation analysis (GSVA), with a Gaussian kernel, as the difference "
+        "Each pathway was scored by gene set variation analysis (GSVA), as the difference "
         "between the largest positive and negative deviations of its random walk."
     ),
     layers={"scores": "GSVA score"},

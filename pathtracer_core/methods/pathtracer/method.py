@@ -76,7 +76,11 @@ def prepare(study: Study) -> Groups:
 
 def scale(values: np.ndarray, study: Study) -> Scaling:
     scaling = standardise(values, study)
-    return scaling if study.settings.gene_scaling == "sd" else replace(scaling, spread=np.sign(scaling.spread))
+    if study.settings.gene_scaling == "sd":
+        return scaling
+    # The curves' tolerances suit values near 1, so all genes share one unit. It is 1 for any ordinary log values.
+    unit = 1024.0 ** np.round(np.log2(scaling.spread.max()) / 10 - 0.2)
+    return replace(scaling, spread=unit * np.sign(scaling.spread))
 
 
 def fit(block: np.ndarray, groups: Groups) -> Fit:
