@@ -31,6 +31,7 @@ services:
       - PATHTRACER_MAX_TABLE_GB
       - PATHTRACER_MAX_LINES
       - PATHTRACER_MAX_LINE_MB
+      - PATHTRACER_MAX_READING_MINUTES
       - TZ
     volumes:
       - ${PATHTRACER_DATA_DIR:-data}:/data

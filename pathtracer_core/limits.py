@@ -49,6 +49,7 @@ UNPACKED_SIZE = Limit("PATHTRACER_MAX_UNPACKED_GB", 8, "GB once unpacked", 1e9)
 SAMPLES = Limit("PATHTRACER_MAX_SAMPLES", 20_000, "samples")
 FEATURES = Limit("PATHTRACER_MAX_FEATURES", 500_000, "features")
 VALUES = Limit("PATHTRACER_MAX_VALUES", 500_000_000, "values")
+READING_TIME = Limit("PATHTRACER_MAX_READING_MINUTES", 10, "minutes to read a file", 60)
 GENE_SETS = Limit("PATHTRACER_MAX_GENE_SETS", 50_000, "gene sets")
 
 # What follows is held whole in memory, at many times the cost of a matrix's four bytes a value.

@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from threadpoolctl import threadpool_limits
 from waitress import create_server
 
+from pathtracer_core.compute.isolation import start_readers, stop_readers, warm_readers
 from pathtracer_core.errors import InputError
 from pathtracer_core.worker.logs import start_logging
 from pathtracer_core.workspace import disk
@@ -49,6 +50,7 @@ def serve(
     try:
         discard_if_damaged(config.data_dir)
         _queue_examples(config)  # before the worker starts, or it would warm kernels that the first does not need
+        start_readers("pathtracer_core.workspace.stored_inputs")
         supervisor.start()  # now, so that the two processes import their libraries side by side
         server = _listen(create_app().server, config)
         _announce(config, server)
@@ -57,6 +59,7 @@ def serve(
     except KeyboardInterrupt:
         pass
     finally:
+        stop_readers()
         supervisor.stop()
         lock.release()
 
@@ -126,6 +129,7 @@ def _warm(supervisor: Supervisor) -> None:
     try:
         for name in _HEAVY_IMPORTS:
             import_module(name)
+        warm_readers()
         threadpool_limits(1)  # Idle BLAS threads spin, and take the processor from other panels and from the browser.
         supervisor.warm.wait()
         for options in WARM_UPS:

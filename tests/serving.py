@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,13 +75,16 @@ class Server:
         found = wait_for(announced, "the server to start")
         self.url, self.port = found[1], int(found[2])
 
+    def children(self, module):
+        """The living processes that run this module, as psutil.Process."""
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                found += [child] if f"pathtracer_core.{module}" in child.cmdline() and is_alive(child) else []
+        return found
+
     def worker(self):
-        """The worker, as a psutil.Process."""
-
-        def living():
-            return [child for child in psutil.Process(self.process.pid).children() if is_alive(child)]
-
-        return wait_for(living, "a worker")[0]
+        return wait_for(lambda: self.children("worker.process"), "a worker")[0]
 
     def wait_until_idle(self):
         """Until no job waits or runs, as when the examples have been built."""

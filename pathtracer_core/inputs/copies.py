@@ -23,14 +23,18 @@ def originals(values: np.ndarray) -> np.ndarray:
         for at in suspects.tolist():
             first[at] = seen.setdefault(np.where(np.isnan(rows[:, at]), np.inf, rows[:, at]).tobytes(), at)
     own = np.arange(len(first))
-    if len(copied := np.unique(first[first != own])):
+    if (first != own).any():
         distinct = values[:: max(len(values) // (8 * _FIRST_ROWS), 1)][:, first == own]
-        for at in copied:
-            column = distinct[:, [np.count_nonzero((first == own)[:at])]]
-            shares = np.mean((distinct == column) | np.isnan(column), axis=1)
-            if np.log(shares).sum() > np.log(_BY_CHANCE * 2 / distinct.shape[1] ** 2):
-                first[first == at] = own[first == at]
+        chance = np.zeros(len(first))
+        chance[first == own] = sum(map(_log_shares, distinct))
+        first = np.where(chance[first] > np.log(_BY_CHANCE * 2 / distinct.shape[1] ** 2), own, first)
     return first
+
+
+def _log_shares(row: np.ndarray) -> np.ndarray:
+    """For each value, the log of the share of the row that equals it. A gap agrees with anything."""
+    _, kinds, counts = np.unique(row, return_inverse=True, return_counts=True)
+    return np.where(np.isnan(row), 0, np.log(counts[kinds] / len(row)))
 
 
 def with_copies(phenotype: pd.DataFrame, values: np.ndarray) -> tuple[pd.DataFrame, list[Finding]]:

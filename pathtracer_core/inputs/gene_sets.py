@@ -65,6 +65,10 @@ def parse_gene_sets(source: object, settings: Settings) -> SetCollection:
             _refuse_measurements(rows[:300], file)
         return _collect(file.name, _from_table(rows, file))
     file = input_file(_path(source), "gene_sets", settings)
+    return _from_file(file) if file.path in GENE_SET_FILES.values() else file.read_with(_from_file)
+
+
+def _from_file(file: InputFile) -> SetCollection:
     collection = _collect(file.name, _from_json(file) if _is_json(file) else _from_table(_file_rows(file), file))
     return SetCollection(file.name, collection.sets, file.source(), (*file.findings, *collection.findings))
 

@@ -61,7 +61,10 @@ def parse_phenotype(source: object, settings: Settings) -> RawPhenotype:
         return source
     if isinstance(source, pd.DataFrame | pd.Series):
         return _from_frame(pd.DataFrame(source))
-    file = input_file(source, "phenotype", settings)
+    return input_file(source, "phenotype", settings).read_with(_from_file)
+
+
+def _from_file(file: InputFile) -> RawPhenotype:
     if file.kind == "h5ad":
         with on_disk(file) as data:
             traits = _from_frame(data.obs)

@@ -9,7 +9,7 @@ from pathtracer_core import __version__
 from pathtracer_core.errors import InputError
 from pathtracer_core.inputs.cohort import Cohort
 from pathtracer_core.inputs.formats.annotated import outline
-from pathtracer_core.inputs.formats.files import input_file
+from pathtracer_core.inputs.formats.files import InputFile, input_file
 from pathtracer_core.inputs.formats.matrix import PARSING_SETTINGS, Matrix, load_matrix, save_matrix
 from pathtracer_core.inputs.formats.parsing import parse_matrix, part_names
 from pathtracer_core.inputs.loading import load_cohort
@@ -57,26 +57,33 @@ def parsed_matrix(uploads: Uploads, key: str, settings: Settings) -> Matrix:
     """The first call parses the file and keeps the numbers; later ones, in any process, map them from disk."""
     file = uploads.get(key)
     memory.require_for_file(file.path)
-    beside = uploads.side_folder(file)
     reading = fingerprint(__version__, [getattr(settings, name) for name in PARSING_SETTINGS])
-    folder = beside / f"parsed-{reading}"
-    with FileLock(beside / "parsing.lock"):
+    folder = uploads.side_folder(file) / f"parsed-{reading}"
+    unsaved = (
+        None if _is_intact(folder) else input_file(file.path, "expression", settings).read_with(_parse_into, folder)
+    )
+    return unsaved or load_matrix(folder / "matrix")
+
+
+def _parse_into(file: InputFile, folder: Path) -> Matrix | None:
+    """Returns the matrix only if the disk has no room for it."""
+    with disk.explain_full_disk(), FileLock(folder.parent / "parsing.lock"):
         if not _is_intact(folder):
             disk.remove(folder)
-            matrix = parse_matrix(file.path, settings)
-            if not disk.has_space(beside, matrix.values.nbytes):
+            matrix = parse_matrix(file.path, file.settings)
+            if not disk.has_space(folder.parent, matrix.values.nbytes):
                 return matrix
-            with disk.explain_full_disk(), new_folder(folder) as staging:
+            with new_folder(folder) as staging:
                 save_matrix(matrix, staging / "matrix")
                 disk.write_record(staging / "checksums.json", checksums((staging / "matrix").iterdir()))
-    return load_matrix(folder / "matrix")
+    return None
 
 
 def sheets_of(uploads: Uploads, key: str, role: str) -> list[str]:
     """For a menu; NotReady until they are known. Empty for a file that cannot be read: its reader says why."""
     try:
         file = uploads.get(key)
-        return _SHEETS.get((file, role), lambda: part_names(input_file(file.path, role, Settings())))
+        return _SHEETS.get((file, role), lambda: input_file(file.path, role, Settings()).read_with(part_names))
     except InputError:
         return []
 
@@ -85,7 +92,7 @@ def outline_of(uploads: Uploads, key: str) -> dict[str, list[str]]:
     """As `sheets_of`, for an AnnData's layers and groupings."""
     try:
         file = uploads.get(key)
-        return _OUTLINES.get(file, lambda: outline(input_file(file.path, "expression", Settings())))
+        return _OUTLINES.get(file, lambda: input_file(file.path, "expression", Settings()).read_with(outline))
     except InputError:
         return {}
 

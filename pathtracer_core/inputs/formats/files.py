@@ -4,21 +4,24 @@ import hashlib
 import lzma
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 from zipfile import BadZipFile, ZipFile
 
 from isal import isal_zlib
 
 from pathtracer_core import limits
+from pathtracer_core.compute.isolation import isolated
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.findings import Finding, remark
 from pathtracer_core.settings import Settings
+
+Result = TypeVar("Result")
 
 #: By input: the setting that names its sheet, and what people call that sheet.
 _SHEETS = {
@@ -130,6 +133,11 @@ class InputFile:
             raise self.error(f"has several {kind}s: {examples(names, 12)}. Name the one to read.", setting, names)
         self.note(f"has several {kind}s, and this one was read", likely)
         return likely[0]
+
+    def read_with(self, reader: Callable[..., Result], *arguments: Any) -> Result:
+        """`reader(self, *arguments)`. Every file is read through this, which the server does in another process."""
+        source = "expression" if self.role == "probe_table" else self.role
+        return isolated(reader, self, *arguments, name=self.name, source=source)
 
     def source(self) -> dict[str, str]:
         """What a run records of this file."""

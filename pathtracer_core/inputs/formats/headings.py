@@ -103,6 +103,8 @@ class Known(Enum):
 _TABLE = "(admin|cases|demographic|diagnoses|follow_ups|patient|samples)"
 _QUALIFIER = re.compile(rf"^{_TABLE}\.([a-z_0-9-]+\.)*|\.{_TABLE}$|[:._]ch[12]$")
 _MOST_WORDS = 20
+#: A wide matrix has thousands of headings, and one match tells that a gene's or a sample's is none of the known.
+_ANY = re.compile("|".join(f"(?:{known.value})" for known in Known))
 
 
 def heading(title: object) -> str:
@@ -112,7 +114,9 @@ def heading(title: object) -> str:
 
 @lru_cache(4096)
 def _meanings(name: str) -> frozenset[Known]:
-    return frozenset(known for known in Known if name and re.fullmatch(known.value, name))
+    if not (name and _ANY.fullmatch(name)):
+        return frozenset()
+    return frozenset(known for known in Known if re.fullmatch(known.value, name))
 
 
 def names(title: object, *wanted: Known) -> bool:

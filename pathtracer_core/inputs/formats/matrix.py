@@ -15,7 +15,7 @@ from pathtracer_core.compute.slices import row_slices
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding, remark
 from pathtracer_core.inputs.formats import headings
-from pathtracer_core.inputs.formats.headers import names_ids
+from pathtracer_core.inputs.formats.headings import Known
 from pathtracer_core.inputs.formats.numbers import find_notation, is_number, is_word, parse_numbers, reads_either_way
 from pathtracer_core.inputs.formats.tables import CELL_BYTES, cell_text, clean, numbered
 
@@ -91,7 +91,7 @@ def fault_error(fault: Fault, name: str, column: str, decimal: str) -> InputErro
 
 
 def is_annotation(name: str) -> bool:
-    return names_ids(name) or headings.names(name, headings.Known.ANNOTATION)
+    return headings.names(name, Known.SAMPLE, Known.PATIENT, Known.GENE, Known.ANNOTATION)
 
 
 def holds_words(cells: Sequence[str]) -> bool:

@@ -64,7 +64,11 @@ def parse_matrix(source: object, settings: Settings, *, whole: bool = True) -> M
 def _parse(source: object, settings: Settings, whole: bool) -> Matrix:
     if isinstance(source, pd.DataFrame | pd.Series):
         return from_frame(pd.DataFrame(source), "expression", settings.decimal)
-    file = input_file(source, "expression", settings)
+    return input_file(source, "expression", settings).read_with(_parse_file, whole)
+
+
+def _parse_file(file: InputFile, whole: bool) -> Matrix:
+    settings = file.settings
     with file.members() as members:
         files, quantities = sample_files(file, members)
         if files:

@@ -9,7 +9,7 @@ import polars as pl
 
 from pathtracer_core.data import PLATFORMS
 from pathtracer_core.errors import examples
-from pathtracer_core.inputs.formats.files import input_file
+from pathtracer_core.inputs.formats.files import InputFile, input_file
 from pathtracer_core.inputs.formats.numbers import MISSING
 from pathtracer_core.inputs.formats.tables import open_table
 from pathtracer_core.inputs.ids.identifiers import recognised_share, to_symbols
@@ -45,7 +45,10 @@ def find_platform(probes: set[str]) -> tuple[str, dict[str, str]] | None:
 
 def probe_genes(probes: set[str], known: Collection[str], settings: Settings) -> dict[str, str]:
     """By the user's table: its column with these probes, and the one that gives most of them a gene."""
-    file = input_file(settings.probe_table, "probe_table", settings)
+    return input_file(settings.probe_table, "probe_table", settings).read_with(_from_table, probes, known)
+
+
+def _from_table(file: InputFile, probes: set[str], known: Collection[str]) -> dict[str, str]:
     with open_table(file) as table:
         columns = read_columns(table).columns
     title = max(columns, key=lambda name: len(probes.intersection(columns[name])))

@@ -1,6 +1,7 @@
 """Which samples of one cohort are another's over again. Names alone do not tell: many cohorts have an S1."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,40 @@ from scipy.special import bdtrc
 from pathtracer_core.inputs.clinical.barcodes import barcode_starts
 from pathtracer_core.runs.run import Run
 
-_MOST_GENES = 1000
+_MOST_GENES, _BLOCK = 1000, 500
 #: Over at least so many centred genes, only a sample and its copy correlate this much.
 _FEWEST_GENES, _COPY = 100, 0.95
 #: Two cohorts' outcomes say who is who only if they have this many different values, and agree beyond this chance.
 _FEWEST_VALUES, _BY_CHANCE = 10, 1e-6
+
+
+class _Likeness(NamedTuple):
+    """For each new sample, how like the known samples it is."""
+
+    closest: np.ndarray
+    highest: np.ndarray
+    #: The 98th percentile, if there are outcomes to compare.
+    high: np.ndarray
+    #: By outcome: the closest known sample with an equal value, or -1; its likeness; and the share that is equal.
+    partners: np.ndarray
+    own: np.ndarray
+    equal: np.ndarray
+
+
+def _compare(theirs: np.ndarray, ours: np.ndarray, outcomes: list[tuple[np.ndarray, np.ndarray]]) -> _Likeness:
+    """In blocks, as the likeness of every pair in two large cohorts would take gigabytes."""
+    count, shape = theirs.shape[1], (len(outcomes), theirs.shape[1])
+    found = _Likeness(np.empty(count, int), *np.zeros((2, count)), np.empty(shape, int), *np.empty((2, *shape)))
+    for part in (slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)):
+        likeness = theirs[:, part].T @ ours
+        found.closest[part], found.highest[part] = likeness.argmax(axis=1), likeness.max(axis=1)
+        found.high[part] = np.quantile(likeness, 0.98, axis=1) if outcomes else 0
+        for at, (new, known) in enumerate(outcomes):
+            equal = new[part, None] == known
+            among = np.where(equal, likeness, -np.inf)
+            found.partners[at, part] = np.where(equal.any(axis=1), among.argmax(axis=1), -1)
+            found.own[at, part], found.equal[at, part] = among.max(axis=1), equal.mean(axis=1)
+    return found
 
 
 def same_samples(
@@ -32,11 +62,12 @@ def same_samples(
     centre, spread = ours.mean(axis=1, keepdims=True), ours.std(axis=1, keepdims=True) + 1e-6
     scaled = [(values - centre) / spread for values in (theirs, ours)]
     theirs, ours = (values / (np.linalg.norm(values, axis=0) + 1e-6) for values in scaled)
-    likeness = theirs.T @ ours
-    closest = likeness.argmax(axis=1)
-    found = np.where((likeness.max(axis=1) > _COPY) & (len(rows) >= _FEWEST_GENES), closest, -1)
-    for numbers in outcomes:
-        found = np.where(found < 0, _by_outcome(*numbers, likeness), found)
+    outcomes = [pair for pair in outcomes if _may_identify(*pair)]
+    likeness = _compare(theirs, ours, outcomes)
+    closest = likeness.closest
+    found = np.where((likeness.highest > _COPY) & (len(rows) >= _FEWEST_GENES), closest, -1)
+    for at, numbers in enumerate(outcomes):
+        found = np.where(found < 0, _by_outcome(*numbers, likeness, at), found)
     in_order = [np.arange(len(closest))] * (_FEWEST_VALUES <= len(closest) == known.shape[1])
     for partners in (*in_order, known.columns.get_indexer(new.columns)):
         if (paired := partners >= 0).any() and np.mean(closest[paired] == partners[paired]) > 0.5:
@@ -49,26 +80,30 @@ def same_samples(
     return pd.Series(known.columns[found[found >= 0]], new.columns[found >= 0], object)
 
 
-def _by_outcome(new: np.ndarray, known: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+def _distinct(values: np.ndarray) -> np.ndarray:
+    return np.unique(values[np.isfinite(values)])
+
+
+def _may_identify(new: np.ndarray, known: np.ndarray) -> bool:
+    theirs, ours = _distinct(new), _distinct(known)
+    return min(len(theirs), len(ours)) >= _FEWEST_VALUES and bool(np.isin(theirs, ours).any())
+
+
+def _by_outcome(new: np.ndarray, known: np.ndarray, likeness: _Likeness, at: int) -> np.ndarray:
     """For each new sample, the known one that has its outcome and is the same patient; or -1.
 
     Equal outcomes are common by chance. They count if nearly all recur, or if they go with like expression.
     """
-    theirs, ours = (np.unique(values[np.isfinite(values)]) for values in (new, known))
-    if min(len(theirs), len(ours)) < _FEWEST_VALUES or not np.isin(theirs, ours).any():
-        return np.full(len(new), -1)
-    equal = new[:, None] == known
-    partners = np.where(equal.any(axis=1), np.where(equal, likeness, -np.inf).argmax(axis=1), -1)
+    theirs, ours, partners, own = _distinct(new), _distinct(known), likeness.partners[at], likeness.own[at]
     # What chance gives is seen by moving all values a step or two, whatever they are rounded to.
     steps = np.outer([np.diff(ours).min(), np.median(np.diff(theirs))], [-2, -1, 1, 2]).ravel()
     by_chance = max(np.isin((theirs + step).round(6), ours.round(6)).mean() for step in steps)
     recurring = np.isin(theirs, ours)
     if recurring.mean() >= 0.9 and _beyond_chance(recurring, by_chance):
         return partners
-    own = likeness[np.arange(len(new)), partners]
-    if not _beyond_chance((partners >= 0) & (own == likeness.max(axis=1)), 2 * equal.mean()):
+    if not _beyond_chance(own == likeness.highest, 2 * likeness.equal[at].mean()):
         return np.full(len(new), -1)
-    return np.where(own >= np.quantile(likeness, 0.98, axis=1), partners, -1)
+    return np.where(own >= likeness.high, partners, -1)
 
 
 def _beyond_chance(hits: np.ndarray, chance: float) -> bool:
