@@ -21,9 +21,10 @@ from pathtracer_core.inputs.clinical.endpoints import OF_AN_ENDPOINT
 from pathtracer_core.inputs.clinical.resolving import resolve, revised
 from pathtracer_core.inputs.columns import condition, matching
 from pathtracer_core.runs.analysis import keeps_fits, make_study
-from pathtracer_core.runs.annotation import add_table, remove_column
+from pathtracer_core.runs.annotation import remove_column
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
+from pathtracer_core.workspace.cohorts import add_uploaded_columns
 from pathtracer_core.workspace.current import workspace
 from pathtracer_core.workspace.deferred import when_ready
 from pathtracer_core.workspace.jobs import Derive
@@ -152,11 +153,11 @@ def change_columns(click: dict[str, str] | None) -> Any:
         return None
     view, key = View(click["run"], click["query"]), click["target"]
     try:
-        folder = workspace().finished_folder(click["run"])
         if click["action"] == "add":
-            said = bullets(add_table(folder, workspace().uploads.get(key).path, _chosen(_sheets(key), view)))
+            said = bullets(add_uploaded_columns(workspace(), click["run"], key, _chosen(_sheets(key), view)))
         else:
-            remove_column(folder, name := _chosen(REMOVED, view))
+            with workspace().changing(click["run"]) as folder:
+                remove_column(folder, name := _chosen(REMOVED, view))
             said = bullets([f"Removed '{name}'."])
     except InputError as error:
         said = _refused(str(error))

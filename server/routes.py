@@ -10,8 +10,8 @@ from werkzeug import Response
 from werkzeug.utils import secure_filename
 
 from pathtracer_core.errors import InputError
-from pathtracer_core.runs.annotation import add_table
 from pathtracer_core.workspace.archive import export_run, import_run
+from pathtracer_core.workspace.cohorts import add_uploaded_columns
 from pathtracer_core.workspace.current import workspace
 from pathtracer_core.workspace.jobs import signature, status_line
 
@@ -65,8 +65,7 @@ def receive_archive(upload_id: str) -> dict[str, list[str]]:
 
 @blueprint.post("/runs/<run_id>/columns/<upload_id>")
 def receive_columns(run_id: str, upload_id: str) -> dict[str, list[str]]:
-    path = workspace().uploads.get(f"upload:{upload_id}").path
-    return {"said": add_table(workspace().finished_folder(run_id), path)}
+    return {"said": add_uploaded_columns(workspace(), run_id, f"upload:{upload_id}")}
 
 
 @blueprint.get("/runs")

@@ -26,7 +26,8 @@ def save(click: dict[str, str] | None) -> Any:
         if not name:
             raise InputError("Give the column a name.")
         groups, query = SAVED[ctx.triggered_id["panel"]](view)
-        added = add_columns(workspace().folder(click["run"]), groups.to_frame(name), derived=True)
+        with workspace().changing(click["run"]) as folder:
+            added = add_columns(folder, groups.to_frame(name), derived=True)
     except InputError as error:
         return html.P(str(error), className="refusal")
     if not added:

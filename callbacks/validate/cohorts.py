@@ -1,7 +1,8 @@
 """Attaching a cohort to a run, removing it, and refitting the run on its genes."""
 
 from dataclasses import replace
-from pathlib import PurePath
+from functools import partial
+from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -22,7 +23,17 @@ from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
 from pathtracer_core.inputs.columns import MOST_LEVELS, levels
 from pathtracer_core.modelling.covariates import obstacles
-from pathtracer_core.runs.cohorts.attached import ValidationCohort, attach, cohort_ids, detach, load_cohort_of
+from pathtracer_core.runs.cohorts.attached import (
+    REMOVED,
+    ValidationCohort,
+    attach,
+    cohort_ids,
+    detach,
+    erase,
+    load_cohort_of,
+    restore,
+)
+from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from pathtracer_core.workspace.cohorts import CohortFiles, read_uploaded
 from pathtracer_core.workspace.current import workspace
@@ -156,6 +167,28 @@ def listed(view: View) -> Any:
     return [row for _, row in sorted(rows, key=lambda row: row[0])]
 
 
+@panel(Panel.REMOVED)
+def removed(view: View) -> Any:
+    folder = workspace().folder(view.run_id or "")
+    return [_removed(view.run, folder, cohort_id) for cohort_id in cohort_ids(folder, REMOVED)] or None
+
+
+def _removed(run: Run, folder: Path, cohort_id: str) -> Any:
+    buttons = [action_button("Remove for good", Id.ACTION, "erase", cohort_id, variant="default", c="red.9")]
+    try:
+        cohort = load_cohort_of(run, folder, cohort_id, REMOVED)
+    except InputError:
+        said = "A damaged cohort was removed."
+    else:
+        stated = cohort.settings
+        only = f", only {' and '.join(stated.subset)}" if stated.subset else ""
+        said = (
+            f"“{cohort.name}” ({stated.survival or stated.outcome}{only}) was removed or replaced, and is in no test."
+        )
+        buttons.insert(0, action_button("Restore", Id.ACTION, "restore", cohort_id, variant="default"))
+    return html.Div(toolbar(html.Span(said, className="hint"), *buttons), className="cohort")
+
+
 @job_callback(Output(Id.REFUSAL, "children"), Input(Id.ACTION, "data"))
 def act(click: dict[str, str] | None) -> Any:
     if not click:
@@ -163,13 +196,14 @@ def act(click: dict[str, str] | None) -> Any:
     view = View(click["run"], click["query"])
     kept = {key: values for key, values in parse_qs(view.query).items() if not key.startswith((FORM_KEY, "cohorts"))}
     try:
-        folder = workspace().finished_folder(click["run"])
         if click["action"] == "attach":
             _attach(view, click.get("text") or "")
-        elif click["action"] == "detach":
-            detach(folder, click["target"])
-        else:
+        elif click["action"] == "refit":
             view = View(_refit(view, click["target"]))
+        else:
+            changes = {"detach": detach, "restore": partial(restore, view.run), "erase": erase}
+            with workspace().changing(click["run"]) as folder:
+                changes[click["action"]](folder, click["target"])
     except InputError as error:
         return str(error)
     go_to(view.href("validate", **kept))
@@ -180,7 +214,8 @@ def _attach(view: View, name: str) -> None:
     if not (files := _files(view)):
         raise InputError("Choose the cohort's matrix.")
     cohort = when_ready(lambda: _Form(view, files).cohort())
-    attach(view.run, workspace().folder(files.run), replace(cohort, name=name.strip() or _default_name(cohort)))
+    with workspace().changing(files.run, 4 * (cohort.expression.size + cohort.scores.size)) as folder:
+        attach(view.run, folder, replace(cohort, name=name.strip() or _default_name(cohort)))
 
 
 def _refit(view: View, cohort_id: str) -> str:

@@ -17,6 +17,7 @@ from pathtracer_core.workspace.current import workspace
 
 class Panel(StrEnum):
     LIST = "validation-cohorts"
+    REMOVED = "removed-cohorts"
     FORM = "attach-cohort"
     UNDERSTOOD = "cohort-understood"
     OUTCOME = "cohort-outcome"
@@ -85,6 +86,7 @@ def attach_card(view: View) -> Any:
     return card(
         "Attach a cohort",
         hint,
+        slot(Panel.REMOVED, view),
         html.Div([*files, LIKE.render(view, w=None, placeholder="Samples of its own kind")], className="cohort-files"),
         html.Details([html.Summary("Other ways to read the files"), toolbar(*reading)]),
         slot(Panel.UNDERSTOOD, view),

@@ -52,7 +52,7 @@ def add_columns(folder: Path, columns: pd.DataFrame, *, derived: bool = False) -
     return added
 
 
-def add_table(folder: Path, path: Path, sheet: str | None = None) -> list[str]:
+def add_table(folder: Path, path: Path | RawPhenotype, sheet: str | None = None) -> list[str]:
     """Add the columns of a file with a row for each sample or each patient. Says what was done, then the findings."""
     run, reading = load_run(folder), Settings(phenotype_sheet=sheet)
     traits = parse_phenotype(path, reading)

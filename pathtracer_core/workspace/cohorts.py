@@ -1,9 +1,11 @@
-"""From uploaded files to a cohort that is scored on a run and ready to be attached."""
+"""From uploaded files to what a run can gain: a cohort that is scored on it, or more columns."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pathtracer_core.compute.isolation import isolated
+from pathtracer_core.inputs.phenotype import parse_phenotype
+from pathtracer_core.runs.annotation import add_table
 from pathtracer_core.runs.cohorts.alignment import read_for
 from pathtracer_core.runs.cohorts.attached import ValidationCohort, scored_cohort
 from pathtracer_core.runs.storage import load_run
@@ -45,3 +47,10 @@ def _score(folder: Path, uploads: Uploads, task: Score, like: tuple[str, ...]) -
     sources = {role: {**source, "name": names[role]} for role, source in cohort.sources.items()}
     settings = replace(task.settings, probe_table=names.get("probe_table"))
     return scored_cohort(run, replace(cohort, sources=sources), "", settings, like)
+
+
+def add_uploaded_columns(workspace: Workspace, run_id: str, key: str, sheet: str | None = None) -> list[str]:
+    """Says what was done. The file is read first, as that may take long and no run can be deleted during a change."""
+    traits = parse_phenotype(workspace.uploads.get(key).path, Settings(phenotype_sheet=sheet))
+    with workspace.changing(run_id) as folder:
+        return add_table(folder, traits)

@@ -138,7 +138,8 @@ class Uploads:
         """An upload that a run was made from stays until someone removes it."""
         file = self.get(key)
         if key.startswith("upload:"):
-            (self.side_folder(file) / "used").touch()
+            with disk.explain_full_disk():
+                (self.side_folder(file) / "used").touch()
 
     def side_folder(self, file: StoredFile) -> Path:
         """For what is worked out from a file. It goes with an upload, and after a day for a file of the host's."""

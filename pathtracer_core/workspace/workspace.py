@@ -11,10 +11,14 @@ scratch/     what is being written
 import threading
 import time
 from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.runs import storage
@@ -63,6 +67,7 @@ class Workspace:
         self.tests = LongTests(self.queue, self.finished_folder)
         self._open: OrderedDict[str, tuple[object, Run]] = OrderedDict()
         self._opening = threading.Lock()
+        self._changing = FileLock(self.data_dir / "changes.lock")
 
     def folder(self, run_id: str) -> Path:
         return self.data_dir / "runs" / disk.checked_id(run_id)
@@ -71,6 +76,14 @@ class Workspace:
         if not (folder := self.folder(run_id)).is_dir():
             raise InputError("This run has been deleted, or has not finished. Look for it in the list of runs.")
         return folder
+
+    @contextmanager
+    def changing(self, run_id: str, size: int = 0) -> Iterator[Path]:
+        """The run's folder, to write `size` bytes in. It cannot be deleted meanwhile, and a full disk is explained."""
+        with disk.explain_full_disk(), self._changing:
+            if size:
+                disk.require_space(self.data_dir, size)
+            yield self.finished_folder(run_id)
 
     def scratch(self, purpose: str) -> Path:
         """An unused path on the same disk as the runs, so that a rename can publish it."""
@@ -176,7 +189,7 @@ class Workspace:
 
     def delete(self, run_id: str) -> None:
         """Move a run to the trash. One that is under way stops, and comes back as cancelled."""
-        with self.queue.lock:
+        with self._changing, self.queue.lock:
             waiting = [job for job in self.queue.jobs() if job.state in ACTIVE and job.needs(run_id)]
             if names := [self._label(job.id).get("name", job.id) for job in waiting if job.makes_a_run]:
                 raise InputError(

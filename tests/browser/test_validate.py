@@ -49,6 +49,13 @@ def test_from_the_example_to_a_validation_figure_and_a_cohort_of_ones_own(dashbo
     dashboard.field("Name").fill("<b>Mine</b>")
     dashboard.page.get_by_role("button", name="Attach", exact=True).click()
     expect(dashboard.plot("pooled-effect")).to_contain_text("<b>Mine</b>", timeout=60_000)
+    mine = dashboard.settle().panel("validation-cohorts").locator(".cohort", has_text="<b>Mine</b>")
+    mine.get_by_text("More", exact=True).click()
+    mine.get_by_role("button", name="Remove this cohort").click()
+    expect(dashboard.panel("removed-cohorts")).to_contain_text("<b>Mine</b>", timeout=60_000)
+    expect(dashboard.settle().plot("pooled-effect")).not_to_contain_text("<b>Mine</b>")
+    dashboard.press("Restore")
+    expect(dashboard.plot("pooled-effect")).to_contain_text("<b>Mine</b>", timeout=60_000)
     dashboard.settle()
 
 

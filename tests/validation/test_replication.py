@@ -10,7 +10,7 @@ import pathtracer_core as core
 from pathtracer_core.downstream.validation import Validation
 from pathtracer_core.runs.associations import required_design
 from pathtracer_core.runs.cohorts.alignment import read_for
-from pathtracer_core.runs.cohorts.attached import attach, attached_cohorts, detach, scored_cohort
+from pathtracer_core.runs.cohorts.attached import attach, attached_cohorts, detach, erase, scored_cohort
 from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.pooling import pool
 from pathtracer_core.workspace.archive import export_run, import_run
@@ -107,6 +107,7 @@ def test_cohorts_go_with_their_run_and_are_never_overwritten(run, cohorts, tmp_p
         export_run(workspace, "found")
     for cohort in cohorts:
         detach(folder, cohort.id)
+        erase(folder, cohort.id)
     core.save_run(run, folder, overwrite=True)
 
 

@@ -1,7 +1,8 @@
 """Validation cohorts, kept with their run.
 
 Each is a folder cohorts/<id>/ of the run's folder, written whole or not at all and with checksums of its own. So it
-goes to the trash and into archives with the run. As no command wrote it, none will overwrite it.
+goes to the trash and into archives with the run. As no command wrote it, none will overwrite it. One that is removed
+or replaced moves to removed-cohorts/, from where it can be restored.
 """
 
 import hashlib
@@ -11,7 +12,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -21,6 +22,7 @@ import pandas as pd
 
 from pathtracer_core.errors import InputError, examples
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.clinical.patients import patient_ids
 from pathtracer_core.inputs.clinical.record import StudyDesign
 from pathtracer_core.inputs.clinical.resolving import resolve
 from pathtracer_core.inputs.cohort import Cohort
@@ -31,13 +33,13 @@ from pathtracer_core.runs.cohorts.outcomes import frozen_tests, independent_desi
 from pathtracer_core.runs.projection import place
 from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.storage import columns_as_frame, frame_as_columns
-from pathtracer_core.runs.store.folders import STAGING_SUFFIX, finish_replacing, new_folder
+from pathtracer_core.runs.store.folders import new_folder
 from pathtracer_core.runs.store.integrity import checksums, read_array, read_small_json, verify
 from pathtracer_core.runs.store.migration import earlier_design
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.models.design import Design
 
-COHORTS = "cohorts"
+COHORTS, REMOVED = "cohorts", "removed-cohorts"
 ID = re.compile("[0-9a-f]{16}")
 DISCOVERY, POOLED = "Discovery", "Pooled validation"
 #: An archive has room for the files of this many.
@@ -69,12 +71,19 @@ class ValidationCohort:
     sources: Mapping[str, Mapping[str, str]]
     created: float
     study_design: StudyDesign
+    #: The name of its folder, once it has one.
+    stored_as: str = field(default="", kw_only=True)
 
     @property
     def id(self) -> str:
-        """The same for the same samples, so that attaching a cohort again replaces it."""
-        samples = [self.sources.get("expression", {}).get("sha256", self.name), sorted(self.phenotype.index)]
-        return hashlib.sha256(orjson.dumps(samples)).hexdigest()[:16]
+        """Differs with its samples, its name and its model."""
+        described = [self.origin, self.name, asdict(self.settings), self.like, self.sources.get("phenotype", {})]
+        return self.stored_as or hashlib.sha256(orjson.dumps(described, default=dict)).hexdigest()[:16]
+
+    @property
+    def origin(self) -> tuple[str, list[str]]:
+        """The same for the same samples of the same file."""
+        return self.sources.get("expression", {}).get("sha256", ""), sorted(self.phenotype.index)
 
     @cached_property
     def design(self) -> Design:
@@ -125,38 +134,87 @@ def scored_cohort(
 
 
 def attach(run: Run, folder: Path, cohort: ValidationCohort) -> None:
-    """Keep a cohort with the run in this folder, unless it has no outcome to test or would count a patient twice."""
+    """Keep a cohort with the run in this folder, unless it has no outcome to test or would count a patient twice.
+
+    It takes the place of one with the same name and samples, which is then among the removed.
+    """
     cohort = replace(cohort, name=" ".join(cohort.name.split())[:_LONGEST_NAME] or "Unnamed cohort")
-    independent_design(cohort.phenotype, cohort.settings, cohort.own, cohort.study_design)
+    with _CHANGING:
+        if cohort.id not in cohort_ids(folder):
+            earlier = _admit(run, folder, cohort)
+            _erase(folder, cohort.id)  # if this very cohort was removed before
+            save_cohort(folder, cohort)
+            for cohort_id in earlier:
+                _move(folder, cohort_id, COHORTS, REMOVED)
+
+
+def _admit(run: Run, folder: Path, cohort: ValidationCohort) -> list[str]:
+    """Refuse a cohort that cannot join the run's others. Returns the ids of any that it replaces."""
+    tested, attached = _tested(cohort), attached_cohorts(run, folder)
     if cohort.name in (DISCOVERY, POOLED):
         raise InputError(f"The figures use the name '{cohort.name}' already. Give the cohort another.")
-    with _CHANGING:
-        others = [other for other in attached_cohorts(run, folder) if other.id != cohort.id]
-        if len(others) >= MOST_COHORTS:
-            raise InputError(f"A run can hold {MOST_COHORTS} cohorts. Remove one first.")
-        for other in others:
-            if other.name == cohort.name:
-                raise InputError(f"The run has a cohort named '{cohort.name}'. Give this one another name.")
-            if len(twice := same_samples(cohort.expression, other.expression, cohort.measured & other.measured)):
-                raise InputError(
-                    f"{len(twice):,} of these samples ({examples(twice.index, 2)}) are in '{other.name}' too, and "
-                    "would count twice. Remove that cohort, or take them out of the file."
-                )
-        save_cohort(folder, cohort)
+    others = [other for other in attached if (other.name, other.origin) != (cohort.name, cohort.origin)]
+    if len(others) >= MOST_COHORTS:
+        raise InputError(f"A run can hold {MOST_COHORTS} cohorts. Remove one first.")
+    for other in others:
+        if other.name == cohort.name:
+            raise InputError(f"The run has a cohort named '{cohort.name}'. Give this one another name.")
+        twice = same_samples(cohort.expression, other.expression, cohort.measured & other.measured)
+        if len(twice := twice[twice.index.isin(tested) & twice.isin(_tested(other))]):
+            raise InputError(
+                f"{len(twice):,} of these samples ({examples(twice.index, 2)}) are tested in '{other.name}' too, and "
+                "would count twice. Remove that cohort, or test only other samples."
+            )
+    return [other.id for other in attached if other not in others]
+
+
+def _tested(cohort: ValidationCohort) -> pd.Index:
+    """All samples of the patients in its model."""
+    patients = patient_ids(cohort.phenotype, cohort.study_design)
+    return patients.index[patients.isin(patients.iloc[cohort.design.rows])]
 
 
 def detach(folder: Path, cohort_id: str) -> None:
+    """This only renames, and `restore` undoes it."""
     with _CHANGING:
         if cohort_id in cohort_ids(folder):
-            gone = folder / f".{cohort_id}.{cohort_id[:8]}{STAGING_SUFFIX}"
-            shutil.rmtree(gone, ignore_errors=True)
-            shutil.rmtree((folder / COHORTS / cohort_id).rename(gone))
-        with suppress(OSError):  # It holds others.
-            (folder / COHORTS).rmdir()
+            _move(folder, cohort_id, COHORTS, REMOVED)
 
 
-def cohort_ids(folder: Path) -> list[str]:
-    return sorted(path.name for path in folder.glob(f"{COHORTS}/*") if ID.fullmatch(path.name))
+def restore(run: Run, folder: Path, cohort_id: str) -> None:
+    with _CHANGING:
+        if cohort_id in cohort_ids(folder, REMOVED):
+            earlier = _admit(run, folder, load_cohort_of(run, folder, cohort_id, REMOVED))
+            _move(folder, cohort_id, REMOVED, COHORTS)
+            for other in earlier:
+                _move(folder, other, COHORTS, REMOVED)
+
+
+def erase(folder: Path, cohort_id: str) -> None:
+    """Remove a removed cohort for good."""
+    with _CHANGING:
+        _erase(folder, cohort_id)
+
+
+def _erase(folder: Path, cohort_id: str) -> None:
+    if cohort_id in cohort_ids(folder, REMOVED):
+        shutil.rmtree(folder / REMOVED / cohort_id)
+        _prune(folder / REMOVED)
+
+
+def _move(folder: Path, cohort_id: str, source: str, target: str) -> None:
+    (folder / target).mkdir(exist_ok=True)
+    (folder / source / cohort_id).rename(folder / target / cohort_id)
+    _prune(folder / source)
+
+
+def _prune(place: Path) -> None:
+    with suppress(OSError):  # It holds others.
+        place.rmdir()
+
+
+def cohort_ids(folder: Path, among: str = COHORTS) -> list[str]:
+    return sorted(path.name for path in folder.glob(f"{among}/*") if ID.fullmatch(path.name))
 
 
 def attached_cohorts(run: Run, folder: Path) -> list[ValidationCohort]:
@@ -174,18 +232,17 @@ def save_cohort(folder: Path, cohort: ValidationCohort) -> None:
         "samples": cohort.phenotype.index.tolist(),
         "phenotype": frame_as_columns(cohort.phenotype),
     }
-    with new_folder(folder / COHORTS / cohort.id, overwrite=True) as staging:
+    with new_folder(folder / COHORTS / cohort.id) as staging:
         for name in _ARRAYS:
             np.save(staging / f"{name}.npy", np.ascontiguousarray(getattr(cohort, name)), allow_pickle=False)
         (staging / _CONTENTS).write_bytes(orjson.dumps(contents))
         (staging / _CHECKSUMS).write_bytes(orjson.dumps(checksums(list(staging.iterdir()))))
 
 
-def load_cohort_of(run: Run, folder: Path, cohort_id: str) -> ValidationCohort:
+def load_cohort_of(run: Run, folder: Path, cohort_id: str, among: str = COHORTS) -> ValidationCohort:
     """The last few stay open, with their tests. Their arrays are memory-mapped."""
-    place = folder / COHORTS / cohort_id
+    place = folder / among / cohort_id
     try:
-        finish_replacing(place)
         stamp = tuple((path.name, path.stat().st_mtime_ns) for path in sorted(place.iterdir()))
         return _open(run, place, stamp)
     except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
@@ -216,4 +273,5 @@ def _open(run: Run, place: Path, stamp: object) -> ValidationCohort:
         dict(contents["sources"]),
         float(contents["created"]),
         StudyDesign.from_json(stored) if stored else earlier_design(phenotype, settings),
+        stored_as=place.name,
     )

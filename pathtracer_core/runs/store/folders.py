@@ -9,14 +9,21 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
 from pathtracer_core.errors import InputError, examples
-from pathtracer_core.runs.store.written import files_in, is_dispensable, listed_in, own_files, record_files
+from pathtracer_core.runs.store.written import (
+    added_columns,
+    files_in,
+    is_dispensable,
+    listed_in,
+    own_files,
+    record_files,
+)
 
 #: Ends the name of anything still being written. What a killed process leaves under it can be deleted.
 STAGING_SUFFIX = ".draft"
@@ -41,6 +48,7 @@ def check_free(folder: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) ->
     if folder.exists():
         with _turn(folder.resolve()):
             _replaceable(folder, overwrite)
+            _keep_columns(folder, ())
 
 
 @contextmanager
@@ -59,6 +67,7 @@ def new_folder(folder: Path, *, overwrite: bool = False) -> Iterator[Path]:
             record_files(staging)
             flush_folder(staging)
             former = _replaceable(folder, overwrite)
+            _keep_columns(folder, added_columns(staging))
             if not place.exists():
                 staging.rename(place)
             else:
@@ -130,6 +139,14 @@ def _replaceable(folder: Path, overwrite: bool) -> list[str]:
         message = f"'{folder}' already holds a result. Name another folder, or ask to overwrite it."
         raise InputError(message, setting="overwrite")
     return held
+
+
+def _keep_columns(folder: Path, kept: Collection[str]) -> None:
+    if lost := [name for name in added_columns(folder) if name not in kept]:
+        raise InputError(
+            f"The run in '{folder}' has columns that were added later, which would be lost: {examples(lost, 3)}. "
+            "Name a new or empty folder, or first remove them on the run's Details page."
+        )
 
 
 def _copy_access(folder: Path, staging: Path) -> None:

@@ -40,6 +40,15 @@ def own_files(folder: Path, held: list[str]) -> set[str]:
     return set(filter(_UNRECORDED.fullmatch, held)) if {"skipped.tsv", "changed.tsv"} <= set(held) else set()
 
 
+def added_columns(folder: Path) -> list[str]:
+    """The phenotype columns that someone gave a stored run after it was made. In format 1, all are derived ones."""
+    try:
+        columns = json.loads((folder / "store" / "phenotype.json").read_bytes())
+        return [column["name"] for column in columns if column.get("added", column["derived"])]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return []
+
+
 def is_dispensable(name: str) -> bool:
     return _ADDED_LATER.fullmatch(name) is not None
 
