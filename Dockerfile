@@ -1,7 +1,8 @@
 ARG BASE=docker.io/library/python:3.11-slim-bookworm
 
 FROM ${BASE} AS build
-# For a machine without internet: a folder of wheels, mounted during the build.
+# For a machine without internet: PIP_NO_INDEX=1, and the address of a page that lists the wheels. Podman and Buildah
+# can also mount a folder of them with --volume, which docker build cannot.
 ARG PIP_NO_INDEX=0
 ARG PIP_FIND_LINKS
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1

@@ -1,8 +1,12 @@
 # docker compose up --detach; then `docker compose logs` shows a link that logs in. See docs/hosting.md.
+# Named here, or the volume would be named after the folder and a renamed clone would start empty.
+name: pathtracer
+
 services:
   pathtracer:
     build: .
     image: pathtracer
+    pull_policy: build
     restart: unless-stopped
     init: true
     ports:

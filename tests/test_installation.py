@@ -42,6 +42,7 @@ def wheel(repository, tmp_path_factory):
 def test_the_wheel_adds_one_name_to_site_packages(wheel):
     with zipfile.ZipFile(wheel) as archive:
         assert {name.split("/")[0] for name in archive.namelist() if ".dist-info" not in name} == {"pathtracer_core"}
+        assert b"Apache License" in archive.read("pathtracer_core/data/Apache-2.0.txt")
 
 
 def test_installed_from_a_git_url_by_way_of_its_wheel_it_runs_and_serves(wheel, files, runs, tmp_path):

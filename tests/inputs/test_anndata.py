@@ -1,4 +1,8 @@
+import subprocess
+import sys
 import tracemalloc
+from pathlib import Path
+from zipfile import ZipFile
 
 import anndata
 import h5py
@@ -126,6 +130,40 @@ def test_files_that_are_no_whole_anndata_are_explained(tmp_path):
         pt.read_gene_sets(tmp_path / "other.h5")
     with pytest.raises(InputError, match="neither layers nor cells"):
         pt.read_expression(cells().to_df(), aggregate_by="donor")
+
+
+@pytest.fixture
+def by_anndata_0_14(tmp_path):
+    """Six samples whose values count up from 0, written by default, with compat="0.14", and with zstd."""
+    with ZipFile(Path(__file__).with_name("anndata-0.14.zip")) as archive:
+        archive.extractall(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize(("name", "layer", "column"), [("default", "twice", "ER"), ("new", "log/2", "ER/PR")])
+def test_both_layouts_of_anndata_0_14_are_read(by_anndata_0_14, name, layer, column):
+    path, values = by_anndata_0_14 / f"{name}.h5ad", np.arange(24).reshape(6, 4).T
+    for chosen, expected in (("X", values), ("raw", values), (layer, 2 * values)):
+        np.testing.assert_array_equal(pt.read_expression(path, layer=chosen), expected)
+    assert pt.read_expression(path, gene_column="symbol").index.tolist() == ["TP53", "EGFR", "MYC", "KRAS"]
+    assert pt.read_phenotype(path).loc["S2"].to_dict() == {column: "pos", "age": 52, "note": "c", "n": 3}
+
+
+def test_a_locked_a_zstd_compressed_and_a_newer_file_are_not_called_damaged(by_anndata_0_14):
+    with pytest.raises(InputError, match="compressed with zstd"):
+        pt.read_expression(by_anndata_0_14 / "zstd.h5ad")
+    path = by_anndata_0_14 / "new.h5ad"
+    holding = "import h5py, sys; store = h5py.File(sys.argv[1], 'r+'); print(flush=True); sys.stdin.read()"
+    with subprocess.Popen(
+        [sys.executable, "-c", holding, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as other:
+        other.stdout.readline()
+        with pytest.raises(InputError, match="locked by a program"):
+            pt.read_expression(path)
+    with h5py.File(path, "r+") as store:
+        store["obs"].attrs["encoding-version"] = "0.4.0"
+    with pytest.raises(InputError, match="newer anndata"):
+        pt.read_expression(path)
 
 
 @pytest.mark.parametrize(("system", "mapped"), [("linux", True), ("win32", False)])

@@ -23,6 +23,9 @@ from pathtracer_core.settings import Settings
 ANNDATA = "AnnData"
 _MAIN = "X"
 _BLOCK_VALUES = 8_000_000
+#: The encodings of anndata 0.14, which number a group's members and list their names apart. Only Python 3.13 or later
+#: can install a release that reads them.
+_NEWEST_TABLE, _NUMBERED_LAYERS = "0.3.0", "0.2.0"
 
 
 class AnnData(Protocol):
@@ -73,11 +76,11 @@ def in_memory(data: AnnData) -> Annotated:
 def on_disk(file: InputFile) -> Iterator[Annotated]:
     """Only obs, var and one matrix are ever read: graphs and embeddings can be larger than all three."""
     import h5py
-    from anndata.io import read_elem, read_h5ad, sparse_dataset
+    from anndata.io import read_h5ad, sparse_dataset
 
     def matrix(values: str, genes: str) -> Callable[[], tuple[Any, pd.DataFrame]]:
         opened = sparse_dataset if isinstance(store[values], h5py.Group) else lambda dataset: dataset
-        return lambda: (opened(store[values]), read_elem(store[genes]))
+        return lambda: (opened(store[values]), _table(store[genes]))
 
     with checked_store(file) as (store, size):
         if "obs" not in store:
@@ -88,11 +91,32 @@ def on_disk(file: InputFile) -> Iterator[Annotated]:
                 whole = in_memory(read_h5ad(file.path))
             yield replace(whole, name=file.name)
             return
+        if str(store["obs"].attrs.get("encoding-version", "")) > _NEWEST_TABLE:
+            raise file.error('was written by a newer anndata than PathTracer knows. Write it with compat="0.14".')
         layers = {_MAIN: matrix("X", "var")} if "X" in store else {}
-        layers |= {name: matrix(f"layers/{name}", "var") for name in store.get("layers", ())}
+        layers |= {name: matrix(f"layers/{key}", "var") for name, key in _layer_keys(store).items()}
         if "raw/X" in store:
             layers[_raw_name(layers)] = matrix("raw/X", "raw/var")
-        yield Annotated(file.name, read_elem(store["obs"]), layers)
+        yield Annotated(file.name, _table(store["obs"]), layers)
+
+
+def _table(group: Any) -> pd.DataFrame:
+    from anndata.io import read_elem
+
+    if group.attrs.get("encoding-version") != _NEWEST_TABLE:
+        return read_elem(group)
+    columns = [(name, read_elem(group[f"column_{at}"])) for at, name in enumerate(read_elem(group["columns"]))]
+    name, index = columns.pop(int(group.attrs["df:index"]))
+    return pd.DataFrame(dict(columns), pd.Index(index, name=name or None))
+
+
+def _layer_keys(store: Any) -> dict[str, str]:
+    """By each layer's name: its key in the file."""
+    from anndata.io import read_elem
+
+    if "layers" in store and store["layers"].attrs.get("encoding-version") == _NUMBERED_LAYERS:
+        return {name: f"item_{at}" for at, name in enumerate(read_elem(store["layers/keys"]))}
+    return {name: name for name in store.get("layers", ())}
 
 
 def outline(file: InputFile) -> dict[str, list[str]]:
