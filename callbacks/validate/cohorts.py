@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
+from time import time as now
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -181,10 +182,9 @@ def _removed(run: Run, folder: Path, cohort_id: str) -> Any:
         said = "A damaged cohort was removed."
     else:
         stated = cohort.settings
-        only = f", only {' and '.join(stated.subset)}" if stated.subset else ""
-        said = (
-            f"“{cohort.name}” ({stated.survival or stated.outcome}{only}) was removed or replaced, and is in no test."
-        )
+        outcome = (stated.survival or "").replace(",", " and ") or stated.outcome
+        only = f", only where {' and '.join(stated.subset)}" if stated.subset else ""
+        said = f"The cohort “{cohort.name}” was removed or replaced. It tested {outcome}{only}."
         buttons.insert(0, action_button("Restore", Id.ACTION, "restore", cohort_id, variant="default"))
     return html.Div(toolbar(html.Span(said, className="hint"), *buttons), className="cohort")
 
@@ -201,7 +201,7 @@ def act(click: dict[str, str] | None) -> Any:
         elif click["action"] == "refit":
             view = View(_refit(view, click["target"]))
         else:
-            changes = {"detach": detach, "restore": partial(restore, view.run), "erase": erase}
+            changes: dict[str, Any] = {"detach": detach, "restore": partial(restore, view.run), "erase": erase}
             with workspace().changing(click["run"]) as folder:
                 changes[click["action"]](folder, click["target"])
     except InputError as error:
@@ -215,7 +215,7 @@ def _attach(view: View, name: str) -> None:
         raise InputError("Choose the cohort's matrix.")
     cohort = when_ready(lambda: _Form(view, files).cohort())
     with workspace().changing(files.run, 4 * (cohort.expression.size + cohort.scores.size)) as folder:
-        attach(view.run, folder, replace(cohort, name=name.strip() or _default_name(cohort)))
+        attach(view.run, folder, replace(cohort, name=name.strip() or _default_name(cohort), created=now()))
 
 
 def _refit(view: View, cohort_id: str) -> str:

@@ -14,7 +14,7 @@ import psutil
 _POLL_SECONDS = 0.02
 
 
-def start_module(module: str, *arguments: Path, **options: Any) -> "subprocess.Popen[bytes]":
+def start_module(module: str, *arguments: Path | str, **options: Any) -> "subprocess.Popen[bytes]":
     # The server's own copy of the core, which in a plain checkout is not installed.
     search = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search))}

@@ -2,6 +2,7 @@
 
 import errno
 import threading
+import time
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -41,7 +42,7 @@ def folder(workspace, run):
 
 
 def only(cohort, level, name):
-    return replace(cohort, name=name, settings=replace(SETTINGS, subset=(f"sex={level}",)))
+    return replace(cohort, name=name, created=time.time(), settings=replace(SETTINGS, subset=(f"sex={level}",)))
 
 
 def test_a_file_attached_again_destroys_no_cohort(run, folder, cohort):

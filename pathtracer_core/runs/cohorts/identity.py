@@ -33,7 +33,8 @@ class _Likeness(NamedTuple):
 def _compare(theirs: np.ndarray, ours: np.ndarray, outcomes: list[tuple[np.ndarray, np.ndarray]]) -> _Likeness:
     """In blocks, as the likeness of every pair in two large cohorts would take gigabytes."""
     count, shape = theirs.shape[1], (len(outcomes), theirs.shape[1])
-    found = _Likeness(np.empty(count, int), *np.zeros((2, count)), np.empty(shape, int), *np.empty((2, *shape)))
+    (highest, high), (own, shares) = np.empty((2, count)), np.empty((2, *shape))
+    found = _Likeness(np.empty(count, int), highest, high, np.empty(shape, int), own, shares)
     for part in (slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)):
         likeness = theirs[:, part].T @ ours
         found.closest[part], found.highest[part] = likeness.argmax(axis=1), likeness.max(axis=1)
