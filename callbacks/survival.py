@@ -225,7 +225,7 @@ def forest(view: View) -> Chart:
     shown = {"Patients": f"{model.n:,}", "Events": f"{model.events:,}"}
     remarks = [str(found) for found in design.findings if found not in design_of(run, survival_spec(view)).findings]
     remarks = [f"{remark}." for remark in remarks if remark != str(design.findings[0])]
-    remarks += [f"{row.term} {row.level}: {row.note}." for row in model.table.itertuples() if row.note]
+    remarks += [f"{row.term} {row.level}".strip() + f": {row.note}." for row in model.table.itertuples() if row.note]
     if pathways and judge(run, design).circular == "outcome":
         remarks.append(trained_remark(run, pathways[0]))
     else:

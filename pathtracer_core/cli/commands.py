@@ -114,7 +114,7 @@ def _progress_bar() -> Iterator[Progress]:
 
 
 def _noted(table: "pd.DataFrame") -> list[Finding]:
-    """The table's notes by kind, so that a missing or fragile p does not wait to be found in the file."""
+    """The table's notes by kind, so that a missing p or a sample set aside does not wait to be found in the file."""
     if "note" not in table:
         return []
     notes = table["note"].dropna()

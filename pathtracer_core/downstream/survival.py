@@ -20,8 +20,9 @@ from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.distributions import Significance
-from pathtracer_core.stats.models.association import associate
+from pathtracer_core.stats.models.association import SET_ASIDE, associate, extreme_sample
 from pathtracer_core.stats.models.design import Design
+from pathtracer_core.stats.models.null_model import restrict
 from pathtracer_core.stats.models.terms import without_batches
 from pathtracer_core.stats.strata import batch_codes
 from pathtracer_core.stats.survival.cox import CoxModel, cox_model
@@ -133,11 +134,12 @@ def pathways_cox(run: Run, design: Design, pathways: Sequence[str], layer: str =
     if clash := set(pathways) & {name for name, _ in design.terms}:
         raise InputError(f"'{min(clash)}' names both a pathway and a covariate. Leave one of them out.")
     verdict = judge(run, design, layer)
-    model = cox_model(
-        design if pathways else without_batches(design), {name: _tested_score(verdict, name) for name in pathways}
-    )
-    if not (pathways and verdict.circular):
-        return model
+    if not pathways:
+        return cox_model(without_batches(design))
+    scores = {name: _tested_score(verdict, name) for name in pathways}
+    if not verdict.circular:
+        return _cox_without_extreme(design, scores)
+    model = cox_model(design, scores)
     covariates = [name for name, _ in design.terms]
     return replace(
         model,
@@ -146,6 +148,19 @@ def pathways_cox(run: Run, design: Design, pathways: Sequence[str], layer: str =
         likelihood_ratio=_NO_TEST,
         concordance=np.nan,
     )
+
+
+def _cox_without_extreme(design: Design, scores: Mapping[str, pd.Series]) -> CoxModel:
+    """Sets aside the patient that a screen would, so that a pathway's model agrees with its row there."""
+    found = extreme_sample(np.array(list(scores.values()), float), design)
+    if found is None:
+        return cox_model(design, scores)
+    pathway, sample = list(scores)[found[0]], found[1]
+    model = cox_model(restrict(design, design.rows != sample), scores)
+    row = (model.table["term"] == pathway).idxmax()
+    notes = [model.table.at[row, "note"], f"{SET_ASIDE} '{scores[pathway].index[sample]}'"]
+    model.table.at[row, "note"] = "; ".join(filter(None, notes))
+    return model
 
 
 def genes_cox(run: Run, design: Design, pathway: str) -> pd.DataFrame:

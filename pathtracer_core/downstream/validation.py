@@ -6,13 +6,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from pathtracer_core.errors import InputError
 from pathtracer_core.runs.cohorts.attached import DISCOVERY, POOLED, ValidationCohort
 from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.stats.adjust import adjust
-from pathtracer_core.stats.models.association import FRAGILE
 from pathtracer_core.stats.models.design import Design
 from pathtracer_core.stats.pooling import pool
 
@@ -58,7 +56,8 @@ class Validation:
 
     @cached_property
     def _tests(self) -> list[pd.DataFrame]:
-        return [_with_honest_errors(cohort.tests) for cohort in self.cohorts]
+        """An effect that has no valid p loses its standard error, which keeps it out of the pool."""
+        return [cohort.tests.assign(se=lambda tests: tests["se"].where(tests["p"].notna())) for cohort in self.cohorts]
 
     @cached_property
     def pooled(self) -> pd.DataFrame:
@@ -117,18 +116,6 @@ class Validation:
             f"({(verdicts != LEFT).sum():,}). Of these, {(verdicts == REPLICATED).sum():,} replicated, with the "
             f"discovery effect's sign and a Benjamini-Hochberg FDR below {LEVEL} over those carried forward."
         )
-
-
-def _with_honest_errors(tests: pd.DataFrame) -> pd.DataFrame:
-    """An effect that rests on one outlier gets the standard error that its p without the outlier implies."""
-    fragile = tests["note"].str.contains(FRAGILE, na=False)
-    se = tests["se"].mask(fragile, tests["coef"].abs() / -ndtri(tests["p"] / 2)).where(tests["p"].notna())
-    margin = ndtri(0.975) * se
-    return tests.assign(
-        se=se,
-        ci_low=tests["ci_low"].mask(fragile, tests["coef"] - margin),
-        ci_high=tests["ci_high"].mask(fragile, tests["coef"] + margin),
-    )
 
 
 def _model(design: Design) -> str:

@@ -14,6 +14,7 @@ from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import ADJUSTMENTS, COMMON_OPTIONS, OPTIONS, Settings
 from pathtracer_core.stats.linear.competitive import CORRELATION
+from pathtracer_core.stats.models.association import SET_ASIDE
 
 _TRANSFORMS = {
     "none": "Values were used as given.",
@@ -155,7 +156,9 @@ def _outcome(run: Run) -> str:
         f"with p-values from {settings.permutations:,} permutations" if settings.permutations else "",
         f"and corrected for multiple testing ({ADJUSTMENTS[settings.adjustment]}).",
     ]
-    return ", ".join(filter(None, parts))
+    count = sum(SET_ASIDE in str(note) for note in table.get("note", ()))
+    aside = f" For {count:,} of the pathways, one sample whose extreme score drove the association was set aside."
+    return ", ".join(filter(None, parts)) + aside * (count > 0)
 
 
 def _tested(run: Run, kind: str) -> str:

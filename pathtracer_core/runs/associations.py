@@ -17,7 +17,7 @@ from pathtracer_core.runs.provenance import Verdict, judge
 from pathtracer_core.runs.run import Run
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.adjust import adjust
-from pathtracer_core.stats.models.association import FRAGILE, associate
+from pathtracer_core.stats.models.association import associate
 from pathtracer_core.stats.models.design import Design
 
 
@@ -56,8 +56,16 @@ def associate_run(
     """
     design = design or required_design(run.cohort.phenotype, settings, run.study_design)
     verdict = judge(run, design, layer)
-    model_settings = replace(settings, permutations=0) if verdict.circular else settings
-    table = associate(verdict.scores, design, model_settings, workers=workers, scheduler=scheduler, progress=progress)
+    # The run's own p comes from all the samples, and the effect beside it must too.
+    table = associate(
+        verdict.scores,
+        design,
+        replace(settings, permutations=0) if verdict.circular else settings,
+        keep_extremes=bool(verdict.circular),
+        workers=workers,
+        scheduler=scheduler,
+        progress=progress,
+    )
     if verdict.circular:
         _replace_p(table, run, verdict)
     if run.method.selects_genes and not design.confounded:
@@ -75,8 +83,6 @@ def _replace_p(table: pd.DataFrame, run: Run, verdict: Verdict) -> None:
         table["p"], table["note"] = np.nan, f"no valid p: {reasons.get(verdict.circular or '', verdict.reason)}"
         return
     table["p"], table.attrs["test"] = verdict.own_p.where(table["coef"].notna()), verdict.own_test
-    # What was noted of the model's p does not hold for the one that replaces it.
-    table["note"] = table["note"].str.replace(f"(; )?{FRAGILE}.*", "", regex=True)
     if run.method.supervised:
         own = run.pathways["note"].fillna("")
         table["note"] = table["note"].mask(own != "", own)

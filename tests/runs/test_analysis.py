@@ -151,22 +151,6 @@ def test_a_later_test_counts_the_runs_patients(simulated):
     assert core.associate(run, simulated.phenotype, survival=OPTIONS["survival"])["p"].notna().all()
 
 
-def test_a_gap_costs_one_sample_and_a_p_made_by_one_sample_is_marked():
-    samples, random = [f"s{at}" for at in range(60)], np.random.default_rng(0)
-    phenotype = pd.DataFrame({"time": np.arange(1.0, 61), "event": np.arange(1, 61) % 2}, samples)
-    scores = pd.DataFrame(random.normal(size=(3, 60)), ["noise", "signal", "gap"], samples)
-    scores.loc["signal"] -= np.arange(60) / 15
-    scores["s0"] = [30, 30, np.nan]
-    table = core.associate(scores, phenotype, survival="time,event")
-    assert table["n"].tolist() == [60, 60, 59]
-    without = core.associate(scores.drop(columns="s0"), phenotype, survival="time,event").at["noise", "p"]
-    assert table.at["noise", "p"] == pytest.approx(without)
-    assert (table["fdr"] < 0.05).tolist() == [False, True, False]
-    note, _, model_p = table.at["noise", "note"].partition("; with it, p = ")
-    assert (note, *table["note"][1:]) == ("p is without the extreme score of 's0'", "", "")
-    assert float(model_p) < 1e-3
-
-
 @pytest.mark.parametrize("method", ["pathtracer", "pathifier", "aespca"])
 @pytest.mark.slow
 def test_replicates_add_no_evidence_against_the_references(method):

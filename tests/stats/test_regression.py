@@ -173,9 +173,11 @@ def test_kidney_case_study(shared, patient, n, hits, first):
     folder = shared / "data/cohorts/kirp_scores"
     phenotype = pd.read_csv(folder / "phenotype.tsv", sep="\t", index_col=0)
     scores = pd.read_csv(folder / "scores.tsv.gz", sep="\t", index_col=0)[phenotype.index]
-    settings = Settings(survival="os_days,os_event", interaction="sex", patient=patient)
+    settings = Settings(
+        survival="os_days,os_event", interaction="sex", patient=patient, normal=("none",) if patient else ()
+    )
     table = associate(scores, build_design(phenotype, settings), settings)
-    assert set(table["n"]) == {n}
+    assert table["n"].value_counts().to_dict() == ({n: 423} if patient else {n: 422, n - 1: 1})  # one extreme score
     assert (table["p_interaction"] < 0.05).sum() == hits
     assert table["p_interaction"].idxmin() == first
     if patient:

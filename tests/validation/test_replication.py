@@ -56,6 +56,17 @@ def test_the_planted_pathways_replicate_with_an_fdr_over_those_carried(simulated
     assert table.drop(carried.index)["fdr"].isna().all()
 
 
+def test_a_cohort_is_pooled_without_the_patient_whose_extreme_score_makes_its_p(run, cohorts):
+    cohort, pathway = cohorts[0], run.pathways["p"].idxmax()
+    design, scores = cohort.design, cohort.scores.copy()
+    first_to_die = design.rows[np.argmin(np.where(design.response > 0, design.time, np.inf))]
+    scores.iloc[scores.index.get_loc(pathway), first_to_die] = 1e3
+    absent = scores.mask(scores == 1e3)
+    far, without = (validated(run, [replace(cohort, scores=each), cohorts[1]], "all") for each in (scores, absent))
+    pd.testing.assert_frame_equal(far.effects(pathway), without.effects(pathway))
+    assert far.effects(pathway).at["B", "n"] == len(design.rows) - 1
+
+
 def test_an_effect_of_the_other_sign_does_not_replicate(run, cohorts):
     table = validated(run, [replace(cohort, scores=-cohort.scores) for cohort in cohorts]).pathways
     assert "replicated" not in set(table["verdict"])

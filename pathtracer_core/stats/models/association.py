@@ -1,14 +1,13 @@
 """Every pathway's scores against one outcome, as a table."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pathtracer_core.compute.parallel import Progress, run_batches
-from pathtracer_core.errors import examples
 from pathtracer_core.settings import Settings
 from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.distributions import critical_value, upper_tail
@@ -18,8 +17,8 @@ from pathtracer_core.stats.models.null_model import NullModel, prepare, restrict
 from pathtracer_core.stats.models.permutation import permutation_p
 from pathtracer_core.stats.models.regression import REASONS, TESTS, fit_each
 
-#: The start of the note on a p that was taken without an outlier.
-FRAGILE = "p is without the extreme score of"
+#: The start of the note on a model that was fitted without one sample.
+SET_ASIDE = "fitted without the extreme score of"
 
 _COLUMNS = ["n", "events", "coef", "se", "ci_low", "ci_high", "p", "fdr"]
 _INTERACTION_COLUMNS = ["coef_interaction", "se_interaction", "p_interaction", "fdr_interaction"]
@@ -27,6 +26,8 @@ _INTERACTION_COLUMNS = ["coef_interaction", "se_interaction", "p_interaction", "
 _BATCH_VALUES = 250_000
 #: A score is extreme beyond this many SDs, if it also holds this share of the pathway's variance.
 _EXTREME_SDS, _EXTREME_SHARE = 3.5, 0.05
+#: A hit rests on a sample if its p is this many times larger without that sample, and is then no longer beyond doubt.
+_RISE, _BEYOND_DOUBT = 10, 1e-4
 
 
 def name_of_test(design: Design, settings: Settings) -> str:
@@ -41,6 +42,7 @@ def associate(
     design: Design,
     settings: Settings,
     *,
+    keep_extremes: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -49,30 +51,55 @@ def associate(
 
     Coefficients are per SD of the score among the samples in the model, which are those that have a score.
     `events` counts events or cases. The interaction's columns are there only if the design has one. A failed fit
-    has a `note` and no p; a p that was taken without an outlier has a `note` too. `attrs["test"]` names the test.
-    Only shuffles are worth sending to a `scheduler`.
+    has a `note` and no p. `attrs["test"]` names the test. Only shuffles are worth sending to a `scheduler`.
+
+    A hit that rests on one extreme score is fitted again without that sample, and its whole row then describes that
+    model, as its `note` says. Shuffles allow for extreme scores, and so may a caller who asks to `keep_extremes`.
     """
-    table = _tested(scores.to_numpy(), design, settings, workers, scheduler, progress)
-    if not settings.permutations:
-        _retest_without_outliers(table, scores, design)
+    values = scores.to_numpy()
+    table = _tested(values, design, settings, workers, scheduler, progress)
+    if not (settings.permutations or keep_extremes):
+        for pathway, sample, row in _without_extremes(values, table["p"], design):
+            aside = f"{SET_ASIDE} '{scores.columns[sample]}'; with it, p = {table['p'][pathway]:.2g}"
+            row["note"] = "; ".join(filter(None, [row["note"], aside]))
+            for name, value in row.items():
+                table[name][pathway] = value
     return _finished(table, scores.index, design, settings)
 
 
-def _retest_without_outliers(table: dict[str, np.ndarray], scores: pd.DataFrame, design: Design) -> None:
-    """One outlier with an early event gives a tiny p on noise. Such a hit takes its p without the outliers."""
-    hits = np.flatnonzero(table["p"] < 0.05)
-    values = np.full((len(hits), scores.shape[1]), np.nan)
-    values[:, design.rows] = scores.to_numpy()[np.ix_(hits, design.rows)]
-    squares = (values - np.nanmean(values, axis=1, keepdims=True)) ** 2
-    least = np.maximum(_EXTREME_SDS**2 / (table["n"][hits] - 1), _EXTREME_SHARE) * np.nansum(squares, axis=1)
-    extreme = squares > least[:, None]
-    suspect = extreme.any(axis=1)
-    without = _tested(np.where(extreme, np.nan, values)[suspect], replace(design, interacting=()), Settings(), 1)["p"]
-    for at, which, p in zip(hits[suspect], extreme[suspect], without, strict=True):
-        if p > max(0.05, 10 * table["p"][at]):
-            note = f"{FRAGILE} {examples(map(str, scores.columns[which]), 3)}; with it, p = {table['p'][at]:.2g}"
-            table["p"][at] = p
-            table["note"][at] = "; ".join(filter(None, [table["note"][at], note]))
+def extreme_sample(scores: np.ndarray, design: Design) -> tuple[int, int] | None:
+    """For one model of several scores, the score that rests most on one sample by `associate`'s rule, and that sample.
+
+    Both are positions in `scores`. None if the rule sets nobody aside.
+    """
+    p = _tested(scores, design, Settings(), 1)["p"]
+    refits = _without_extremes(scores, p, design)
+    # A score that varies in one sample alone has no model without it.
+    found = [(p[at] / row["p"], at, sample) for at, sample, row in refits if np.isfinite(row["coef"])]
+    return min(found)[1:] if found else None
+
+
+def _without_extremes(values: np.ndarray, p: np.ndarray, design: Design) -> list[tuple[int, int, dict[str, Any]]]:
+    """Each hit that rests on an extreme score: its position, that sample's, and its row of the table without it.
+
+    One far score with an early event gives a tiny p on noise. Several far scores may be a rare group at high risk,
+    so they are left out one at a time, and only the one whose absence raises p the most is set aside.
+    """
+    hits = np.flatnonzero(p < 0.05)
+    own = values[np.ix_(hits, design.rows)].astype(float)
+    squares = (own - np.nanmean(own, axis=1, keepdims=True)) ** 2
+    share = np.maximum(_EXTREME_SDS**2 / (np.isfinite(own).sum(axis=1) - 1), _EXTREME_SHARE)
+    which, rows = np.nonzero(squares > (share * np.nansum(squares, axis=1))[:, None])
+    pathways, samples = hits[which], design.rows[rows]
+    trials = values[pathways].astype(float)
+    trials[np.arange(len(trials)), samples] = np.nan
+    without = _tested(trials, design, Settings(), 1)
+    resting = np.flatnonzero(without["p"] > np.maximum(_RISE * p[pathways], _BEYOND_DOUBT))
+    chosen = {pathways[trial]: trial for trial in sorted(resting, key=lambda trial: without["p"][trial])}
+    return [
+        (pathway, samples[trial], {name: column[trial] for name, column in without.items()})
+        for pathway, trial in chosen.items()
+    ]
 
 
 def _tested(
