@@ -51,6 +51,17 @@ def test_variables_are_known_by_not_being_genes_whatever_their_headings():
     assert oriented(beside).feature_labels[""] == GENES[1:-1]
 
 
+def test_ids_may_stand_in_any_column_and_be_numbered_with_a_point(save):
+    table = pd.read_csv(FILES / "clinical-genes-and-mutations/table.csv.xz", nrows=200)
+    expected = core.read_expression(save(table, "table.csv", index=False))
+    moved = table[["abca1", *table.columns.drop("abca1")]]
+    for changed in (table.astype({"patient_id": float}), moved):
+        np.testing.assert_array_equal(core.read_expression(save(changed, "changed.csv", index=False)), expected)
+    # R leaves out the heading of its row names. This is not that, and its headings must not move along by one.
+    with pytest.raises(InputError, match="cells on line 2"):
+        core.read_expression(save(moved.assign(**{"": range(200)}), "unnamed.csv", index=False))
+
+
 def test_unknown_genes_that_are_named_in_words_stay_genes():
     names = list(GENES)
     names[5::7] = ["Y_RNA", "Metazoa_SRP", "snoZ", "Vault", "pRNA"]
@@ -79,6 +90,9 @@ def test_a_column_of_directions_gives_signed_weights(run, save):
     for up, down in (("Up-regulated", "Down-regulated"), ("+", "-")):
         words = table.assign(Regulation=table["direction"].map({1: up, -1: down})).drop(columns="direction")
         assert core.read_gene_sets(save(words, "words.csv", index=False))["SIG"].weights == signs
+
+    with pytest.raises(InputError, match="the weight of ABCA8 is 'unknown'"):
+        core.read_gene_sets(save(table.assign(direction=["unknown", *table["direction"][1:]]), "gap.csv", index=False))
 
     other = save(table.rename(columns={"direction": "logFC"}), "other.csv", index=False)
     result = run(folder / "x.csv.gz", sets=other, method="zscore")

@@ -84,9 +84,14 @@ def complete_header(header: Row, below: Sequence[Row]) -> Row:
         short = longer * 2 > len(rows) or (longer > 0 and all(len(row) == width + 1 for row in rows))
     else:
         short = longer * 2 > len(rows) and not names_ids(header[0])
-    if short and header[0]:
+    if short and header[0] and not holds_fractions([row[0] for row in rows]):
         return ["", *header[:width]]
     return [header[0].lstrip("# "), *header[1:width]]
+
+
+def holds_fractions(cells: Sequence[str]) -> bool:
+    """Whether a column holds numbers that are not all whole, and so no IDs."""
+    return all(map(is_number, cells)) and any(re.search(r"[.,]\d*[1-9]", cell) for cell in cells)
 
 
 def looks_like_matrix(rows: Sequence[Row]) -> bool:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from pathtracer_core import limits
 from pathtracer_core.inputs.formats.files import InputFile
-from pathtracer_core.inputs.formats.headers import complete_header, find_header, names_ids, used_width
+from pathtracer_core.inputs.formats.headers import complete_header, find_header, holds_fractions, names_ids, used_width
 from pathtracer_core.inputs.formats.headings import heading
 from pathtracer_core.inputs.formats.matrix import holds_words, is_annotation
 from pathtracer_core.inputs.formats.numbers import MISSING_NUMBER, Notation, find_notation, is_number
@@ -106,7 +106,9 @@ def _label_columns(header: Row, below: Sequence[Row], declared: int, file: Input
     }
     first = next((place for place, name in enumerate(header) if name or any(column(place))), 0)
     ids_come_last = len(header) - 1 in labelled and header[first] and holds_words(column(len(header) - 1))
-    if not ids_come_last or first + 1 in labelled:
+    worded = any(holds_words(column(place)) for place in labelled)
+    ids_come_later = worded and header[first] and holds_fractions(column(first))
+    if not ids_come_later and (not ids_come_last or first + 1 in labelled):
         labelled.update(range(first + 1))
     return sorted(labelled)
 

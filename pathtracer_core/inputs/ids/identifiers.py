@@ -175,7 +175,8 @@ def id_type(names: Iterable[str]) -> str:
 
 def _are_feature_numbers(names: Iterable[str]) -> bool:
     """An array's spots are numbered without regard to the many numbers that are no gene's Entrez ID."""
-    numbers = [name for name in names if name.isdecimal() and len(name) < 10]
+    whole = (name.removesuffix(".0") for name in names)
+    numbers = [name for name in whole if name.isdecimal() and len(name) < 10]
     dense = len(numbers) >= 10 and len(numbers) > 0.01 * max(map(int, numbers))
     return dense and sum(name in _lookup("entrez_id") for name in numbers) < 0.85 * len(numbers)
 
@@ -310,7 +311,7 @@ def recognised_share(names: Iterable[str], known: Collection[str] = (), *, numbe
     sample = listed[:: 1 + len(listed) // 400]
 
     def is_gene(name: str) -> bool:
-        if name.isdigit() and not numbers:
+        if name.removesuffix(".0").isdigit() and not numbers:
             return False
         if name in known or name.upper() in human_symbols():
             return True

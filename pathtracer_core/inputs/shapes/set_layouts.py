@@ -97,7 +97,9 @@ class _Column:
 
     @cached_property
     def could_weigh(self) -> bool:
-        return all(is_number(cell) for cell in set(self.as_weights) if cell)
+        """A few cells that are no weights do not rule it out, so that they are refused by name."""
+        filled = [cell for cell in self.as_weights[:: 1 + len(self.cells) // _ROWS_JUDGED] if cell]
+        return 3 * sum(map(is_number, filled)) > len(filled)
 
     @property
     def weighs(self) -> bool:
