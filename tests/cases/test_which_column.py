@@ -133,7 +133,7 @@ def test_two_kinds_of_file_for_each_sample_are_not_twice_the_samples(run):
             for ending in (".htseq.counts", ".FPKM.txt")
         )
     result = run(folder / "samples.zip", sets=folder / "sets.gmt", method="zscore")
-    assert (result.samples.tolist(), result.cohort.reading["transform"]) == (SAMPLES, "log-cpm")
+    assert (result.samples.tolist(), result.cohort.reading["scale"]) == (SAMPLES, "counts")
     for chosen, expected in (({}, counts), ({"quantity": "FPKM"}, fpkm), ({"sheet": ".FPKM.txt"}, fpkm)):
         read = core.read_expression(folder / "samples.zip", **chosen)["S3"]
         assert read.to_dict() == pytest.approx(expected.to_dict())
