@@ -67,6 +67,9 @@ def test_unknown_genes_that_are_named_in_words_stay_genes():
     names[5::7] = ["Y_RNA", "Metazoa_SRP", "snoZ", "Vault", "pRNA"]
     for frame in (COUNTS.set_axis(names), COUNTS.set_axis(names).T):
         assert len(oriented(frame).values) == 40
+    for at in (0, 20, 39):
+        withdrawn = COUNTS.rename({GENES[at]: "QARS"})
+        assert len(oriented(withdrawn).values) == len(oriented(withdrawn.T).values) == 40
     probes = COUNTS.set_axis([*(f"{number}_at" for number in range(39)), "AFFX-TrpnX-M_at"])
     assert len(oriented(probes).values) == 40
 

@@ -31,41 +31,53 @@ def clinical_features(
     if not _gene_share(names, known) and sum(bool(_WORDS.fullmatch(name)) for name in names) * 2 >= len(names):
         return {}  # Pathways or other features are named in words, as clinical variables are.
     unknown = {at: name for at, name in enumerate(names) if name not in known and name.upper() not in human_symbols()}
-    worded, words = _named_in_words(unknown, id_type(names), values), Counter(fault.row for fault in faults)
+    coded_genes = _are_codes(values[:: 1 + len(values) // 5][1:])
+
+    def is_coded(at: int) -> bool:
+        return not coded_genes and _are_codes(values[at])
+
+    worded, words = _named_in_words(unknown, id_type(names), is_coded), Counter(fault.row for fault in faults)
     found = {at for at in unknown if words[at] * 2 > values.shape[1] or (words[at] and at in worded)}
     # TP53_mut describes a gene of the matrix, and may stand beside it.
     genes = {name.upper() for name in names} & human_symbols()
     found |= {at for at in worded if in_columns and re.split(r"[_ .]", names[at].upper())[0] in genes}
     blocks = _blocks(sorted(found.union(worded)), lambda at: at in unknown and not to_symbols([names[at]]))
-    together = len(blocks) <= _MOST_BLOCKS
+    together, usual_case = len(blocks) <= _MOST_BLOCKS, Counter(map(_case, names)).most_common(1)[0][0]
     for block in blocks:
         first, last = block[0] == 0, block[-1] == len(names) - 1
-        if in_columns:
-            variables = together or first or last
-        else:
-            variables = first or (last and (together or any(at in found or _are_codes(values[at]) for at in block)))
-        found.update(block if variables else ())
+        by_values = any(at in found or is_coded(at) for at in block)
+        placed = first or (last and (in_columns or together or by_values)) or (in_columns and together)
+        # QARS is in no table, but nothing else tells it from the genes around it.
+        if placed and (by_values or any(_is_unlike(names[at], usual_case) for at in block)):
+            found.update(block)
     return {at: names[at] for at in sorted(found)} if len(found) < len(names) else {}
+
+
+def _case(name: str) -> tuple[bool, bool]:
+    return name.isupper(), name.islower()
+
+
+def _is_unlike(name: str, usual_case: tuple[bool, bool]) -> bool:
+    return _case(name) != usual_case or bool(re.search("[_ ]", name)) or headings.names(name, *headings.Known)
 
 
 def _gene_share(names: Sequence[str], known: Collection[str]) -> float:
     return id_share(names[:: 1 + len(names) // 400], known)
 
 
-def _named_in_words(unknown: Mapping[int, str], kind: str, values: np.ndarray) -> set[int]:
+def _named_in_words(unknown: Mapping[int, str], kind: str, is_coded: Callable[[int], bool]) -> set[int]:
     """The features that are named in words, and are no gene, probe or control under the matrix's own kind of ID."""
     worded = {at: name for at, name in unknown.items() if _WORDS.fullmatch(name) and not sets_aside(name)}
     mouse = identifiers.is_mouse(kind)
     genes = to_symbols(set(worded.values()), kind=kind if mouse else identifiers.SYMBOL, species="mouse")
     short = to_symbols({name for name in worded.values() if name.isupper()}, identifiers.TYPED, kind=identifiers.SYMBOL)
-    coded_genes = _are_codes(values[:: 1 + len(values) // 5][1:])
 
     def is_gene(at: int) -> bool:
         name = worded[at]
         # SEX and OS were once the names of genes. ER is still one's alias, and only the values tell which is meant.
         if headings.names(name, *headings.Known):
             return False
-        alias = name in short and (coded_genes or not _are_codes(values[at]))
+        alias = name in short and not is_coded(at)
         return alias or name in genes or id_type([name]) == identifiers.PROBE
 
     return {at for at in worded if not is_gene(at)}
