@@ -18,9 +18,9 @@ from pages.components.panels import facts, toolbar
 from pages.components.view import View, address
 from pages.pathways import SEARCH
 from pages.samples.new_samples import SOURCE
-from pages.samples.page import AGAINST, Panel, caption
+from pages.samples.page import Panel, caption
 from pathtracer_core.downstream.filters import passing
-from pathtracer_core.downstream.profile import COHORT, Sample, groups, profile
+from pathtracer_core.downstream.profile import Sample, profile, summary
 from pathtracer_core.downstream.screens import titles
 from pathtracer_core.errors import InputError, examples, suggestion
 from pathtracer_core.figures.curves.curve import (
@@ -46,7 +46,8 @@ def _new_names(view: View) -> pd.Index:
 
 
 def _first_compared(view: View) -> str:
-    return str(view.run.samples[groups(view.run)[COHORT]][0])
+    references = view.run.references
+    return str(view.run.samples[0 if references is None else references.argmin()])
 
 
 _OWN = Choice(SAMPLE.key, "Sample", SAMPLE.options, _first_compared, lapsed="unknown")
@@ -72,11 +73,11 @@ def _sample(view: View) -> Sample:
 
 
 def _profile(view: View) -> pd.DataFrame:
-    return profile(_sample(view), AGAINST.value(view))
+    return profile(_sample(view))
 
 
 def _leading(view: View, count: int) -> pd.DataFrame:
-    table = _profile(view).dropna(subset="z").head(count)
+    table = _profile(view).dropna(subset="unusual").head(count)
     if table.empty:
         raise InputError("No pathway has a score for this sample: too many of the run's genes are missing from it.")
     return table
@@ -86,6 +87,11 @@ def _leading(view: View, count: int) -> pd.DataFrame:
 def chooser(view: View) -> Any:
     menu = _NEW if projection_of(view) else _OWN
     return [menu.render(view, w=200), menu.stepper(-1, "‹ Previous"), menu.stepper(1, "Next ›")]
+
+
+@panel(Panel.ANSWER, quiet=True)
+def answer(view: View) -> Any:
+    return html.P(summary(view.run, _profile(view)), className="sample-answer")
 
 
 @panel(Panel.PROFILE)
@@ -100,14 +106,19 @@ def leading_pathways(view: View) -> Chart:
 def all_pathways(view: View) -> Table:
     table, run = _profile(view), view.run
     table = table[passing(view.run, SEARCH.value(view), None, None)[table.index]]
+    from_references = Column("direction", "Against references", "direction", "Which way its genes lie from theirs")
     shown = [
         *name_columns(run),
-        Column("z", "SDs", help=f"From the mean of the {AGAINST.value(view)}", width=68),
-        Column("score", score_label(run), "score", width=76),
-        Column("low", "Low", help="The lowest score by any one curve", width=58),
-        Column("high", "High", help="The highest score by any one curve", width=58),
+        Column(
+            "unusual", "Unusual", help="SDs from the cohort, of the score or of the genes if that is more", width=74
+        ),
+        Column(
+            "direction_cohort", "Against the cohort", "direction", "Which way this sample's genes lie from the cohort's"
+        ),
+        Column("score", score_label(run), "score", width=68),
         Column("percentile", "Percentile", "count", "The share of the cohort that scores lower", 82),
-        Column("direction", "Direction", "direction", f"This sample's genes against the {AGAINST.value(view)}"),
+        Column("deregulated", "Deregulated", "mark", "The score is outside the reference range", 94),
+        *[from_references] * (run.references is not None),
         Column(
             "measured",
             "Measured",
@@ -163,8 +174,10 @@ def _place_note(view: View, sample: Sample, row: pd.Series) -> Any:
     shown = {score_label(run): f"{row['score']:.3f}"}
     if run.method.range_layers:
         shown["Range over curves"] = f"{row['low']:.3f} to {row['high']:.3f}"
-    shown[f"From the {AGAINST.value(view)}"] = f"{row['z']:+.1f} SD" if pd.notna(row["z"]) else "–"
-    shown["Percentile"] = f"{row['percentile']:.1f}"
+    for label, z in ("Score in cohort", row["z_cohort"]), ("Genes in cohort", row["z_genes"]):
+        shown[label] = f"{z:+.1f} SD" if pd.notna(z) else "–"
+    if "deregulated" in row:
+        shown["Deregulated"] = "yes" if row["deregulated"] else "no"
     own = {} if sample.projection else {SAMPLE.key: sample.name}
     link = html.A("Open the pathway", href=view.href("pathway", name=pathway, **own), className="route")
     far = row.get("far") and (
@@ -236,7 +249,7 @@ def about(view: View) -> list[Any]:
 
 @panel(Panel.PRINT, quiet=True)
 def sheet_link(view: View) -> Any:
-    _sample(view), AGAINST.value(view)  # the link is made afresh when either changes
+    _sample(view)  # the link is made afresh when the sample changes
     href = address(f"/runs/{view.run_id}/download/{Panel.SHEET}.html", parse_qs(view.query) | {"inline": ["true"]})
     return html.A("Printable profile", href=href, target="_blank", className="link-button")
 
@@ -255,7 +268,9 @@ def sheet(view: View) -> bytes:
         f"{len(run.pathways):,} pathways{against}.",
         facts=dict(list((relatives | _about(view, sample)).items())[:_MOST_PRINTED_FACTS]),
         warnings=_cautions(sample),
-        caption=f"Ranked by the score's distance from the mean of the {AGAINST.value(view)}, in that group's standard "
-        f"deviations (SD). {caption(view)} Ticks mark medians.{far * bool(sample.projection)}",
+        caption=f"{summary(run, _profile(view))} Pathways are ranked by how far their score or their genes lie from "
+        f"the cohort's, in standard deviations (SD). {caption(view)} Ticks mark medians."
+        + far
+        * bool(sample.projection),
         simulated=entry.simulated,
     ).encode()

@@ -5,15 +5,13 @@ from typing import Any
 
 from dash import html
 
-from pages.components.controls import Choice
 from pages.components.panels import card, columns, figure_card, slot, table_card, toolbar
 from pages.components.view import View
 from pages.pathways import SEARCH
 from pages.registry import Page
 from pages.samples import new_samples
-from pathtracer_core.downstream.profile import COHORT, REFERENCES, groups
 
-_HEIGHT = "max(430px, 100vh - 246px)"
+_HEIGHT = "max(420px, 100vh - 278px)"
 
 
 class Panel(StrEnum):
@@ -21,6 +19,7 @@ class Panel(StrEnum):
     PRINT = "profile-link"
     SHEET = "printable-profile"
     WARNINGS = "sample-warnings"
+    ANSWER = "sample-answer"
     PROFILE = "profile"
     PATHWAY_MENU = "profile-pathway-menu"
     PLACE = "sample-place"
@@ -28,31 +27,30 @@ class Panel(StrEnum):
     ABOUT = "about-sample"
 
 
-_RANKINGS = {REFERENCES: "SDs from the references", COHORT: "SDs from the cohort"}
-
-AGAINST = Choice("against", "Rank by", lambda view: {group: _RANKINGS[group] for group in groups(view.run)})
-
-
 def caption(view: View) -> str:
     """How to read the profile."""
-    reach = ", its line the range over curves" if view.run.method.range_layers else ""
-    return f"The red dot is this sample{reach}. Bands hold a group's middle 90%."
+    reach = ", and its line the range over curves" if view.run.method.range_layers else ""
+    return f"The red dot is this sample{reach}. Solid bands hold a group's middle 90%."
 
 
 def layout(view: View) -> list[Any]:
     controls = toolbar(
         new_samples.SOURCE.render(view, w=170),
         slot(Panel.CHOOSER, view),
-        AGAINST.render(view, w=200),
         html.Div(className="spacer"),
         *new_samples.matrix_zone(view),
         slot(Panel.PRINT, view),
     )
-    profile = figure_card(Panel.PROFILE, view, "Most deregulated pathways", caption(view), height=_HEIGHT)
-    ranking = "SDs is the score's distance from the group's mean, in that group's SDs. Click a pathway to place it."
+    profile = figure_card(Panel.PROFILE, view, "What is unusual about this sample", caption(view), height=_HEIGHT)
+    ranking = "Unusual is how far the score or the genes lie from the cohort's, in SDs. Click a pathway to place it."
     table = table_card(Panel.TABLE, view, "All pathways of this sample", ranking, controls=[SEARCH.render(view)])
     about = card("About this sample", "", slot(Panel.ABOUT, view))
-    results = [slot(Panel.WARNINGS, view), columns(profile, _place(view)), columns(table, about, widths="2fr 1fr")]
+    results = [
+        slot(Panel.WARNINGS, view),
+        slot(Panel.ANSWER, view),
+        columns(profile, _place(view)),
+        columns(table, about, widths="2fr 1fr"),
+    ]
     return [
         controls,
         new_samples.refusal(),

@@ -32,8 +32,8 @@ from pathtracer_core.inputs.columns import condition
 from pathtracer_core.runs.direction import in_words
 from pathtracer_core.runs.run import Run
 
-#: A row is one unit high: the name lies above its middle, and the bands below.
-_NAME, _LINE = -0.22, 0.2
+#: A row is one unit high: the name lies above its middle, and the bands below, on either side of the sample's line.
+_NAME, _LINE, _APART = -0.22, 0.2, 0.09
 _STILL = {"fixedrange": True, "showgrid": False}
 _RELATIVE_SYMBOLS = ("circle-open", "square-open", "diamond-open")
 
@@ -51,7 +51,7 @@ def profile_figure(sample: Sample, table: pd.DataFrame, chosen: str | None = Non
     ends = np.concatenate([ends, *(trace["x"] for trace in drawn if trace["type"] == "scatter")])
     span, names = _with_room(ends), told_apart(table["title"], letters)
     return new_figure(
-        [_row_targets(table, span, chosen), *drawn],
+        [_row_targets(table, span, chosen), *_normal_range(run, table, span), *drawn],
         xaxis={"title": {"text": run.method.layers[run.testable_layer]}, "range": span, **_STILL},
         yaxis={"visible": False, "range": [len(table) - 0.5, -0.5], **_STILL},
         annotations=[note for row in range(len(table)) for note in _labels(table.iloc[row], row, names)],
@@ -71,13 +71,29 @@ def _with_room(values: ArrayLike) -> list[float]:
 
 def _band(run: Run, name: str, ranges: pd.DataFrame, rows: np.ndarray) -> list[dict[str, Any]]:
     both = run.references is not None
-    y = rows + _LINE + both * (-0.09 if name == REFERENCES else 0.09)
+    y = rows + _LINE + both * (-_APART if name == REFERENCES else _APART)
     bars = {"type": "bar", "orientation": "h", "base": ranges["p5"], "x": ranges["p95"] - ranges["p5"], "y": y}
     look = {"width": 0.16 if both else 0.24, "marker": {"color": _group_colour(run, name), "opacity": 0.75}}
     tick = {"symbol": "line-ns", "size": 5, "line": {"width": 1.5, "color": INK}}
     medians = {"type": "scatter", "mode": "markers", "x": ranges["median"], "y": y, "marker": tick, "showlegend": False}
     label = f"{name.capitalize()} ({groups(run)[name].sum():,})"
     return [{**bars, **look, "name": label, "hoverinfo": "skip"}, {**medians, "hoverinfo": "skip"}]
+
+
+def _normal_range(run: Run, table: pd.DataFrame, span: Sequence[float]) -> list[dict[str, Any]]:
+    """A pale band behind the references' own. It may reach far past any score, so it does not widen the axis."""
+    if "deregulated" not in table:
+        return []
+    low, high = table["normal_low"].clip(*span), table["normal_high"].clip(*span)
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "base": low,
+        "x": high - low,
+        "y": np.arange(len(table)) + _LINE - _APART,
+    }
+    look = {"width": 0.16, "marker": {"color": _group_colour(run, REFERENCES)}, "opacity": 0.25}
+    return [{**bars, **look, "name": "Reference range", "hoverinfo": "skip"}]
 
 
 def _group_colour(run: Run, group: str) -> str:
@@ -98,7 +114,7 @@ def _relatives(sample: Sample, pathways: pd.Index, rows: np.ndarray) -> list[dic
 
 
 def _dots(name: str, table: pd.DataFrame, rows: np.ndarray) -> dict[str, Any]:
-    dots = {**_markers(name, table["score"], rows), "marker": {"size": 9, "color": STRAIGHT}}
+    dots = {**_markers(name, table["score"], rows), "marker": {"size": 9, "color": STRAIGHT}, "showlegend": False}
     if "low" in table:
         reach = {"array": table["high"] - table["score"], "arrayminus": table["score"] - table["low"]}
         dots["error_x"] = {**reach, "color": STRAIGHT, "thickness": 1.2, "width": 0}
@@ -135,10 +151,9 @@ def _numbers(row: pd.Series) -> str:
 
 def _labels(row: pd.Series, place: int, names: Mapping[str, str]) -> list[dict[str, Any]]:
     common = {"xref": "paper", "xanchor": "left", "align": "left", "showarrow": False}
-    remark = "<b>far out</b>" if row.get("far") else f"genes {in_words(row['direction'])}"
-    summary = (
-        f"<b>{row['z']:+.1f} SD</b><br><span style='color:{STRAIGHT if row.get('far') else MUTED}'>{remark}</span>"
-    )
+    remark = "<b>far out</b>" if row.get("far") else f"genes {in_words(row['direction_cohort'])}"
+    size = f"Genes {row['z_genes']:.1f}" if row["z_genes"] == row["unusual"] else f"Score {row['z_cohort']:+.1f}"
+    summary = f"<b>{size} SD</b><br><span style='color:{STRAIGHT if row.get('far') else MUTED}'>{remark}</span>"
     return [
         {**common, "x": 0, "y": place + _NAME, "text": names[row["title"]], "font": {"size": 11.5}},
         {**common, "x": 1, "xshift": 6, "y": place, "text": summary, "font": {"size": 11}},

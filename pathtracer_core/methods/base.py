@@ -180,6 +180,9 @@ class Method:
     finish: Callable[[Sequence[Fit], Any], Mapping[str, np.ndarray]] = lambda fits, shared: {}
     #: (block, model) -> layers for any samples. Curve methods add "distance", from the lead curve.
     transform: Callable[[np.ndarray, Model], Mapping[str, np.ndarray]] = _takes_no_blocks
+    #: (the references' block, model, settings) -> the score that each would get as a new sample. It is needed only
+    #: where a reference's own values pull its score towards the others'.
+    score_left_out: Callable[[np.ndarray, Model, Settings], np.ndarray] | None = None
     #: (block, model) -> geometry; None for a method without curves.
     trace: Callable[[np.ndarray, Model], Trace] | None = None
     #: Whether, with these settings, `rescore` can serve another reference group.

@@ -6,6 +6,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 import pathtracer_core as core
+from pathtracer_core.downstream.profile import Sample, profile
 
 MARKUP = "<b>odd</b> & %{x}"
 
@@ -43,8 +44,8 @@ def test_a_patients_profile_place_and_printed_page(dashboard, runs, publish, ser
     patients = run.phenotype["patient"]
     (tumour,) = run.samples[patients == patients[normal]].drop(normal)
     references = run.scores.loc[:, run.references]
-    z = (run.scores[tumour] - references.mean(axis=1)) / np.maximum(references.std(axis=1), run.scores.std(axis=1) / 10)
-    top = z.nlargest(10).index
+    table = profile(Sample(run, tumour))
+    top, deregulated = table.index[:10], f"Of 18 pathways, {table['deregulated'].sum()} "
     address = publish(run, "profiled")
     server.workspace.label("profiled", name="A long name " * 16, simulated=True)
 
@@ -56,6 +57,13 @@ def test_a_patients_profile_place_and_printed_page(dashboard, runs, publish, ser
     np.testing.assert_allclose(highs, run.layers["pts_high"].loc[top, tumour], rtol=1e-6)
     band = drawn[f"References ({references.shape[1]})"]
     np.testing.assert_allclose(band["base"], references.loc[top].quantile(0.05, axis=1), rtol=1e-5)
+    reach = drawn["Reference range"]
+    ends = reach["base"] + reach["x"]
+    np.testing.assert_array_equal(drawn[tumour]["x"] > ends, table.loc[top, "deregulated"])
+    expect(dashboard.panel("sample-answer")).to_contain_text(deregulated)
+    saved = pd.read_csv(io.BytesIO(dashboard.download("sample-pathways", "tsv")), sep="\t", index_col=0)
+    assert saved["deregulated"].to_dict() == table["deregulated"].to_dict()
+    assert list(saved.index) == list(table.index)
     assert dashboard.facts("about-sample")["subtype"] == run.phenotype.at[tumour, "subtype"]
 
     dashboard.plot("profile").scroll_into_view_if_needed()
@@ -67,10 +75,10 @@ def test_a_patients_profile_place_and_printed_page(dashboard, runs, publish, ser
     dot = named(dashboard, "sample-place")[tumour]
     expected = run.trace(top[2]).points[run.samples.get_loc(tumour), :3]
     np.testing.assert_allclose([dot[axis][0] for axis in "xyz"], expected, atol=1e-5)
-    assert dashboard.facts("sample-place")["From the references"] == f"{z[top[2]]:+.1f} SD"
+    assert dashboard.facts("sample-place")["Score in cohort"] == f"{table.at[top[2], 'z_cohort']:+.1f} SD"
 
     text = printed(dashboard)
-    assert all(part in text for part in (tumour, top[0], f"{z.max():+.1f} SD", "Simulated data", "research use only"))
+    assert all(part in text for part in (tumour, top[0], deregulated, "Simulated data", "research use only"))
 
 
 def test_new_samples_are_placed_warned_of_and_restored(dashboard, simulated, runs):
@@ -120,8 +128,8 @@ def test_probes_are_placed_on_a_run_without_curves_references_or_phenotype(dashb
     expect(dashboard.panel("placed-samples")).to_contain_text("Supply a probe table")
     drop(dashboard, pd.DataFrame({"symbol": simulated.expression.index}, probes), "probe_table")
     name = run.samples[4]
-    z = (run.scores[name] - run.scores.mean(axis=1)) / run.scores.std(axis=1)
-    assert dashboard.rows("sample-pathways")[0]["pathway"] == z.abs().idxmax()
+    first = profile(Sample(run, name)).index[0]
+    assert dashboard.rows("sample-pathways")[0]["pathway"] == first
     bars, line = dashboard.traces("sample-place")
     assert bars["y"].sum() == len(run.samples)
-    np.testing.assert_allclose(line["x"], run.scores.at[z.abs().idxmax(), name], atol=1e-4)
+    np.testing.assert_allclose(line["x"], run.scores.at[first, name], atol=1e-4)

@@ -44,7 +44,7 @@ def test_a_samples_direction_counts_negative_genes_in_reverse(simulated, weights
     signs, name = pd.Series([1] * 4 + [-1] * 8, weights.index), expression.columns[0]
     expression.loc[own.index, name] = (own.mean(axis=1) + shift * signs * own.std(axis=1)).astype(own[name].dtype)
     run = core.score(expression, {"A": signs.to_dict()}, method="zscore")
-    row = profile(Sample(run, name), "cohort").loc["A"]
+    row = profile(Sample(run, name)).loc["A"]
     assert (row["direction"], np.sign(row["z"])) == (direction, np.sign(shift))
 
 

@@ -18,6 +18,7 @@ from pathtracer_core.methods.pathifier.space import Centred, Space
 from pathtracer_core.methods.pathifier.stability import draw_resamples, fit_between, places_between, prune
 from pathtracer_core.methods.placement import STORED_STEPS, Placement, locate, plain, require_length, share_along
 from pathtracer_core.settings import Settings
+from pathtracer_core.stats.normal_range import without_each
 
 _FEWEST_COMPONENTS = 3
 #: Larger pathways reach higher AUCs by chance, so draws are pooled among pathways of like size, this many or more.
@@ -150,6 +151,16 @@ def transform(block: np.ndarray, model: Model) -> Mapping[str, np.ndarray]:
     return {"scores": share_along(placement.arcs[0], model["marks"]), "distance": placement.distance}
 
 
+def score_left_out(block: np.ndarray, model: Model, settings: Settings) -> np.ndarray:
+    """Each reference, standardised by the other references and placed on the curve as it is.
+
+    A gene's SD counts twice, as it would in a refit: it divides the gene's values, and thereby sets its loading.
+    """
+    mean, sd = without_each(block)
+    stretch = np.square(model["gene_spread"][:, None] / np.maximum(sd, settings.min_sd))
+    return transform(np.ascontiguousarray((block - mean) * stretch, np.float32), model)["scores"]
+
+
 def trace(block: np.ndarray, model: Model) -> Trace:
     points, placement = _placed(block, model)
     scores = share_along(placement.arcs[0], model["marks"])
@@ -183,5 +194,6 @@ METHOD = Method(
     fit=fit,
     finish=finish,
     transform=transform,
+    score_left_out=score_left_out,
     trace=trace,
 )
