@@ -29,6 +29,7 @@ from pathtracer_core.figures.survival import curve_table
 from pathtracer_core.figures.theme import p_phrase
 from pathtracer_core.runs.caching import per_run
 from pathtracer_core.runs.cohorts.attached import DISCOVERY, ValidationCohort
+from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.runs.run import Run
 
 _BY_PATHWAY = Click(PATHWAY.key)
@@ -59,12 +60,14 @@ def controls(view: View) -> list[Any]:
 def counts(validation: Validation) -> dict[str, str]:
     verdicts = validation.pathways["verdict"]
     untested = {"Not scored in any cohort": f"{count:,}"} if (count := (verdicts == words.UNTESTED).sum()) else {}
+    differing = {"Cohorts differ": f"{count:,}"} if (count := (verdicts == words.DIFFERING).sum()) else {}
     return {
         "Validation cohorts": f"{len(validation.cohorts):,}",
         "Their samples": f"{sum(len(cohort.design.rows) for cohort in validation.cohorts):,}",
         "Carried forward": f"{(verdicts != words.LEFT).sum():,} of {len(verdicts):,}",
         "Replicated": f"{(verdicts == words.REPLICATED).sum():,}",
         "Opposite": f"{(verdicts == words.OPPOSITE).sum():,}",
+        **differing,
         **untested,
     }
 
@@ -97,8 +100,11 @@ def forest(view: View) -> Chart:
     figure = figures.pooled_forest(effects, validation.design.kind, spread if row["cohorts"] > 1 else "")
     verdict = {
         words.LEFT: "Not carried forward, so its p is not corrected for the choice of pathway.",
+        words.DIFFERING: "The cohorts differ by more than chance, so their average is uncertain. Read each on its own.",
         words.UNTESTED: "No cohort has an estimate: its genes were not measured, or the model failed.",
     }.get(row["verdict"], f"{row['verdict'].capitalize()}: FDR = {row['fdr']:.2g} over the pathways carried forward.")
+    if row["verdict"] in (words.REPLICATED, words.OPPOSITE) and row["p"] >= LEVEL:
+        verdict += " These cohorts agree, but are too few to narrow the pooled interval, which allows for others."
     return Chart(figure, effects, verdict, subject=pathway)
 
 
@@ -152,7 +158,7 @@ def replication(view: View) -> Table:
         Column("verdict", "Verdict", "text", width=108),
         Column("effect_discovery", "Discovery", help=f"{name} per SD", width=86),
         Column("effect", "Validation", help=f"Pooled {name.lower()} per SD", width=88),
-        Column("p", "p", "p", "Of the pooled effect", 70),
+        Column("p_replication", "Replication p", "p", "That these cohorts show an effect", 88),
         Column("fdr", "FDR", "p", "Over the pathways carried forward", 70),
         Column("i2", "I²", help="The share of the variation that lies between cohorts", width=56),
     ]

@@ -12,14 +12,15 @@ from pathtracer_core.runs.cohorts.attached import DISCOVERY, POOLED, ValidationC
 from pathtracer_core.runs.ranking import LEVEL
 from pathtracer_core.stats.adjust import adjust
 from pathtracer_core.stats.models.design import Design
-from pathtracer_core.stats.pooling import pool
+from pathtracer_core.stats.pooling import DIFFER_BELOW, cohorts_differ, pool, replication_p
 
 #: The rules for carrying a pathway forward, by the discovery column that must be under the level.
 CARRIED = {"p": f"p < {LEVEL} in discovery", "fdr": f"FDR < {LEVEL} in discovery", "all": "All pathways"}
-REPLICATED, OPPOSITE, UNCONFIRMED, UNTESTED, LEFT = (
+REPLICATED, OPPOSITE, UNCONFIRMED, DIFFERING, UNTESTED, LEFT = (
     "replicated",
     "opposite",
     "not replicated",
+    "cohorts differ",
     "untested",
     "not carried",
 )
@@ -77,9 +78,16 @@ class Validation:
         """Every pathway's effects and verdict, those that replicate first. The FDR is over those carried forward."""
         found, pooled = self.discovery, self.pooled
         carried = found["coef"].notna() & (True if self.carried == "all" else found[self.carried] < LEVEL)
-        fdr = adjust(pooled["p"].where(carried).to_numpy(), "bh")
+        p = replication_p(pooled)
+        fdr = adjust(p.where(carried).to_numpy(), "bh")
         alike = np.sign(found["coef"]) == np.sign(pooled["coef"])
-        cases = {LEFT: ~carried, UNTESTED: pooled["p"].isna(), UNCONFIRMED: fdr >= LEVEL, OPPOSITE: ~alike}
+        cases = {
+            LEFT: ~carried,
+            UNTESTED: p.isna(),
+            DIFFERING: (fdr >= LEVEL) & cohorts_differ(pooled),
+            UNCONFIRMED: fdr >= LEVEL,
+            OPPOSITE: ~alike,
+        }
         verdict = np.select(list(cases.values()), list(cases), REPLICATED).astype(object)
         each = {
             f"{name} ({cohort.name})": tests[name]
@@ -87,8 +95,8 @@ class Validation:
             for name in ("coef", "se")
         }
         own = found[["coef", "se", "p", "fdr"]].add_suffix("_discovery")
-        table = pd.concat([own, pooled.assign(fdr=fdr, verdict=verdict), pd.DataFrame(each)], axis=1)
-        return table.iloc[np.lexsort((pooled["p"].fillna(2), ~carried, verdict != REPLICATED))]
+        table = pd.concat([own, pooled.assign(p_replication=p, fdr=fdr, verdict=verdict), pd.DataFrame(each)], axis=1)
+        return table.iloc[np.lexsort((p.fillna(2), ~carried, verdict != REPLICATED))]
 
     def effects(self, pathway: str) -> pd.DataFrame:
         """The rows of a forest plot: discovery, each cohort, and the pool."""
@@ -105,7 +113,10 @@ class Validation:
         chosen = "all pathways" if self.carried == "all" else f"the pathways with {CARRIED[self.carried]}"
         limits = "".join(f", only {text}" for text in self.subset) + (f", censored at {self.cap:g}" if self.cap else "")
         pooling = (
-            " Effects were pooled over these cohorts, without the discovery cohort, by a random-effects model (REML)."
+            " Effects were pooled over these cohorts, without the discovery cohort, by a random-effects model (REML). "
+            "Pooled intervals and p-values were by the Hartung-Knapp method, or by the normal approximation where that "
+            "was more cautious. Replication was judged by the normal approximation unless the cohorts differed "
+            f"(Cochran's Q, p < {DIFFER_BELOW}), and then by the pooled p."
         )
         return (
             f"Scores were validated in {'; '.join(map(_described, self.cohorts))}. In each, every gene was given the "

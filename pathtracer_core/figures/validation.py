@@ -25,6 +25,7 @@ from pathtracer_core.runs.cohorts.attached import DISCOVERY, POOLED
 _VERDICTS = {
     words.LEFT: ("#d5dae1", "circle"),
     words.UNCONFIRMED: (MUTED, "circle-open"),
+    words.DIFFERING: (PALETTE[1], "diamond-open"),
     words.OPPOSITE: (PALETTE[5], "x"),
     words.REPLICATED: (PALETTE[0], "circle"),
 }
@@ -55,7 +56,11 @@ def pooled_forest(effects: pd.DataFrame, kind: str, heterogeneity: str) -> go.Fi
     diamond = area(corners, rows[-1] + np.array([0, 0.25, 0, -0.25, 0]), POOLED, PALETTE[0])
     labels = [*effects.index[:-1].map(told_apart(effects.index[:-1], 20, 2)), f"<b>{POOLED}</b>"]
     corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "xanchor": "right", "yanchor": "top", "yshift": -6}
-    axis = {"domain": [0, 0.42], **_effect_axis(np.append(low, high), kind, f"{name} per SD")}
+    # With two cohorts the pooled interval can be many times as wide as theirs, and then runs off the axis.
+    ends = np.concatenate([low[:-1], high[:-1]])
+    reach = 2 * np.nanmax(np.abs(ends), initial=0)
+    ends = np.append(ends, np.clip([low[-1], high[-1]], -reach, reach))
+    axis = {"domain": [0, 0.42], **_effect_axis(ends, kind, f"{name} per SD")}
     return with_numbers([*squares, diamond], axis, labels, _cells(effects, kind), least_rows=6).update_layout(
         shapes=[_rule("x"), _rule("y", 0.5)],
         annotations=[{"text": plain(heterogeneity), "showarrow": False, "font": {"color": MUTED}, **corner}],

@@ -12,7 +12,7 @@ from pathtracer_core.runs.associations import required_design
 from pathtracer_core.runs.cohorts.alignment import read_for
 from pathtracer_core.runs.cohorts.attached import attach, attached_cohorts, detach, erase, scored_cohort
 from pathtracer_core.stats.adjust import adjust
-from pathtracer_core.stats.pooling import pool
+from pathtracer_core.stats.pooling import pool, replication_p
 from pathtracer_core.workspace.archive import export_run, import_run
 from pathtracer_core.workspace.workspace import Workspace
 
@@ -45,14 +45,45 @@ def test_pooling_matches_metafor():
     expected = table[pooled.columns.drop("cohorts")].copy()
     expected.loc[pooled["cohorts"] == 1, "tau2":] = np.nan
     assert (expected["tau2"] > 0.01).sum() > 10
+    assert (expected["p"] > expected["p_normal"]).sum() > 20
     pd.testing.assert_frame_equal(pooled[expected.columns], expected, rtol=1e-5, atol=1e-8)  # both iterate
+
+
+def drawn(k, effect, between):
+    """The pooling of 2,000 draws of k cohorts, each with a standard error of 0.1."""
+    effects = np.random.default_rng(0).normal(effect, np.hypot(0.1, between), (2000, k))
+    return pool(pd.DataFrame(effects), pd.DataFrame(np.full(effects.shape, 0.1)))
+
+
+@pytest.mark.parametrize("k", [2, 3, 5])
+def test_the_pooled_p_holds_its_level_when_cohorts_differ(k):
+    pooled = drawn(k, 0, between=0.3)
+    assert (pooled["p"] < 0.05).mean() < 0.06 < 0.1 < (pooled["p_normal"] < 0.05).mean()  # 5%, and two standard errors
+    assert ((pooled["ci_low"] > 0) | (pooled["ci_high"] < 0)).equals(pooled["p"] < 0.05)
+
+
+@pytest.mark.parametrize("k", [2, 3, 5])
+def test_the_verdict_keeps_its_power_when_cohorts_agree(k):
+    pooled = drawn(k, 0.35 / k**0.5, between=0)
+    assert (replication_p(pooled) < 0.05).mean() > max(0.8, (pooled["p_normal"] < 0.05).mean() - 0.02)
+
+
+def test_cohorts_with_the_same_effect_do_not_get_an_interval_of_no_width():
+    (row,) = pool(pd.DataFrame([[0.1, 0.1]]), pd.DataFrame([[0.2, 0.2]])).itertuples()
+    assert row.ci_high - row.coef == pytest.approx(1.96 * 0.2 / 2**0.5, rel=1e-4)
+    assert row.p == row.p_normal > 0.4
+
+
+def test_cohorts_that_contradict_each_other_are_said_to_differ(simulated, run, cohorts):
+    table = validated(run, [cohorts[0], replace(cohorts[1], scores=-cohorts[1].scores)]).pathways
+    assert set(table.loc[simulated.truth.query("survival").index, "verdict"]) == {"cohorts differ"}
 
 
 def test_the_planted_pathways_replicate_with_an_fdr_over_those_carried(simulated, run, cohorts):
     table = validated(run, cohorts).pathways
     assert set(table.query("verdict == 'replicated'").index) == set(simulated.truth.query("survival").index)
     carried = table.query("p_discovery < 0.05")
-    np.testing.assert_allclose(carried["fdr"], adjust(carried["p"].to_numpy(), "bh"))
+    np.testing.assert_allclose(carried["fdr"], adjust(carried["p_replication"].to_numpy(), "bh"))
     assert table.drop(carried.index)["fdr"].isna().all()
 
 
@@ -143,4 +174,6 @@ def test_proliferation_is_prognostic_in_three_breast_cohorts(shared):
     for name in names:
         effects = validated(run, cohorts).effects(name)
         assert (effects["coef"].iloc[1:] > 0).all()
-        assert effects["p"].iloc[-1] < 0.001
+        assert effects["ci_low"].iloc[-1] > 0
+        row = validated(run, cohorts, "all").pathways.loc[name]
+        assert (row["verdict"], row["p_replication"] < 0.001) == ("replicated", True)
