@@ -17,7 +17,7 @@ _FOLDS, _REPEATS, _PLANTED = 5, 10, 100
 
 def _on(run: Run, samples: pd.Index) -> Run:
     given = run.cohort.expression[samples], run.cohort.gene_sets, run.phenotype.loc[samples, ["tissue"]]
-    return core.score(*given, method=run.settings.method, reference="tissue=normal", transform="none")
+    return getattr(core, run.settings.method)(*given, reference="tissue=normal", transform="none")
 
 
 def _placed(run: Run, expression: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -98,11 +98,12 @@ def forest(view: View) -> Chart:
     effects, row = validation.effects(pathway), validation.pathways.loc[pathway]
     spread = f"Heterogeneity: I² = {row['i2']:.0%}, τ² = {row['tau2']:.2g}, {p_phrase(row['p_heterogeneity'])}"
     figure = figures.pooled_forest(effects, validation.design.kind, spread if row["cohorts"] > 1 else "")
+    tested = f"replication {p_phrase(row['p_replication'])}, and FDR = {row['fdr']:.2g}"
     verdict = {
         words.LEFT: "Not carried forward, so its p is not corrected for the choice of pathway.",
         words.DIFFERING: "The cohorts differ by more than chance, so their average is uncertain. Read each on its own.",
         words.UNTESTED: "No cohort has an estimate: its genes were not measured, or the model failed.",
-    }.get(row["verdict"], f"{row['verdict'].capitalize()}: FDR = {row['fdr']:.2g} over the pathways carried forward.")
+    }.get(row["verdict"], f"{row['verdict'].capitalize()}: {tested} over the pathways carried forward.")
     if row["verdict"] in (words.REPLICATED, words.OPPOSITE) and row["p"] >= LEVEL:
         verdict += " These cohorts agree, but are too few to narrow the pooled interval, which allows for others."
     return Chart(figure, effects, verdict, subject=pathway)
@@ -158,7 +159,7 @@ def replication(view: View) -> Table:
         Column("verdict", "Verdict", "text", width=108),
         Column("effect_discovery", "Discovery", help=f"{name} per SD", width=86),
         Column("effect", "Validation", help=f"Pooled {name.lower()} per SD", width=88),
-        Column("p_replication", "Replication p", "p", "That these cohorts show an effect", 88),
+        Column("p_replication", "Replication p", "p", "That these cohorts show an effect", 98),
         Column("fdr", "FDR", "p", "Over the pathways carried forward", 70),
         Column("i2", "I²", help="The share of the variation that lies between cohorts", width=56),
     ]
