@@ -41,7 +41,9 @@ def layout(view: View) -> list[Any]:
         *new_samples.matrix_zone(view),
         slot(Panel.PRINT, view),
     )
-    profile = figure_card(Panel.PROFILE, view, "What is unusual about this sample, in SDs from the cohort", caption(view), height=_HEIGHT)
+    profile = figure_card(
+        Panel.PROFILE, view, "What is unusual about this sample, in SDs from the cohort", caption(view), height=_HEIGHT
+    )
     ranking = "Unusual is how far the score or the genes lie from the cohort's, in SDs. Click a pathway to place it."
     table = table_card(Panel.TABLE, view, "All pathways of this sample", ranking, controls=[SEARCH.render(view)])
     about = card("About this sample", "", slot(Panel.ABOUT, view))

@@ -65,7 +65,8 @@ def test_the_pooled_p_holds_its_level_when_cohorts_differ(k):
 @pytest.mark.parametrize("k", [2, 3, 5])
 def test_the_verdict_keeps_its_power_when_cohorts_agree(k):
     pooled = drawn(k, 0.35 / k**0.5, between=0)
-    assert (replication_p(pooled) < 0.05).mean() > max(0.8, (pooled["p_normal"] < 0.05).mean() - 0.02)
+    # Power can be lost only in the one draw in twenty where Cochran's test errs.
+    assert (replication_p(pooled) < 0.05).mean() > max(0.8, (pooled["p_normal"] < 0.05).mean() - 0.05)
 
 
 def test_cohorts_with_the_same_effect_do_not_get_an_interval_of_no_width():
