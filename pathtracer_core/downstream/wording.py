@@ -7,6 +7,7 @@ from pathtracer_core.inputs.clinical.description import endpoint_words, normal_s
 from pathtracer_core.inputs.clinical.endpoints import survival_columns
 from pathtracer_core.inputs.columns import column
 from pathtracer_core.inputs.preprocessing.scale import LOGGED_COUNTS, takes_counts
+from pathtracer_core.inputs.preprocessing.transcripts import SUMMED_REASON
 from pathtracer_core.methods.pathtracer.shapes import LOOP_FDR
 from pathtracer_core.modelling.outcomes import WITHIN_PATIENTS
 from pathtracer_core.modelling.selection import NORMAL_TISSUE, SAME_PATIENT
@@ -19,7 +20,7 @@ from pathtracer_core.stats.models.association import SET_ASIDE
 _TRANSFORMS = {
     "none": "Values were used as given.",
     "log2": "Values were log2-transformed.",
-    "size-factors": "Values were divided by them{scaled} and log2-transformed, after adding 1.",
+    "size-factors": "Values were divided by the size factors{scaled} and log2-transformed, after adding 1.",
     "log-cpm": "Counts were converted to log2 counts per million.",
     "downsample": "Each sample's counts were downsampled to a depth of {depth} reads and log2-transformed.",
 }
@@ -59,15 +60,15 @@ def _text(value: object) -> str:
 
 
 def _values(run: Run) -> str:
-    reading = run.cohort.reading
+    reading, summed = run.cohort.reading, any(finding.reason == SUMMED_REASON for finding in run.findings)
     sentences = [
         "platform" in reading and "Probes were mapped to genes by the {platform} annotation.",
         "valid_range" in reading and "Zero intensities, codes and values far from all others were treated as missing.",
         reading.get("scale") == LOGGED_COUNTS and takes_counts(reading) and "Logged counts were unlogged.",
-        "rows" in reading and "Rows of the same gene, such as its transcripts, were summed.",
+        summed and "Rows of the same gene, such as its transcripts, were summed.",
         "least_per_million" in reading
         and "Genes were kept if they reached {least_per_million} per million in at least two samples.",
-        "sized_by" in reading and "Size factors were estimated from {sized_by}.",
+        "sized_by" in reading and "Each sample's size factor came from {sized_by}.",
         _TRANSFORMS.get(reading.get("transform", "")),
     ]
     words = {**reading, "scaled": ", scaled to a million" * ("unit" in reading)}

@@ -216,8 +216,10 @@ def test_depth_is_judged_on_the_chosen_samples(run, save):
 def test_an_isoform_switch_moves_no_gene(run):
     folder = FILES / "transcript-rows"
     options = {"phenotype": folder / "p.csv", "sets": folder / "sets.gmt", "method": "zscore", "reference": "arm=a"}
-    expected = run(folder / "gene.tsv", **options).scores.copy()
+    by_gene = run(folder / "gene.tsv", **options)
+    expected, paragraph = by_gene.scores.copy(), methods_paragraph(by_gene)
     result = run(folder / "tx.tsv", **options)
     np.testing.assert_allclose(result.scores, expected, atol=0.02)  # the transcripts were rounded
     assert not core.ranked(result)["stands_out"].any()
     assert len(named(result.findings, "summed")) == len(result.cohort.expression)
+    assert ["summed" in text for text in (paragraph, methods_paragraph(result))] == [False, True]

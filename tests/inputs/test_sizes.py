@@ -8,6 +8,7 @@ import pytest
 
 import pathtracer_core as core
 from benchmarks.counts import by_method, replicates, sequenced
+from pathtracer_core.downstream.wording import methods_paragraph
 from pathtracer_core.estimators import ZScore
 from pathtracer_core.inputs.loading import select_samples
 from pathtracer_core.inputs.new_samples import load_new_samples
@@ -77,6 +78,7 @@ def test_low_genes_go_but_not_one_that_two_samples_express():
     counts.loc["G000"], counts.loc["G001"] = [40, 40] + [0] * 58, np.arange(60) % 4
     cohort = load(counts, SETS)
     assert "G000" in cohort.gene_sets["P0"].genes
+    assert "summed" not in methods_paragraph(core.zscore(counts, SETS))
     assert "G001" in named(cohort.findings, "too low")
     assert "G001" in load(counts, SETS, keep_low_genes=True).expression.index
 

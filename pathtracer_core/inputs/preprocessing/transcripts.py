@@ -12,6 +12,7 @@ from pathtracer_core.inputs.orientation import Oriented
 
 #: Stands between the IDs of the rows that were summed.
 PLUS = " + "
+SUMMED_REASON = "on several rows, which were summed"
 _LABELS_JUDGED = 200
 
 
@@ -43,5 +44,5 @@ def summed(matrix: Oriented, naming: GeneNames, *, logged: bool) -> tuple[Orient
         for row in rows:
             ids[row], genes[row] = (joined, gene) if row == rows[0] else ("", "")
     gene_rows = np.setdiff1d(naming.gene_rows, [row for rows in several.values() for row in rows[1:]])
-    finding = Finding("gene", "on several rows, which were summed", tuple(sorted(several)), left_out=False)
+    finding = Finding("gene", SUMMED_REASON, tuple(sorted(several)), left_out=False)
     return replace(matrix, values=values), replace(naming, ids=ids, genes=genes, gene_rows=gene_rows), reported(finding)
