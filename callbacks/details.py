@@ -12,7 +12,7 @@ from pages.components.choices import ONLY
 from pages.components.controls import Choice
 from pages.components.grid import Column
 from pages.components.panels import bullets, toolbar
-from pages.components.study_design import CELL, design_fault
+from pages.components.study_design import CELL, design_fault, stated
 from pages.components.view import View, go_to, redraw_panels
 from pages.components.waiting import action_button
 from pages.details import DESIGN, EVENT, EVENT_VALUE, REFERENCE, REMOVED, TIME, Id, Panel
@@ -96,10 +96,10 @@ def _derived_settings(view: View) -> Settings:
     if (time, event) != (TIME.value(own := View(view.run_id)), EVENT.value(own)):
         cleared: dict[str, Any] = dict.fromkeys(("outcome", *OF_AN_ENDPOINT))
         settings = replace(settings, survival=f"{time},{event}" if time else None, **cleared)
-    stated: dict[str, Any] = {name: value for name in DESIGN.controls if (value := DESIGN.stated(view, name))}
+    chosen: dict[str, Any] = {name: value for name in DESIGN.controls if (value := stated(view, name))}
     if time and EVENT_VALUE.value(view):
-        stated["event_value"] = EVENT_VALUE.value(view)
-    return revised(settings, stated)
+        chosen["event_value"] = EVENT_VALUE.value(view)
+    return revised(settings, chosen)
 
 
 def _narrowed(run: Run, settings: Settings) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Attaching a cohort to a run, removing it, and refitting the run on its genes."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePath
 from time import time as now
 from typing import Any
@@ -16,12 +16,14 @@ from pages.components.choices import group_options
 from pages.components.controls import Choice, MultiChoice, Text
 from pages.components.dropzone import open_with
 from pages.components.panels import bullets, facts, toolbar
+from pages.components.study_design import SETTINGS, DesignTable, Menus, menus, stated
 from pages.components.summary import folded
 from pages.components.view import View, go_to
 from pages.components.waiting import action_button, data
 from pages.validate.cohorts import FILES, FORM_KEY, LIKE, READING, REQUEST, Id, Panel, upload_store
 from pathtracer_core.errors import InputError
 from pathtracer_core.findings import Finding
+from pathtracer_core.inputs.clinical.resolving import resolve
 from pathtracer_core.inputs.columns import MOST_LEVELS, levels
 from pathtracer_core.modelling.covariates import obstacles
 from pathtracer_core.runs.cohorts.attached import (
@@ -44,14 +46,16 @@ from pathtracer_core.workspace.jobs import Derive
 _NAME = Text(FORM_KEY + "name", "Name")
 
 
-def _files(view: View) -> CohortFiles | None:
+def _files(view: View, *, with_normal: bool = True) -> CohortFiles | None:
+    """Aligning matches normal tissue with normal tissue, so that part of the study design belongs to the reading."""
     keys = {role: choice.value(view) or None for role, choice in FILES.items()}
     if not (matrix := keys["expression"]):
         return None
     reading = {name: control.value(view) for name, control in READING.items()}
     if not view.get(READING["gene_ids"].key):
         reading["gene_ids"] = view.run.settings.gene_ids
-    settings = Settings.from_mapping(reading | {"probe_table": keys["probe_table"]})
+    normal = stated(view, "normal", FORM_KEY) if with_normal else None
+    settings = Settings.from_mapping(reading | {"probe_table": keys["probe_table"], "normal": normal})
     return CohortFiles(view.run_id or "", matrix, keys["phenotype"], settings, tuple(LIKE.value(view)))
 
 
@@ -73,6 +77,11 @@ class _Form:
         self.marks = MultiChoice(FORM_KEY + "marks", "Event or case value", values)
         self.covariates = MultiChoice(FORM_KEY + "covariates", "Covariates", usable, own.covariates)
         self.only = MultiChoice(FORM_KEY + "only", "Test only", group_options(table))
+        self.design = DesignTable(lambda _: self._menus, FORM_KEY)
+
+    @cached_property
+    def _menus(self) -> Menus:
+        return menus(self.read.phenotype, self.read.study_design)
 
     def controls(self) -> Any:
         view = self.view
@@ -88,8 +97,10 @@ class _Form:
         time, event = self.time.value(self.view), self.event.value(self.view)
         if not event:
             raise InputError("Choose the cohort's outcome: a time and an event, or one column.")
+        roles: dict[str, Any] = {name: stated(self.view, name, FORM_KEY) for name in SETTINGS}
         settings = replace(
             self.read.settings,
+            **roles,
             survival=f"{time},{event}" if time else None,
             outcome=None if time else event,
             event_value=",".join(self.marks.value(self.view)) or None,
@@ -123,6 +134,24 @@ def understood(view: View) -> Any:
 @panel(Panel.OUTCOME, quiet=True)
 def outcome_controls(view: View) -> Any:
     return (files := _files(view)) and _Form(view, files).controls()
+
+
+@panel(Panel.DESIGN, quiet=True)
+def design_controls(view: View) -> Any:
+    if not (files := _files(view, with_normal=False)):
+        return html.P(
+            "Add the cohort's files to see its patients, batches and normal tissue.", className="hint design-empty"
+        )
+    return _Form(view, files).design.control_cells(view, [])
+
+
+@panel(Panel.MEANING, quiet=True)
+def design_meaning(view: View) -> Any:
+    if not (files := _files(view)):
+        return None
+    cohort = (form := _Form(view, files)).cohort()
+    design = resolve(cohort.phenotype, cohort.settings, cohort.study_design)
+    return list(form.design.meaning_cells(cohort.phenotype, design, cohort.settings.survival))
 
 
 @panel(Panel.FORM)

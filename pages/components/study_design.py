@@ -33,7 +33,7 @@ ROWS = {
 }
 SETTINGS = tuple(name for _, names in ROWS.values() for name in names)
 #: These show what was found, so an empty control means none. The others show only what the user has chosen.
-_FILLED_IN = ("batch", "normal", "secondary", "missing_codes")
+FILLED_IN = ("batch", "normal", "secondary", "missing_codes")
 #: A control fills its cell, and its list is wide enough for a clinical table's headings.
 CELL: dict[str, Any] = {"w": None, "comboboxProps": {"width": 280, "position": "bottom-start"}}
 
@@ -72,10 +72,10 @@ def menus(phenotype: pd.DataFrame, design: StudyDesign) -> Menus:
         "time": time_columns(table),
         "event": [name for name, values in known.items() if is_grouping(values) or values.nunique() == 1],
     }
-    stated = design.endpoints[0].stated if design.endpoints else {}
+    own = design.endpoints[0].stated if design.endpoints else {}
     found = {
-        "time_unit": stated.get("time_unit"),
-        "other_times": next(iter(stated.get("other_times", ())), None),
+        "time_unit": own.get("time_unit"),
+        "other_times": next(iter(own.get("other_times", ())), None),
         "patient": None if design.question else design.patient or NONE,
         "secondary": list(_conditions(design.secondary)),
         "batch": design.batches,
@@ -83,6 +83,14 @@ def menus(phenotype: pd.DataFrame, design: StudyDesign) -> Menus:
         "missing_codes": list(_conditions(design.missing_codes)),
     }
     return Menus(options, found)
+
+
+def stated(view: View, name: str, prefix: str = "") -> list[str] | str | None:
+    """The value of one of `SETTINGS`; None if the user has left it as it was found."""
+    if (given := view.all(prefix + name)) is None:
+        return None
+    values = given or [NONE] * (name in FILLED_IN)
+    return (values if OPTIONS[name].kind is tuple else ",".join(values)) or None
 
 
 class DesignTable:
@@ -106,13 +114,6 @@ class DesignTable:
             return Choice(key, label, options, found, "Automatic", lapsed="not available")
         return MultiChoice(key, label, options, found, lapsed="not available")
 
-    def stated(self, view: View, name: str) -> list[str] | str | None:
-        """The value of a setting; None if the user has left it as it was found."""
-        if (given := view.all(self._prefix + name)) is None:
-            return None
-        values = given or [NONE] * (name in _FILLED_IN)
-        return (values if OPTIONS[name].kind is tuple else ",".join(values)) or None
-
     def control_cells(self, view: View, survival: Sequence[Any]) -> list[Any]:
         """For the table's first slot. `survival` has the controls that choose the endpoint."""
         cells = []
@@ -124,7 +125,7 @@ class DesignTable:
 
     def _drawn(self, view: View, name: str) -> Any:
         control = self.controls[name]
-        empty = {"placeholder": "None" if name in _FILLED_IN else "Add"} if isinstance(control, MultiChoice) else {}
+        empty = {"placeholder": "None" if name in FILLED_IN else "Add"} if isinstance(control, MultiChoice) else {}
         return control.render(view, **CELL, **empty)
 
     def meaning_cells(self, phenotype: pd.DataFrame, design: StudyDesign, own: str | None) -> Iterator[Any]:

@@ -11,7 +11,7 @@ from flask import g
 
 from pages.components.choices import group_options
 from pages.components.controls import Choice, MultiChoice, Number, Switch, Text
-from pages.components.study_design import DesignTable, Menus, menus
+from pages.components.study_design import DesignTable, Menus, menus, stated
 from pages.components.view import View
 from pathtracer_core.data import GENE_SET_TITLES
 from pathtracer_core.errors import InputError
@@ -94,7 +94,7 @@ def _value(view: View, name: str) -> Any:
     if name == "survival":
         return _survival(view)
     if name in DESIGN.controls:
-        return DESIGN.stated(view, name)
+        return stated(view, name)
     if name in (*_COLUMN_CHOICES, *_SHEETS, *_PARTS):  # The reading that they steer checks them.
         return view.all(name) if OPTIONS[name].kind is tuple else view.get(name)
     control = CONTROLS[name]

@@ -9,6 +9,7 @@ from pages.components.choices import groups_of
 from pages.components.controls import Choice, MultiChoice, Text
 from pages.components.dropzone import drop_zone
 from pages.components.panels import card, part, slot, toolbar
+from pages.components.study_design import design_slots
 from pages.components.view import View
 from pathtracer_core.runs.cohorts.attached import ValidationCohort, attached_cohorts
 from pathtracer_core.settings import OPTIONS
@@ -21,6 +22,8 @@ class Panel(StrEnum):
     FORM = "attach-cohort"
     UNDERSTOOD = "cohort-understood"
     OUTCOME = "cohort-outcome"
+    DESIGN = "cohort-study-design"
+    MEANING = "cohort-study-design-meaning"
 
 
 class Id(StrEnum):
@@ -91,6 +94,7 @@ def attach_card(view: View) -> Any:
         html.Details([html.Summary("Other ways to read the files"), toolbar(*reading)]),
         slot(Panel.UNDERSTOOD, view),
         slot(Panel.OUTCOME, view),
+        html.Details([html.Summary("Its study design"), design_slots(Panel.DESIGN, Panel.MEANING, view)]),
         slot(Panel.FORM, view),
         html.Div(id=Id.REFUSAL, className="refusal", role="alert"),
         dcc.Store(id=Id.ACTION),

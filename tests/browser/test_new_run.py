@@ -129,12 +129,12 @@ def test_the_form_shows_what_the_run_then_does(dashboard, server, simulated, unt
     entries = server.workspace.entries()
     assert (len(entries), entries[0].name) == (before + 1, "My first run")
 
-    options = {"reference": "tissue=normal", "survival": "os_months,os_event", "batch": "plate", "fit": "published"}
+    options = {"reference": "tissue=normal", "survival": "os_months,os_event", "fit": "published"}
     expected = core.pathtracer(**untidy, exclude=(clicked, named), **options)
     monkeypatch.chdir(tmp_path)
     assert main(command[1:]) == 0
     for other in (expected, core.load_run(tmp_path / "results")):
-        assert run.settings == other.settings
+        assert (run.settings, run.study_design) == (other.settings, other.study_design)
         assert run.findings == other.findings
         pd.testing.assert_frame_equal(run.scores, other.scores, check_exact=True)
 
@@ -237,7 +237,9 @@ def test_each_method_asks_for_what_it_needs(dashboard, server, simulated, files,
     assert "Choose the event column" in dashboard.panel("new-readiness").inner_text()
     dashboard.choose("Survival event", "fate")
     assert "not clear which value marks an event" in dashboard.panel("new-readiness").inner_text()
-    dashboard.choose("Event value", "Q")
+    dashboard.panel("new-check").get_by_role("combobox").click()  # The refusal brings a copy of the control.
+    page.get_by_role("option", name="Q", exact=True).click()
+    dashboard.settle()
     assert f"'Q' as event and 'P' as censored: {traits['os_event'].sum():.0f} events" in (
         dashboard.panel("new-check").text_content()
     )

@@ -68,7 +68,7 @@ def meanings(phenotype: pd.DataFrame, study_design: StudyDesign, own: str | None
             f"Controls, cell lines and xenografts are left out too: {others - normal:,}." * (others > normal),
         ],
         "survival": [
-            f"The run tests survival by {endpoints[0]}." if own else "The run does not test survival.",
+            f"Survival is tested by {endpoints[0]}." if own else "Survival is not tested.",
             *(f"The table also has {words}." for words in endpoints[bool(own) :]),
         ],
         "cases": [
