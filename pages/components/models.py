@@ -209,7 +209,7 @@ def _marked(view: View, menu: Choice) -> str | None:
 def _may_restate_time(view: View, menu: Choice) -> bool:
     """Whether the chosen time column cannot be used as it is, so that its unit or another column is asked for."""
     survival = _chosen(view, menu)[0]
-    return bool(survival) and _asks_about_time(view.run, survival)
+    return _asks_about_time(view.run, survival) if survival else False
 
 
 @per_run

@@ -49,7 +49,6 @@ def test_from_the_example_to_a_validation_figure_and_a_cohort_of_ones_own(dashbo
     dashboard.page.get_by_text("Its study design").click()
     meaning = dashboard.choose("Normal samples", "sex = male").panel("cohort-study-design-meaning")
     expect(meaning).to_contain_text("Outcome models leave out normal tissue")
-    dashboard.page.screenshot(path="/tmp/shots/validate.png", full_page=True)
     dashboard.field("Normal samples").press("Backspace")
     expect(dashboard.settle().panel("cohort-study-design-meaning")).to_contain_text("No sample is marked")
     dashboard.field("Name").fill("<b>Mine</b>")
@@ -105,7 +104,9 @@ def test_a_run_of_format_1_is_validated(served_here, name):
         archive.extractall(served_here.data_dir / "runs")
     run = served_here.open(name)
     noise = np.random.default_rng(0).normal(0, 0.5, run.cohort.expression.shape)
-    other = (run.cohort.expression + noise).add_prefix("new"), run.phenotype.rename(index="new{}".format)
+    # Other patients: in another order, and with follow-up times of their own.
+    traits = run.phenotype.assign(os_months=run.phenotype["os_months"] * 1.0137).rename(index="new{}".format)
+    other = (run.cohort.expression + noise).add_prefix("new").iloc[:, ::-1], traits
     _attach(View(name, urlencode(form(served_here, *other))), "Second")
     contents = visit(name, "validate", {})[1]
     assert contents["pooled-effect"].data["coef"].notna().all()

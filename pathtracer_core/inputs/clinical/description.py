@@ -49,7 +49,8 @@ def meanings(phenotype: pd.DataFrame, study_design: StudyDesign, own: str | None
     patients, batches = patient_ids(phenotype, study_design).nunique(), batches_of(phenotype, study_design)
     normal, others = (int(count(phenotype, study_design).sum()) for count in (normal_samples, no_tumours))
     endpoints = [endpoint_words(endpoint) for endpoint in study_design.endpoints]
-    cases = [case for case in study_design.cases if all(case[0] != each.event for each in study_design.endpoints)]
+    events = {endpoint.event for endpoint in study_design.endpoints}
+    cases = [listed([case]) for case in study_design.cases if case[0] not in events]
     sentences = {
         "patient": [
             f"The {len(phenotype):,} samples come from {patients:,} patients, and tests count each patient once."
@@ -72,7 +73,7 @@ def meanings(phenotype: pd.DataFrame, study_design: StudyDesign, own: str | None
             *(f"The table also has {words}." for words in endpoints[bool(own) :]),
         ],
         "cases": [
-            f"When a column with two values is the outcome, the case is {_some(f'{name} = {level}' for name, level in cases)}."
+            f"When a column with two values is the outcome, the case is {_some(cases)}."
             if cases
             else "No column has just two values."
         ],
