@@ -24,6 +24,8 @@ PROCESSORS = {
     "native": {},
     "AVX2": {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma", "OPENBLAS_CORETYPE": "Haswell"},
 }
+#: As in the Docker image.
+SERVER_ENVIRONMENT = {"MALLOC_ARENA_MAX": "1"}
 
 # An installed package has its bytecode, so the commands that are timed may keep theirs.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

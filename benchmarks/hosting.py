@@ -19,7 +19,7 @@ import numpy as np
 import psutil
 
 import pathtracer_core as core
-from benchmarks.common import GENE_SETS, cohort_files
+from benchmarks.common import GENE_SETS, SERVER_ENVIRONMENT, cohort_files
 from pathtracer_core.runs.run import Run
 from pathtracer_core.workspace.jobs import Derive
 from tests.serving import BEARER, serving, wait_for
@@ -120,7 +120,7 @@ def main() -> None:
     run = core.pathtracer(expression, GENE_SETS / "reactome_2026.gmt", phenotype, reference="tissue=normal")
     with tempfile.TemporaryDirectory() as data_dir:
         core.save_run(run, Path(data_dir, "runs", "brca"))
-        with serving(data_dir) as server:
+        with serving(data_dir, SERVER_ENVIRONMENT) as server:
             under_load(server, run)
             memory_over_views(server, run)
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median
 
 import pathtracer_core as core
-from benchmarks.common import GENE_SETS, cohort_files
+from benchmarks.common import GENE_SETS, SERVER_ENVIRONMENT, cohort_files
 from benchmarks.validation import BREAST, DISCOVERY
 from pathtracer_core.data.simulated import simulate_validation
 from pathtracer_core.downstream.loops.arms import with_arms
@@ -130,7 +130,7 @@ def main() -> None:
             make_run(original, arguments.simulated)
         for copy in _COPIES:
             shutil.copytree(original, Path(data_dir, "runs", copy), copy_function=os.link)
-        with serving(data_dir) as server, chromium() as browser:
+        with serving(data_dir, SERVER_ENVIRONMENT) as server, chromium() as browser:
             time.sleep(_WARMING_SECONDS)
             report(Dashboard(browser, server.url), core.load_run(original), arguments.pages)
             # Linux's own account: the first is the process's, the second what it has read of the runs' files.
