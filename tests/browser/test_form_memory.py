@@ -55,6 +55,5 @@ def test_a_failed_run_reopens_its_form(dashboard, server):
     derived = Derive(parent, replace(run.settings, subset=("sex=male", "tissue=tumour")))
     dashboard.open(failed(server, derived, "No references left"))
     page.get_by_role("link", name="Change the settings").click()
-    expect(page.locator(f'main[data-run="{parent}"] .mantine-Pill-label', has_text=" = ")).to_have_text(
-        ["sex = male", "tissue = tumour"], timeout=60_000
-    )
+    choices = page.locator(f'main[data-run="{parent}"] [data-panel="derived-run-choices"]')
+    expect(choices.locator(".mantine-Pill-label")).to_have_text(["sex = male", "tissue = tumour"], timeout=60_000)

@@ -4,7 +4,8 @@ from scipy import stats
 
 import pathtracer_core as core
 from pathtracer_core.figures.theme import format_p
-from tests.browser.test_survival import downloaded, with_phenotype
+from tests.browser.test_survival import downloaded
+from tests.cohorts import with_phenotype
 
 SURVIVAL = {"survival": "os_months,os_event"}
 
@@ -72,7 +73,8 @@ def test_failed_fits_give_their_reason_and_never_rank(dashboard, publish, runs):
     run = runs["aespca"]
     name = run.pathways.index[2]
     side = np.where(run.scores.loc[name] > run.scores.loc[name].median(), "upper", "lower").astype(object)
-    dashboard.open(publish(with_phenotype(run, run.phenotype[["tissue"]].assign(side=side)), "split") + "/outcomes")
+    split = with_phenotype(run, run.phenotype[["tissue"]].assign(side=side), survival=None)
+    dashboard.open(publish(split, "split") + "/outcomes")
     expect(dashboard.field("Outcome")).to_have_value("side")
     assert name not in dashboard.traces("leading-pathways")[0]["customdata"]
     last = downloaded(dashboard, "outcome-tests").iloc[-1]
