@@ -86,7 +86,7 @@ def a_runs_own_scores(seed: int) -> ArrayLike:
 def cells_of_six_donors(seed: int) -> ArrayLike:
     data, donor = Noise(seed, 600, 300), np.arange(600) // 100
     data.values += data.random.normal(0, 0.4, (len(data.values), 6))[:, donor]
-    data.phenotype["orig.ident"] = [f"D{number}" for number in donor]
+    data.phenotype = data.phenotype[["arm"]].assign(**{"orig.ident": [f"D{number}" for number in donor]})
     return core.groups(data.run("zscore"), "arm", against="control").contrasts["p"]
 
 
@@ -105,7 +105,8 @@ def _survival(run: Run) -> ArrayLike:
 
 
 def _scores_table(run: Run, phenotype: pd.DataFrame) -> ArrayLike:
-    bare = pd.DataFrame(run.scores.to_numpy(), run.scores.index, run.scores.columns)
+    bare = pd.DataFrame(run.scores.to_numpy(), run.scores.index, run.samples)  # with no sign of its run
+    bare = pd.DataFrame(bare.to_numpy(), run.scores.index, run.scores.columns)
     return core.associate(bare, phenotype, survival="time,event", workers=1)["p"]
 
 

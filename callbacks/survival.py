@@ -46,6 +46,7 @@ from pathtracer_core.runs.run import Run
 from pathtracer_core.runs.themes import with_themes
 from pathtracer_core.stats.survival.cox import CoxModel
 
+_NARROW = 130
 _HEIGHT = 380
 
 
@@ -194,6 +195,8 @@ def cox_screen(view: View) -> Table:
         Column("fdr", "FDR", "p", "Benjamini-Hochberg, over all pathways", 66),
         *reason_column(table),
     ]
+    if shown[-1].field == "note":  # The card is narrow, so the names make room for the notes.
+        shown = [replace(column, width=_NARROW) if column.kind == "name" else column for column in shown]
     if own_test_link(view, design_of(view.run, asked)):
         shown = [column for column in shown if column.field not in ("p", "fdr", "note")]
     click, note = Click(PATHWAY.key, also={BY.key: SCORE}), _screen_note(view, asked, table)

@@ -10,6 +10,7 @@ from pathtracer_core.inputs.formats.parsing import parse_matrix
 from pathtracer_core.inputs.loading import read_phenotype
 from pathtracer_core.inputs.preprocessing.quality import QUANTILES, batch_confounding, sample_quantiles
 from pathtracer_core.inputs.preview import preview, preview_head, sample_quality
+from pathtracer_core.runs.analysis import analyse
 from pathtracer_core.settings import Settings
 from tests.inputs.tables import SETS, assert_same, counts, load, matrix, phenotype
 
@@ -60,7 +61,8 @@ def test_quality_against_numpy_and_scikit_learn():
 def test_batches(batches, verdict):
     traits = phenotype().assign(run=list(batches))
     assert batch_confounding(traits, "run", "tissue=normal").verdict == verdict
-    findings = load(traits=traits, batch="run", reference="tissue=normal").findings
+    cohort = load(traits=traits, batch="run", reference="tissue=normal")
+    findings = analyse(cohort, Settings(method="zscore", min_genes=2, reference="tissue=normal")).findings
     assert any("confounded" in finding.reason for finding in findings) == (verdict != "not")
 
 

@@ -203,8 +203,7 @@ def test_runs_of_every_format_version_open_whole(version, tmp_path):
         np.testing.assert_array_equal(run.layers["scores"].loc[written.index], written.astype("float32"))
         columns = list(read(folder / "pathways.tsv"))
         assert list(ranked(run))[: len(columns)] == columns  # later formats add columns
-        np.testing.assert_allclose(
-            core.project(run, run.cohort.expression).layers["scores"].loc[written.index], written, atol=1e-4
-        )
+        given = run.cohort.expression if run.cohort.unlogged is None else run.cohort.unlogged
+        np.testing.assert_allclose(core.project(run, given).layers["scores"].loc[written.index], written, atol=1e-4)
         if run.method.trace:
             assert len(run.trace(run.pathways.index[0]).points) == len(run.samples)

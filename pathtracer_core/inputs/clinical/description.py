@@ -73,7 +73,7 @@ def meanings(phenotype: pd.DataFrame, study_design: StudyDesign, own: str | None
             *(f"The table also has {words}." for words in endpoints[bool(own) :]),
         ],
         "cases": [
-            f"When a column with two values is the outcome, the case is {_some(cases)}."
+            f"If a column with two values is the outcome, these are the cases: {_some(cases)}."
             if cases
             else "No column has just two values."
         ],

@@ -59,7 +59,7 @@ class Known(Enum):
         "tumou?r(or|vs)?normal|sourcename|(sample)?group|type|condition|class|definition|pathology"
         "|diagnosis|disease(state|status)?|status|label|category|phenotype|histology"
     )
-    SUBTYPE = "subtypes?|pam50|claudin|clusters?|bmi|karyotype|cyto|cytogenetics?"
+    SUBTYPE = "subtypes?|pam(50)?|claudin|clusters?|bmi|karyotype|cyto|cytogenetics?"
 
     #: Whole numbers that count or measure something, and those that only label groups.
     AMOUNT = "age|count|(number|no)of|n|num|size|dose|score|nodes?|percent|weight|time|(hour|day|week|month|year)s?"
