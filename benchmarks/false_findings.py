@@ -105,8 +105,7 @@ def _survival(run: Run) -> ArrayLike:
 
 
 def _scores_table(run: Run, phenotype: pd.DataFrame) -> ArrayLike:
-    bare = pd.DataFrame(run.scores.to_numpy(), run.scores.index, run.samples)  # with no sign of its run
-    bare = pd.DataFrame(bare.to_numpy(), run.scores.index, run.scores.columns)
+    bare = pd.DataFrame(run.scores.to_numpy(), run.scores.index, run.scores.columns)
     return core.associate(bare, phenotype, survival="time,event", workers=1)["p"]
 
 
