@@ -7,7 +7,9 @@ run: .venv/runtime
 	$(BIN)/pathtracer serve $(ARGS)
 
 # The kernels are compiled first, or both test processes would do it. Files keep their order, so the slow ones start early.
+# The bytecode is written first too, as the tests start hundreds of processes that may not be allowed to write it.
 test: .venv/development browser nginx
+	$(BIN)/python -m compileall -q app.py pathtracer_core pages callbacks server
 	$(BIN)/python -m pathtracer_core.worker.warming
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder $(ARGS)
 

@@ -11,7 +11,20 @@ from playwright.sync_api import sync_playwright
 
 from tests.serving import TOKEN
 
-_FLAGS = ["--disable-background-networking", "--disable-component-update", "--enable-unsafe-swiftshader"]
+#: Chromium loads its own toolbar's pages for every new context, which takes most of a second.
+_TOOLBAR = "PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup"
+#: Playwright turns these off, but only the last list of features counts.
+_AS_PLAYWRIGHT = (
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,"
+    "LensOverlay,MediaRouter,PaintHolding,SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning,"
+    "AvoidCorsURLLoaderRestartOnRedirect,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch"
+)
+_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--enable-unsafe-swiftshader",
+    f"--disable-features={_TOOLBAR},{_AS_PLAYWRIGHT}",
+]
 _SETTLED = """() => document.querySelector('main:not([inert])') && !document.querySelector('[data-dash-is-loading]')
     && [...document.querySelectorAll('[data-panel]')].every(panel => panel.dataset.state === 'ready')"""
 
