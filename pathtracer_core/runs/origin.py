@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from cachetools import LRUCache
 
+from pathtracer_core.inputs.cohort import Cohort
+from pathtracer_core.methods.base import Scaling
 from pathtracer_core.runs.run import Run
 
 #: The key in a frame's `attrs`, which pandas hands on to its copies and parts.
@@ -17,13 +19,19 @@ _OUTLINES: LRUCache[str, Run] = LRUCache(256)
 _LOCK = threading.Lock()
 
 
+def _outline(run: Run) -> Run:
+    """Only what a test of scores needs. It is built afresh, so that it holds no matrix and no stored file open."""
+    cohort = Cohort(pd.DataFrame(columns=run.samples), run.cohort.phenotype, {}, study_design=run.study_design)
+    scaling = Scaling(np.empty(0), np.empty(0), run.scaling.floor)
+    return Run(cohort, run.settings, run.pathways, {}, {}, scaling, ())
+
+
 def marked(run: Run) -> Run:
     """The run, with a mark on its tables of scores if they have seen a column of the phenotype."""
     if run.method.supervised or run.method.needs_reference:
-        cohort = replace(run.cohort, expression=pd.DataFrame(columns=run.samples), gene_sets={}, correction=None)
         key = uuid4().hex
         with _LOCK:
-            _OUTLINES[key] = replace(run, cohort=replace(cohort, imputed=np.empty(0, int)), layers={}, models={})
+            _OUTLINES[key] = _outline(run)
         for name, layer in run.layers.items():
             layer.attrs[_MARK] = f"{key} {name}"
     return run

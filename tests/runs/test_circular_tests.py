@@ -1,6 +1,7 @@
 """Ways round the gate that keeps scores from being tested against what they were made from."""
 
 import gc
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -51,6 +52,16 @@ def test_a_runs_table_of_scores_is_tested_as_the_run_is(options, tmp_path):
         pd.testing.assert_series_equal(core.associate(scores, table, outcome="arm")["p"], expected[scores.index])
     assert core.associate(tables[0].iloc[:, 5:], table, outcome="arm")["p"].isna().all()
     assert core.associate(tables[0], table, survival="time,event")["p"].notna().all()
+
+
+def test_knowing_a_runs_scores_keeps_none_of_its_matrices():
+    values, sets, table = noise(30)
+    table["arm"] = ["a"] * 10 + ["b"] * 20
+    run = core.pathifier((2**values).round(), sets, table, reference="arm=a")
+    matrices = [weakref.ref(each) for each in (run.cohort.expression, run.cohort.unlogged)]
+    del run
+    gc.collect()
+    assert [matrix() is None for matrix in matrices] == [True, True]
 
 
 def other_layer(values, seed, likeness):
